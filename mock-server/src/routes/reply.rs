@@ -1,0 +1,131 @@
+//! Answers, errors and paging.
+
+use std::collections::BTreeMap;
+
+use axum::body::Bytes;
+use serde_json::{Value as Json, json};
+
+use super::Api;
+use crate::Product;
+
+/// An `Err` is a refusal, so that handlers can leave with `?`.
+pub(super) type Outcome = Result<Reply, Reply>;
+
+/// The resources to send along, by ID.
+pub(super) type Included = BTreeMap<String, Json>;
+
+pub(crate) struct Reply {
+    pub status: u16,
+    pub content_type: &'static str,
+    pub location: Option<String>,
+    pub body: Bytes,
+}
+
+impl Reply {
+    pub fn bytes(body: Bytes, content_type: &'static str) -> Self {
+        Self { status: 200, content_type, location: None, body }
+    }
+
+    pub fn empty(status: u16) -> Self {
+        Self { status, ..Self::bytes(Bytes::new(), "application/vnd.api+json") }
+    }
+
+    pub fn document(status: u16, document: &Json) -> Self {
+        Self { body: serde_json::to_vec(document).unwrap_or_default().into(), ..Self::empty(status) }
+    }
+
+    pub fn data(status: u16, data: Json) -> Self {
+        Self::document(status, &Json::from_iter([("data", data)]))
+    }
+
+    pub fn redirect(location: String) -> Self {
+        Self { location: Some(location), ..Self::empty(307) }
+    }
+
+    pub fn error(status: u16, detail: &str) -> Self {
+        Self::document(
+            status,
+            &json!({ "errors": [{ "status": status.to_string(), "title": "error", "detail": detail }] }),
+        )
+    }
+
+    pub fn not_found() -> Self {
+        Self::document(404, &json!({ "errors": [{ "status": "404", "title": "not found" }] }))
+    }
+
+    pub fn invalid(detail: &str) -> Self {
+        Self::error(422, detail)
+    }
+
+    pub fn throttled() -> Self {
+        Self::document(429, &json!({ "errors": [{ "status": 429, "title": "Too many requests" }] }))
+    }
+}
+
+pub(super) fn identifier(kind: &str, id: &str) -> Json {
+    json!({ "id": id, "type": kind })
+}
+
+pub(super) fn to_many<'a>(kind: &str, ids: impl IntoIterator<Item = &'a String>) -> Json {
+    Json::from_iter([("data", ids.into_iter().map(|id| identifier(kind, id)).collect::<Json>())])
+}
+
+pub(super) fn with_included(data: Json, included: Included) -> Json {
+    let included = Some(included)
+        .filter(|included| !included.is_empty())
+        .map(|included| ("included", included.into_values().collect()));
+    [("data", data)].into_iter().chain(included).collect()
+}
+
+impl Api<'_> {
+    /// OTF says 403 where the others hide behind 404.
+    pub(super) fn forbidden(&self) -> Reply {
+        if self.profile.is(Product::Otf) { Reply::error(403, "forbidden") } else { Reply::not_found() }
+    }
+
+    pub(super) fn unpaged<T>(&self, items: Vec<T>, render: impl Fn(T, &mut Included) -> Json) -> Reply {
+        let mut included = Included::new();
+        let data = items.into_iter().map(|item| render(item, &mut included)).collect();
+        Reply::document(200, &with_included(data, included))
+    }
+
+    pub(super) fn paged<T>(&self, items: Vec<T>, render: impl Fn(T, &mut Included) -> Json) -> Reply {
+        let mut document = self.page(items, render);
+        if self.profile.is(Product::Otf) {
+            document.as_object_mut().map(|document| document.remove("links"));
+        }
+        Reply::document(200, &document)
+    }
+
+    pub(super) fn page<T>(&self, items: Vec<T>, render: impl Fn(T, &mut Included) -> Json) -> Json {
+        let parameter = |name, default: usize| {
+            self.call.parameter(name).and_then(|text| text.parse().ok()).unwrap_or(default).max(1)
+        };
+        let (number, size, count) = (parameter("page[number]", 1), parameter("page[size]", 20).min(100), items.len());
+        let pages = count.div_ceil(size).max(1);
+        let next = (number < pages).then_some(number + 1);
+        let link = |page: usize| {
+            let kept = self.call.query.iter().filter(|(name, _)| *name != "page[number]");
+            let query = form_urlencoded::Serializer::new(String::new())
+                .extend_pairs(kept)
+                .append_pair("page[number]", &page.to_string())
+                .finish();
+            format!("{}{}?{query}", self.call.origin, self.call.path)
+        };
+        let mut included = Included::new();
+        let data = items
+            .into_iter()
+            .skip((number - 1).saturating_mul(size))
+            .take(size)
+            .map(|item| render(item, &mut included))
+            .collect();
+        let mut document = with_included(data, included);
+        document["links"] =
+            json!({ "self": link(number), "first": link(1), "next": next.map(link), "last": link(pages) });
+        document["meta"] = json!({ "pagination": {
+            "current-page": number, "page-size": size, "prev-page": (number > 1).then_some(number - 1),
+            "next-page": next, "total-pages": pages, "total-count": count,
+        } });
+        document
+    }
+}

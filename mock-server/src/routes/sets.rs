@@ -1,0 +1,133 @@
+//! Variable sets.
+
+use serde_json::{Value as Json, json};
+
+use super::reply::{Included, Outcome, Reply, identifier, to_many};
+use super::{Api, variables};
+use crate::world::fresh_id;
+use crate::{Product, Var, VarSet};
+
+impl Api<'_> {
+    pub(super) fn list_sets(&self, wanted: impl Fn(&VarSet) -> bool) -> Outcome {
+        if self.user.cannot_list_sets {
+            return Err(self.forbidden());
+        }
+        let sets =
+            self.world.sets.iter().filter(|set| wanted(set) && !self.user.hidden_sets.contains(&set.name)).collect();
+        let render = |set, included: &mut Included| self.render_set(set, included);
+        Ok(if self.profile.is(Product::Otf) { self.unpaged(sets, render) } else { self.paged(sets, render) })
+    }
+
+    fn render_set(&self, set: &VarSet, included: &mut Included) -> Json {
+        let mut resource = json!({
+            "id": set.id,
+            "type": "varsets",
+            "attributes": { "name": set.name, "description": set.description, "global": set.global, "var-count": set.vars.len() },
+            "relationships": { "vars": to_many("vars", set.vars.iter().map(|var| &var.id)) },
+        });
+        if !set.global {
+            resource["relationships"]["workspaces"] = to_many("workspaces", &set.workspaces);
+        }
+        if !set.global && self.profile.is_hashicorp() {
+            resource["relationships"]["projects"] = to_many("projects", &set.projects);
+        }
+        if self.profile.is(Product::Hcp) {
+            let parent = set
+                .parent
+                .as_ref()
+                .map_or(identifier("organizations", &set.organization), |id| identifier("projects", id));
+            resource["relationships"]["parent"] = json!({ "data": parent });
+            resource["attributes"]["priority"] = set.priority.into();
+        }
+        if self.call.includes("vars") && self.profile.is_hashicorp() {
+            included.extend(
+                set.vars.iter().map(|var| (var.id.clone(), variables::render(var, ("varsets", &set.id), self.profile))),
+            );
+        }
+        resource
+    }
+
+    pub(super) fn create_set(&mut self, organization: &str) -> Outcome {
+        let data = self.call.data();
+        let mut set = VarSet { id: fresh_id("varset"), organization: organization.to_owned(), ..VarSet::default() };
+        let (relationships, parent) = (&data["relationships"], &data["relationships"]["parent"]["data"]);
+        if parent["type"] == "projects" && self.profile.is(Product::Hcp) {
+            set.parent = Some(self.known(organization, "projects", &parent["id"])?);
+        }
+        // OTF ignores whatever is sent inline.
+        if self.profile.is_hashicorp() {
+            set.workspaces.extend(self.all_known(organization, "workspaces", &relationships["workspaces"]["data"])?);
+            set.projects.extend(self.all_known(organization, "projects", &relationships["projects"]["data"])?);
+            for inline in relationships["vars"]["data"].as_array().into_iter().flatten() {
+                set.vars.push(variables::changed(Var::new("", ""), &inline["attributes"], &set.vars, self.profile)?);
+            }
+        }
+        self.store_set(set, &data["attributes"], self.profile.created_status)
+    }
+
+    pub(super) fn set(&mut self, id: &str, path: &[&str]) -> Outcome {
+        let is_visible =
+            |set: &&VarSet| set.id == id && !self.user.cannot_list_sets && !self.user.hidden_sets.contains(&set.name);
+        let mut set = self.world.sets.iter().find(is_visible).cloned().ok_or_else(|| self.forbidden())?;
+        let data = self.call.data();
+        let reply = match (self.call.method, path) {
+            ("PATCH", []) => return self.store_set(set, &data["attributes"], 200),
+            ("GET", ["relationships", "vars"]) => {
+                let render = |var, _: &mut Included| variables::render(var, ("varsets", id), self.profile);
+                if !self.profile.pages_set_variables {
+                    return Ok(self.unpaged(set.vars.iter().collect(), render));
+                }
+                let mut document = self.page(set.vars.iter().collect(), render);
+                document.as_object_mut().map(|document| document.remove("meta"));
+                return Ok(Reply::document(200, &document));
+            }
+            (_, ["relationships", "vars", rest @ ..]) => {
+                variables::write(&mut set.vars, ("varsets", id), rest, self.call)?
+            }
+            ("POST", ["relationships", "workspaces"]) => {
+                set.workspaces.extend(self.all_known(&set.organization, "workspaces", &data)?);
+                Reply::empty(204)
+            }
+            ("POST", ["relationships", "projects"]) if self.profile.is_hashicorp() => {
+                set.projects.extend(self.all_known(&set.organization, "projects", &data)?);
+                Reply::empty(204)
+            }
+            _ => return Err(Reply::not_found()),
+        };
+        self.store_set(set, &Json::Null, 200).map(|_| reply)
+    }
+
+    fn store_set(&mut self, mut set: VarSet, attributes: &Json, status: u16) -> Outcome {
+        set.name = attributes["name"].as_str().map_or(set.name, str::to_owned);
+        set.description = attributes["description"].as_str().map_or(set.description, str::to_owned);
+        set.global = attributes["global"].as_bool().unwrap_or(set.global);
+        set.priority =
+            attributes["priority"].as_bool().filter(|_| self.profile.is(Product::Hcp)).unwrap_or(set.priority);
+
+        let mut others =
+            self.world.sets.iter().filter(|other| other.organization == set.organization && other.id != set.id);
+        let shares_key = |other: &VarSet| {
+            other.vars.iter().any(|a| set.vars.iter().any(|b| a.key == b.key && a.category == b.category))
+        };
+        let strays = |parent: &String| {
+            let is_outside = |id: &String| {
+                self.world.workspaces.iter().any(|workspace| workspace.id == *id && workspace.project != *parent)
+            };
+            set.global || set.projects.iter().any(|project| project != parent) || set.workspaces.iter().any(is_outside)
+        };
+        if set.name.is_empty() || others.clone().any(|other| other.name == set.name && other.parent == set.parent) {
+            return Err(Reply::invalid("Name has already been taken"));
+        } else if set.global && others.any(|other| other.global && shares_key(other)) {
+            return Err(Reply::invalid("Another global set has the same variable"));
+        } else if set.parent.as_ref().is_some_and(strays) {
+            return Err(Reply::invalid("A project's set applies only inside that project"));
+        }
+
+        let reply = Reply::data(status, self.render_set(&set, &mut Included::new()));
+        match self.world.sets.iter_mut().find(|stored| stored.id == set.id) {
+            Some(stored) => *stored = set,
+            None => self.world.sets.push(set),
+        }
+        Ok(reply)
+    }
+}

@@ -1,0 +1,105 @@
+//! Variables, in workspaces and in sets.
+
+use serde_json::{Value as Json, json};
+
+use super::reply::{Outcome, Reply, identifier};
+use super::{Api, Call};
+use crate::world::fresh_id;
+use crate::{Product, Profile, Var};
+
+/// The JSON:API type and the ID of what holds a variable.
+pub(super) type Holder<'a> = (&'a str, &'a str);
+
+pub(super) fn render(var: &Var, (kind, id): Holder, profile: &Profile) -> Json {
+    let withheld = if profile.secrets_read_as_null { None } else { Some("") };
+    json!({
+        "id": var.id,
+        "type": "vars",
+        "attributes": {
+            "key": var.key, "value": if var.sensitive { withheld } else { Some(&*var.value) }, "description": var.description,
+            "category": var.category, "hcl": var.hcl, "sensitive": var.sensitive,
+            "created-at": "2026-02-03T10:15:00.120Z", "version-id": var.version,
+        },
+        "relationships": { if kind == "varsets" { "varset" } else { "configurable" }: { "data": identifier(kind, id) } },
+    })
+}
+
+/// Creates, updates or deletes one of `vars`.
+pub(super) fn write(vars: &mut Vec<Var>, holder: Holder, path: &[&str], call: &Call) -> Outcome {
+    let (data, profile) = (call.data(), call.profile);
+    let index =
+        path.first().map(|id| vars.iter().position(|var| var.id == *id).ok_or_else(Reply::not_found)).transpose()?;
+    match (call.method, index) {
+        ("POST", None) => {
+            let var = changed(Var { category: String::new(), ..Var::new("", "") }, &data["attributes"], vars, profile)?;
+            let status = if holder.0 == "varsets" { profile.created_status } else { 201 };
+            Ok(Reply::data(status, render(vars.push_mut(var), holder, profile)))
+        }
+        ("PATCH", Some(index)) if data["id"] == vars[index].id && data["type"] == "vars" => {
+            vars[index] = changed(vars[index].clone(), &data["attributes"], vars, profile)?;
+            Ok(Reply::data(200, render(&vars[index], holder, profile)))
+        }
+        ("PATCH", Some(_)) => Err(Reply::invalid("The body must name the variable")),
+        ("DELETE", Some(index)) => {
+            vars.remove(index);
+            Ok(Reply::empty(if profile.is(Product::Otf) { 200 } else { 204 }))
+        }
+        _ => Err(Reply::not_found()),
+    }
+}
+
+pub(super) fn changed(old: Var, attributes: &Json, others: &[Var], profile: &Profile) -> Result<Var, Reply> {
+    let is_otf = profile.is(Product::Otf);
+    let text = |name: &str| attributes[name].as_str().map(|text| if is_otf { text.trim() } else { text }.to_owned());
+    let new = Var {
+        id: old.id.clone(),
+        key: text("key").unwrap_or(old.key.clone()),
+        value: text("value").unwrap_or(old.value),
+        category: text("category").unwrap_or(old.category.clone()),
+        description: attributes["description"].as_str().map(str::to_owned).or(old.description),
+        hcl: attributes["hcl"].as_bool().unwrap_or(old.hcl),
+        sensitive: attributes["sensitive"].as_bool().unwrap_or(old.sensitive),
+        version: fresh_id("v"),
+    };
+    let refused = |detail| Err(Reply::error(if is_otf { 500 } else { 422 }, detail));
+    let is_too_long = new.key.chars().count() > 128
+        || new.value.len() > 256 * 1024
+        || new.description.as_ref().is_some_and(|description| description.chars().count() > 512);
+    let rekeyed = new.key != old.key || is_otf && attributes.get("key").is_some();
+    if new.key.is_empty() || is_too_long || !matches!(&*new.category, "terraform" | "env") {
+        Err(Reply::invalid("Key, value, description or category is invalid"))
+    } else if others.iter().any(|other| other.id != new.id && other.key == new.key && other.category == new.category) {
+        refused("Key has already been taken")
+    } else if old.sensitive && (rekeyed || !new.sensitive || new.hcl != old.hcl || new.category != old.category) {
+        refused("Only the value of a sensitive variable can change")
+    } else {
+        Ok(new)
+    }
+}
+
+impl Api<'_> {
+    pub(super) fn workspace_variables(&mut self, index: usize, path: &[&str]) -> Outcome {
+        let workspace = &self.world.workspaces[index];
+        let id = workspace.id.clone();
+        if self.user.closed_workspaces.contains(&workspace.name) {
+            return Err(self.forbidden());
+        }
+        match (self.call.method, path) {
+            _ if self.profile.is(Product::Terrakube) => Err(Reply::not_found()),
+            ("GET", ["vars"]) => {
+                Ok(self
+                    .unpaged(workspace.vars.iter().collect(), |var, _| render(var, ("workspaces", &id), self.profile)))
+            }
+            ("GET", ["all-vars"]) if self.profile.all_vars => {
+                let winners = self.world.winners(workspace, self.profile.all_vars_honours_priority);
+                Ok(self.unpaged(winners, |(var, set), _| {
+                    render(var, set.map_or(("workspaces", &id), |set| ("varsets", &set.id)), self.profile)
+                }))
+            }
+            (_, ["vars", rest @ ..]) => {
+                write(&mut self.world.workspaces[index].vars, ("workspaces", &id), rest, self.call)
+            }
+            _ => Err(Reply::not_found()),
+        }
+    }
+}

@@ -1,0 +1,151 @@
+//! A connection to one host.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::time::Duration;
+
+use reqwest::Url;
+use reqwest::header::HeaderValue;
+use secrecy::{ExposeSecret, SecretString};
+use tokio::sync::OnceCell;
+
+use super::failure::root_cause;
+use super::pace::Pace;
+use super::request::Request;
+use super::wire::Resource;
+use crate::model::Host;
+use crate::{Code, Diagnostic, Observer, Result, limits};
+
+/// How to reach servers. Proxies and `SSL_CERT_FILE` come from the process's environment.
+#[derive(Clone)]
+pub struct Options {
+    /// PEM certificates to trust besides the system's.
+    pub ca_certificates: Vec<u8>,
+    /// How long a server may stay silent.
+    pub timeout: Duration,
+    /// Receives warnings, progress and a record of each request.
+    pub observer: Observer,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { ca_certificates: Vec::new(), timeout: limits::SILENCE, observer: Observer::default() }
+    }
+}
+
+/// A client for one host. Its clones share one connection pool and one rate limiter.
+#[derive(Clone)]
+pub struct Client(pub(super) Arc<Connection>);
+
+pub(super) struct Connection {
+    pub host: Host,
+    pub http: reqwest::Client,
+    pub token: SecretString,
+    pub token_source: String,
+    pub authorization: HeaderValue,
+    pub base: OnceCell<Url>,
+    pub pace: Pace,
+    pub is_terrakube: AtomicBool,
+    pub options: Options,
+}
+
+impl Client {
+    /// Sends nothing yet. The API is found by service discovery on first use.
+    pub fn new(host: Host, token: &str, options: Options) -> Result<Self> {
+        Self::configured(host, token, "the caller", None, options)
+    }
+
+    /// `services` are those of a `host` block, which replace discovery.
+    pub(crate) fn configured(
+        host: Host,
+        token: &str,
+        token_source: &str,
+        services: Option<&BTreeMap<String, String>>,
+        options: Options,
+    ) -> Result<Self> {
+        if host.is_alias() {
+            let problem = Diagnostic::error(
+                Code::Usage,
+                format!("{host} is Terraform's alias for the backend's host, not a server"),
+            );
+            return Err(problem.help("Name the real host.").into());
+        }
+        let token = token.trim();
+        let header = HeaderValue::from_str(&format!("Bearer {token}"))
+            .ok()
+            .filter(|_| token.bytes().all(|byte| byte.is_ascii_graphic()));
+        let mut authorization = header.ok_or_else(|| {
+            Diagnostic::error(
+                Code::NoToken,
+                format!("The token from {token_source} holds a space or a character that no token has"),
+            )
+        })?;
+        authorization.set_sensitive(true);
+        let base = services
+            .map(|services| super::discovery::api_base(&host, &host.url()?, |id| services.get(id).map(String::as_str)))
+            .transpose()?;
+        let is_plain = base.as_ref().is_some_and(|base| base.scheme() == "http");
+        Ok(Self(Arc::new(Connection {
+            http: http_client(&host, &options, is_plain)?,
+            host,
+            token: token.into(),
+            token_source: token_source.to_owned(),
+            authorization,
+            base: OnceCell::new_with(base),
+            pace: Pace::default(),
+            is_terrakube: AtomicBool::new(false),
+            options,
+        })))
+    }
+
+    /// The host that it talks to.
+    pub fn host(&self) -> &Host {
+        &self.0.host
+    }
+
+    pub(crate) fn observer(&self) -> &Observer {
+        &self.0.options.observer
+    }
+
+    pub(super) fn token(&self) -> &str {
+        self.0.token.expose_secret()
+    }
+
+    /// The user whose token this is.
+    pub(crate) async fn account(&self) -> Result<String> {
+        let account: Resource = self.one(Request::get(&["account", "details"])).await?.0;
+        Ok(account.text("username").unwrap_or("an unnamed account").to_owned())
+    }
+}
+
+impl Host {
+    pub(super) fn url(&self) -> Result<Url> {
+        Url::parse(&format!("https://{self}/"))
+            .map_err(|error| Diagnostic::error(Code::Usage, format!("{self} is not a hostname")).detail(error).into())
+    }
+}
+
+fn http_client(host: &Host, options: &Options, is_plain: bool) -> Result<reqwest::Client> {
+    let failure = |error: reqwest::Error| {
+        Diagnostic::error(Code::Io, "Cannot load the trusted certificates")
+            .detail(root_cause(&error))
+            .help("Check SSL_CERT_FILE and --ca-cert: each must name a PEM file.")
+    };
+    let certificates = reqwest::Certificate::from_pem_bundle(&options.ca_certificates).map_err(failure)?;
+    if certificates.is_empty() && !options.ca_certificates.is_empty() {
+        return Err(Diagnostic::error(Code::InvalidFile, "The CA file holds no PEM certificate").into());
+    }
+    let builder = || {
+        // The transport follows redirects itself, so that it decides where the token goes.
+        let builder = reqwest::Client::builder().redirect(reqwest::redirect::Policy::none());
+        let builder = builder.user_agent(concat!("tfvarsync/", env!("CARGO_PKG_VERSION")));
+        if host.to_string().split(':').next() == Some("localhost") { builder.no_proxy() } else { builder }
+    };
+    match builder().tls_certs_merge(certificates).build() {
+        // A plain-HTTP server, such as the demo's, works on a machine with no certificates at all.
+        Err(_) if is_plain => builder().tls_certs_only([]).build(),
+        built => built,
+    }
+    .map_err(|error| failure(error).into())
+}

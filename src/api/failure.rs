@@ -1,0 +1,181 @@
+//! Turning what went wrong with a request into a diagnostic that is safe to show.
+
+use std::sync::atomic::Ordering;
+use std::time::Duration;
+
+use reqwest::Url;
+use serde_json::Value as Json;
+
+use super::Client;
+use super::request::{Purpose, Request};
+use super::transport::Response;
+use crate::text::shortened;
+use crate::{Code, Diagnostic, Error, Result};
+
+/// A request that got no usable answer.
+pub(super) enum Broken {
+    /// Nothing was sent.
+    Unreachable(String),
+    Untrusted(String),
+    Dropped(String),
+    Stalled(Duration),
+    TooLarge(usize),
+    Redirected(String),
+    RedirectLoop,
+    Down,
+}
+
+/// The outer errors only repeat the URL, which may be a secret.
+pub(super) fn root_cause(error: &reqwest::Error) -> String {
+    let causes = std::iter::successors(std::error::Error::source(error), |cause| cause.source());
+    causes.last().map_or("the request failed".to_owned(), ToString::to_string)
+}
+
+impl From<reqwest::Error> for Broken {
+    fn from(error: reqwest::Error) -> Self {
+        match root_cause(&error) {
+            cause if !error.is_connect() => Self::Dropped(cause),
+            cause if cause.contains("certificate") => Self::Untrusted(cause),
+            cause => Self::Unreachable(cause),
+        }
+    }
+}
+
+impl Broken {
+    pub fn may_retry(&self, is_repeatable: bool) -> bool {
+        matches!(self, Self::Unreachable(_)) || is_repeatable && matches!(self, Self::Dropped(_) | Self::Stalled(_))
+    }
+}
+
+impl Request {
+    /// The host and path; for state, whose URL is a secret, the host alone.
+    pub(super) fn describe(&self, url: &Url) -> String {
+        let authority = url.authority().rsplit('@').next().unwrap_or_default();
+        format!("{authority}{}", if self.purpose == Purpose::Blob { "/(state)" } else { url.path() })
+    }
+}
+
+impl Client {
+    pub(super) fn broken(&self, request: &Request, url: &Url, broken: &Broken) -> Error {
+        let retry = "Check the hostname, the network and HTTPS_PROXY, then run the command again.";
+        let (code, detail, help) = match broken {
+            Broken::Unreachable(cause) => (Code::Network, format!("Cannot connect: {cause}."), retry),
+            Broken::Dropped(cause) => (Code::Network, format!("The connection broke: {cause}."), retry),
+            Broken::Down => (Code::Network, "The server has stopped answering.".into(), retry),
+            Broken::Stalled(wait) => {
+                (Code::Network, format!("No answer within {wait:?}."), "Run the command again, or raise --timeout.")
+            }
+            Broken::Untrusted(cause) => (
+                Code::Refused,
+                format!("The server is not trusted: {cause}."),
+                "For a private CA, pass --ca-cert FILE.",
+            ),
+            Broken::TooLarge(limit) => {
+                (Code::Limit, format!("The answer passes the limit of {} MiB.", limit >> 20), "Check the hostname.")
+            }
+            Broken::RedirectLoop => {
+                (Code::BadResponse, "It was redirected again and again.".into(), "Check the hostname.")
+            }
+            Broken::Redirected(origin) => (
+                Code::BadResponse,
+                format!("It was redirected to {origin}, and not followed."),
+                "If the server has moved, name its new host.",
+            ),
+        };
+        Diagnostic::error(code, format!("{} {} failed", request.method, request.describe(url)))
+            .detail(detail)
+            .help(help)
+            .into()
+    }
+
+    pub(super) fn refusal(&self, request: &Request, response: &Response) -> Error {
+        let (host, status) = (self.host(), response.status);
+        if status == 401 && request.purpose != Purpose::Blob {
+            return Diagnostic::error(
+                Code::Unauthorized,
+                format!("{host} refused the token from {}", self.0.token_source),
+            )
+            .help("Replace that token. `tfvarsync status` shows which one is used.")
+            .into();
+        }
+        let (code, help) = match status.as_u16() {
+            403 | 404 => (Code::NotFound, Some("The server also says this when the token lacks permission.")),
+            400 => (Code::BadRequest, None),
+            409 | 412 => (Code::Conflict, None),
+            429 => (
+                Code::Network,
+                Some("Something else may be using this user's rate limit. Run the command again later."),
+            ),
+            500.. => (Code::Network, Some("Run the command again later.")),
+            _ => (Code::Refused, None),
+        };
+        let summary = format!("{} {} was answered with {status}", request.method, request.describe(&response.url));
+        let problem = Diagnostic::error(code, summary).help_if(help);
+        let complaint = complaint(&response.body).filter(|_| request.purpose != Purpose::Blob);
+        match complaint.map(|text| self.redacted(text, request)) {
+            Some(text) => problem.detail(shortened(&text, 300)).into(),
+            None => problem.into(),
+        }
+    }
+
+    /// A server may quote a value whole, escaped or in part, so a complaint that shares a stretch
+    /// of text with a secret is cut off there.
+    fn redacted(&self, complaint: String, request: &Request) -> String {
+        const STRETCH: usize = 8;
+        let complaint = shortened(&complaint, 400);
+        let secrets = request.secrets.iter().map(String::as_str).chain([self.token()]);
+        let quotes = |start: &usize, secret: &str| {
+            let stretch = &complaint[*start..complaint.ceil_char_boundary(start + STRETCH)];
+            !secret.is_empty() && (stretch.starts_with(secret) || stretch.len() >= STRETCH && secret.contains(stretch))
+        };
+        let starts = || complaint.char_indices().map(|(start, _)| start);
+        match secrets.filter_map(|secret| starts().find(|start| quotes(start, secret))).min() {
+            Some(start) => format!("{}***", &complaint[..start]),
+            None => complaint.into_owned(),
+        }
+    }
+
+    pub(super) fn malformed(&self, what: impl std::fmt::Display) -> Error {
+        Diagnostic::error(Code::BadResponse, format!("{} gave an answer that is not the API's", self.host()))
+            .detail(what)
+            .help("A proxy or a sign-in page may be in the way. Check the hostname and HTTPS_PROXY.")
+            .into()
+    }
+
+    /// Fails for a server known to keep no variables behind this API.
+    pub(crate) fn require_variables(&self) -> Result<()> {
+        if !self.0.is_terrakube.load(Ordering::Relaxed) {
+            return Ok(());
+        }
+        Err(Diagnostic::error(
+            Code::Unsupported,
+            format!("{} is Terrakube, whose Terraform-compatible API has no variables", self.host()),
+        )
+        .help("Terrakube keeps them behind its own API, which tfvarsync does not speak.")
+        .into())
+    }
+}
+
+fn complaint(body: &[u8]) -> Option<String> {
+    let document: Json = serde_json::from_slice(body).ok()?;
+    let messages = document["errors"]
+        .as_array()?
+        .iter()
+        .filter_map(|error| error.as_str().or(error["detail"].as_str()).or(error["title"].as_str()));
+    Some(messages.collect::<Vec<_>>().join("; ")).filter(|text| !text.is_empty())
+}
+
+/// For a request whose 404 the caller can interpret.
+pub(crate) trait Absent<T> {
+    /// `None` if the thing is missing or hidden.
+    fn optional(self) -> Result<Option<T>>;
+}
+
+impl<T> Absent<T> for Result<T> {
+    fn optional(self) -> Result<Option<T>> {
+        match self {
+            Err(error) if error.code() == Code::NotFound => Ok(None),
+            other => other.map(Some),
+        }
+    }
+}

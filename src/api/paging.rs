@@ -1,0 +1,121 @@
+//! Reading a list whole, or not at all.
+
+use std::collections::HashSet;
+
+use reqwest::Url;
+
+use super::Client;
+use super::request::Request;
+use super::transport::Response;
+use super::wire::{Included, Resource};
+use crate::limits::PAGES;
+use crate::{Code, Diagnostic, Error, Result};
+
+const PAGE_SIZE: usize = 100;
+/// Pages are no snapshot. A list that shifted while it was read is read again.
+const PASSES: usize = 3;
+
+struct Page<T> {
+    items: Vec<(String, T)>,
+    next: Next,
+    total_pages: Option<u64>,
+    total_count: Option<u64>,
+}
+
+enum Next {
+    Number(u64),
+    Link(Url),
+    End,
+}
+
+/// Converts a resource as soon as its page arrives, so that no page is kept.
+pub(super) trait Reader<T>: Fn(&Resource, &Included) -> Result<T> {}
+
+impl<T, F: Fn(&Resource, &Included) -> Result<T>> Reader<T> for F {}
+
+impl Client {
+    pub(super) async fn list<T>(
+        &self,
+        request: Request,
+        read: impl Fn(&Resource, &Included) -> Result<T>,
+    ) -> Result<Vec<T>> {
+        let request = request.query("page[size]", PAGE_SIZE);
+        for _ in 0..PASSES {
+            let pages = self.pages(&request, &read).await?;
+            let totals: HashSet<_> = pages.iter().filter_map(|page| page.total_count).collect();
+            let mut seen = HashSet::new();
+            let mut items: Vec<_> = pages.into_iter().flat_map(|page| page.items).collect();
+            items.retain(|(id, _)| seen.insert(id.clone()));
+            if totals.iter().all(|&total| total == items.len() as u64) {
+                return Ok(items.into_iter().map(|(_, item)| item).collect());
+            }
+        }
+        Err(self.incomplete("Its pages never added up to its stated length."))
+    }
+
+    async fn pages<T>(&self, request: &Request, read: &impl Reader<T>) -> Result<Vec<Page<T>>> {
+        let numbered =
+            |number| async move { self.page(self.send(&request.clone().query("page[number]", number)).await?, read) };
+        let first = numbered(1).await?;
+        let rest = 2..=first.total_pages.filter(|_| matches!(first.next, Next::Number(_))).unwrap_or(1);
+        if *rest.end() > PAGES {
+            return Err(self.incomplete(&format!("It passes the limit of {PAGES} pages.")));
+        }
+        let mut pages = vec![first];
+        pages.extend(
+            self.observer().track("Reading pages", rest.map(numbered)).await.into_iter().collect::<Result<Vec<_>>>()?,
+        );
+
+        // Without a page count, each page has to lead to the next.
+        let mut seen = HashSet::new();
+        loop {
+            let last = &pages[pages.len() - 1];
+            let known = seen.len();
+            seen.extend(last.items.iter().map(|(id, _)| id.clone()));
+            let page = match &last.next {
+                Next::End => return Ok(pages),
+                _ if seen.len() == known || pages.len() as u64 >= PAGES => {
+                    return Err(self.incomplete("Its pages go round in a loop."));
+                }
+                Next::Number(number) => numbered(*number).await?,
+                Next::Link(url) => {
+                    let base = self.base().await?;
+                    if url.origin() != base.origin() {
+                        return Err(self.incomplete("Its next page is on another host, where the token must not go."));
+                    }
+                    self.page(self.exchange(request, url, base).await?, read)?
+                }
+            };
+            pages.push(page);
+        }
+    }
+
+    fn page<T>(&self, response: Response, read: &impl Reader<T>) -> Result<Page<T>> {
+        let mut document = self.decode::<Vec<Resource>>(&response)?;
+        let included = document.take_included();
+        let items = document
+            .data
+            .iter()
+            .map(|resource| Ok((resource.id.clone(), read(resource, &included)?)))
+            .collect::<Result<_>>()?;
+        let paging = document.meta.get("pagination").unwrap_or(&document.meta);
+        let number = |name: &str| paging[name].as_u64();
+        let next = match (number("current-page"), number("next-page")) {
+            (Some(current), Some(next)) if next <= current => Next::End,
+            (_, Some(next)) => Next::Number(next),
+            (Some(_), None) => Next::End,
+            (None, None) => document.links["next"]
+                .as_str()
+                .and_then(|link| response.url.join(link).ok())
+                .map_or(Next::End, Next::Link),
+        };
+        Ok(Page { items, next, total_pages: number("total-pages"), total_count: number("total-count") })
+    }
+
+    fn incomplete(&self, cause: &str) -> Error {
+        Diagnostic::error(Code::Unreadable, format!("A list on {} could not be read whole", self.host()))
+            .detail(cause)
+            .help("If the organization is being changed right now, run the command again.")
+            .into()
+    }
+}

@@ -1,0 +1,170 @@
+//! Sending one request: pacing, redirects, timeouts, size limits and retries.
+
+use std::sync::atomic::Ordering;
+use std::time::{Duration, Instant};
+
+use reqwest::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE, HeaderMap, LOCATION};
+use reqwest::{Method, StatusCode, Url};
+use tokio::time::{sleep, timeout};
+
+use super::Client;
+use super::failure::Broken;
+use super::request::{JSON_API, Purpose, Request};
+use crate::limits::{ATTEMPTS, THROTTLED_ATTEMPTS, THROTTLED_WAIT};
+use crate::{Event, Result};
+
+const REDIRECTS: usize = 3;
+/// A transfer slower than this is a stall that trickles.
+const SLOWEST_BYTES_PER_SECOND: usize = 32 * 1024;
+
+pub(super) struct Response {
+    pub status: StatusCode,
+    pub headers: HeaderMap,
+    /// After redirects.
+    pub url: Url,
+    pub body: Vec<u8>,
+}
+
+impl Response {
+    pub fn header(&self, name: &str) -> Option<&str> {
+        self.headers.get(name)?.to_str().ok()
+    }
+
+    fn number(&self, header: &str) -> Option<f64> {
+        self.header(header)?.trim().parse().ok().filter(|number: &f64| number.is_finite() && *number >= 0.0)
+    }
+
+    fn rate_limit(&self) -> Option<usize> {
+        self.number("x-ratelimit-limit").map(|limit| limit as usize).filter(|&limit| limit > 0)
+    }
+
+    /// The header holds seconds to wait, as a fraction. A value that looks like a timestamp is not believed.
+    fn requested_wait(&self) -> Duration {
+        let seconds = self.number("x-ratelimit-reset").or(self.number("retry-after")).filter(|&seconds| seconds < 1e6);
+        Duration::from_secs_f64(seconds.unwrap_or(1.0).max(0.05))
+    }
+}
+
+/// The pause before attempt number `attempt + 1`.
+pub(super) fn backoff(attempt: u32) -> Duration {
+    Duration::from_millis(25 * 4u64.pow(attempt)).mul_f64(1.0 + fastrand::f64() / 4.0)
+}
+
+fn time_to_transfer(bytes: usize) -> Duration {
+    Duration::from_secs((bytes / SLOWEST_BYTES_PER_SECOND) as u64)
+}
+
+impl Client {
+    /// Returns a 2xx response. The token is sent only to the origin of `home`.
+    pub(super) async fn exchange(&self, request: &Request, url: &Url, home: &Url) -> Result<Response> {
+        let (mut failed, mut throttled, mut waited) = (0, 0, Duration::ZERO);
+        loop {
+            if self.0.pace.seems_down() && !request.is_vital {
+                return Err(self.broken(request, url, &Broken::Down));
+            }
+            let (error, may_retry) = match self.follow(request, url, home).await {
+                Ok(response) if response.status == StatusCode::TOO_MANY_REQUESTS => {
+                    let wait = response.requested_wait();
+                    (throttled, waited) = (throttled + 1, waited + wait);
+                    if throttled < THROTTLED_ATTEMPTS && waited < THROTTLED_WAIT {
+                        self.0.pace.pause(wait, response.rate_limit());
+                        continue;
+                    }
+                    (self.refusal(request, &response), false)
+                }
+                Ok(response) if response.status.is_server_error() => {
+                    (self.refusal(request, &response), request.is_repeatable)
+                }
+                Ok(response) => return self.accept(request, response),
+                Err(broken) => (self.broken(request, url, &broken), broken.may_retry(request.is_repeatable)),
+            };
+            failed += 1;
+            if !may_retry || failed == ATTEMPTS {
+                self.0.pace.record(false);
+                return Err(error);
+            }
+            sleep(backoff(failed)).await;
+        }
+    }
+
+    fn accept(&self, request: &Request, response: Response) -> Result<Response> {
+        self.0.pace.record(true);
+        if response.header("tfp-appname") == Some("Terrakube") {
+            self.0.is_terrakube.store(true, Ordering::Relaxed);
+        }
+        if !response.status.is_success() {
+            return Err(self.refusal(request, &response));
+        }
+        if request.purpose == Purpose::Api {
+            self.0.pace.learn(response.rate_limit());
+        }
+        Ok(response)
+    }
+
+    async fn follow(&self, request: &Request, url: &Url, home: &Url) -> Result<Response, Broken> {
+        let mut url = url.clone();
+        for _ in 0..=REDIRECTS {
+            let response = self.logged(request, &url, url.origin() == home.origin()).await?;
+            let location = response.header(LOCATION.as_str()).filter(|_| response.status.is_redirection());
+            let Some(next) = location.and_then(|location| url.join(location).ok()) else { return Ok(response) };
+            let may_leave = request.purpose != Purpose::Api && (next.scheme() == "https" || url.scheme() == "http");
+            if request.method != Method::GET || next.origin() != home.origin() && !may_leave {
+                return Err(Broken::Redirected(next.origin().ascii_serialization()));
+            }
+            url = next;
+        }
+        Err(Broken::RedirectLoop)
+    }
+
+    async fn logged(&self, request: &Request, url: &Url, is_home: bool) -> Result<Response, Broken> {
+        let _slot = if is_home { self.0.pace.turn().await } else { None };
+        let started = Instant::now();
+        let outcome = self.once(request, url, is_home).await;
+        self.observer().tell(Event::Request {
+            method: request.method.to_string(),
+            target: request.describe(url),
+            status: outcome.as_ref().ok().map(|response| response.status.as_u16()),
+            elapsed: started.elapsed(),
+        });
+        outcome
+    }
+
+    async fn once(&self, request: &Request, url: &Url, is_home: bool) -> Result<Response, Broken> {
+        let media_type = match request.purpose {
+            Purpose::Api => JSON_API,
+            Purpose::Discovery => "application/json",
+            Purpose::Blob => "application/octet-stream",
+        };
+        let mut builder = self.0.http.request(request.method.clone(), url.clone());
+        builder = builder.header(ACCEPT, if request.purpose == Purpose::Blob { "*/*" } else { media_type });
+        if request.method != Method::GET {
+            builder = builder.header(CONTENT_TYPE, media_type).body(request.body.clone());
+        }
+        // An upload URL carries its own authority.
+        if is_home && request.method != Method::PUT {
+            builder = builder.header(AUTHORIZATION, self.0.authorization.clone());
+        }
+
+        let silence = self.0.options.timeout;
+        let stalled = |_| Broken::Stalled(silence);
+        let mut answer =
+            timeout(silence + time_to_transfer(request.body.len()), builder.send()).await.map_err(stalled)??;
+        let announced = answer.content_length().map_or(0, |length| length as usize);
+        let (mut body, started) = (Vec::with_capacity(announced.min(request.response_limit)), Instant::now());
+        while announced.max(body.len()) <= request.response_limit {
+            let patience = (silence + time_to_transfer(body.len())).saturating_sub(started.elapsed()).min(silence);
+            match timeout(patience, answer.chunk()).await.map_err(stalled)?? {
+                Some(chunk) => body.extend_from_slice(&chunk),
+                None => {
+                    return Ok(Response {
+                        status: answer.status(),
+                        headers: std::mem::take(answer.headers_mut()),
+                        url: url.clone(),
+                        body,
+                    });
+                }
+            }
+        }
+        Err(Broken::TooLarge(request.response_limit))
+    }
+}

@@ -1,0 +1,111 @@
+//! JSON:API documents. Any field may be missing or null, and unknown ones are ignored.
+
+use std::collections::{BTreeMap, HashMap};
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Value as Json, json};
+
+use super::Client;
+use super::request::Request;
+use super::transport::Response;
+use crate::Result;
+
+#[derive(Deserialize)]
+pub(super) struct Document<D> {
+    pub data: D,
+    included: Option<Vec<Resource>>,
+    #[serde(default)]
+    pub meta: Json,
+    #[serde(default)]
+    pub links: Json,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Resource {
+    pub id: String,
+    #[serde(default)]
+    pub attributes: Json,
+    relationships: Option<BTreeMap<String, Option<Relationship>>>,
+    #[serde(default)]
+    pub links: Json,
+}
+
+#[derive(Deserialize)]
+struct Relationship {
+    #[serde(default)]
+    data: Json,
+}
+
+/// The resources that came along with a document, by ID.
+pub(super) type Included = HashMap<String, Resource>;
+
+impl<D> Document<D> {
+    pub fn take_included(&mut self) -> Included {
+        self.included.take().into_iter().flatten().map(|resource| (resource.id.clone(), resource)).collect()
+    }
+}
+
+impl Resource {
+    pub fn text(&self, attribute: &str) -> Option<&str> {
+        self.attributes[attribute].as_str()
+    }
+
+    pub fn flag(&self, attribute: &str) -> bool {
+        self.attributes[attribute] == true
+    }
+
+    /// What a relationship points to: null, an identifier or a list of them. `None` if it is not mentioned.
+    pub fn linkage(&self, relationship: &str) -> Option<&Json> {
+        Some(&self.relationships.as_ref()?.get(relationship)?.as_ref()?.data)
+    }
+
+    pub fn related(&self, relationship: &str) -> Option<&str> {
+        self.linkage(relationship)?["id"].as_str()
+    }
+
+    /// `None` unless the whole list is given.
+    pub fn all_related(&self, relationship: &str) -> Option<Vec<&str>> {
+        self.linkage(relationship)?.as_array()?.iter().map(|identifier| identifier["id"].as_str()).collect()
+    }
+
+    /// `None` unless every related resource came along.
+    pub fn all_included<'a>(&self, relationship: &str, included: &'a Included) -> Option<Vec<&'a Resource>> {
+        self.all_related(relationship)?.into_iter().map(|id| included.get(id)).collect()
+    }
+}
+
+/// A relationship to one resource, for a request's body.
+pub(super) fn to_one(kind: &str, id: &str) -> Json {
+    json!({ "data": { "type": kind, "id": id } })
+}
+
+pub(super) fn identifiers(kind: &str, ids: &[String]) -> Json {
+    ids.iter().map(|id| json!({ "type": kind, "id": id })).collect()
+}
+
+impl Client {
+    /// Serde's wording could quote a value, so only the kind of failure is told.
+    pub(super) fn decode<D: DeserializeOwned>(&self, response: &Response) -> Result<Document<D>> {
+        serde_json::from_slice(&response.body).map_err(|error| {
+            let what = match error.classify() {
+                serde_json::error::Category::Data => "lacks the expected data",
+                serde_json::error::Category::Eof => "is cut short",
+                _ if response.body.trim_ascii_start().starts_with(b"<") => "is an HTML page",
+                _ => "is not JSON",
+            };
+            self.malformed(format!("The answer for {} {what}.", response.url.path()))
+        })
+    }
+
+    pub(super) async fn one(&self, request: Request) -> Result<(Resource, Included)> {
+        let mut document = self.decode::<Resource>(&self.send(&request).await?)?;
+        let included = document.take_included();
+        Ok((document.data, included))
+    }
+
+    /// Sends a request whose answer says nothing that we need.
+    pub(super) async fn perform(&self, request: Request) -> Result<()> {
+        self.send(&request).await.map(drop)
+    }
+}

@@ -1,0 +1,71 @@
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+use crate::cli::flags::{OneWorkspace, Reading};
+use crate::cli::page::{BOLD, Page};
+use crate::cli::{Status, Terminal};
+use crate::text::counted;
+use crate::{Code, Diagnostic, Error, Result, Session, VariableFile};
+
+/// Hold the variables against the module's declarations
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  tfvarsync check
+  tfvarsync check --var-file prod.tfvars --strict
+
+Validation blocks are not evaluated.")]
+pub struct Check {
+    #[command(flatten)]
+    workspace: OneWorkspace,
+    /// Check this file instead of a workspace, offline; may be repeated
+    #[arg(long, value_name = "FILE", conflicts_with = "address")]
+    var_file: Vec<PathBuf>,
+    /// Exit with 2 for warnings too
+    #[arg(long)]
+    strict: bool,
+    /// Print one JSON document
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    reading: Reading,
+}
+
+#[derive(Serialize)]
+struct Report {
+    errors: usize,
+    warnings: usize,
+    findings: Vec<Diagnostic>,
+}
+
+impl Check {
+    pub(in crate::cli) async fn execute(self, session: Session, terminal: &Terminal) -> Result<Status> {
+        let session = self.reading.apply(session);
+        session.required_module()?;
+        let findings = if self.var_file.is_empty() {
+            session.check(&session.fetch(self.workspace.address.as_ref()).await?)?
+        } else {
+            // A malformed file would fail a run, so it is a finding. A missing one is our failure.
+            let is_malformed =
+                |problem: &Diagnostic| matches!(problem.code, Code::InvalidFile | Code::InvalidExpression);
+            match Error::collect(self.var_file.iter().map(|path| VariableFile::open(path))) {
+                Err(error) if error.diagnostics().iter().all(is_malformed) => error.into_iter().collect(),
+                files => session.check_files(&files?)?,
+            }
+        };
+
+        let errors = findings.iter().filter(|finding| finding.is_error()).count();
+        let report = Report { errors, warnings: findings.len() - errors, findings };
+        let status = Status::outstanding_if(errors > 0 || self.strict && report.warnings > 0);
+        if self.json {
+            return terminal.show_json(report).map(|()| status);
+        }
+        let mut page = Page::default();
+        for finding in &report.findings {
+            page.gap().diagnostic(finding);
+        }
+        page.gap().line(BOLD, format!("{}, {}.", counted(errors, "error"), counted(report.warnings, "warning")));
+        terminal.show(&page).map(|()| status)
+    }
+}

@@ -1,0 +1,46 @@
+//! One file for each command: its flags, and what it does with them.
+
+mod check;
+mod completions;
+#[cfg(feature = "demo")]
+mod demo;
+mod list;
+mod login;
+mod pull;
+mod run;
+mod status;
+
+use super::{Global, Status, Terminal};
+use crate::Result;
+
+#[derive(clap::Subcommand)]
+pub(super) enum Command {
+    Pull(pull::Pull),
+    Run(run::Run),
+    List(list::List),
+    Check(check::Check),
+    Login(login::Login),
+    Logout(login::Logout),
+    Status(status::ShowStatus),
+    #[cfg(feature = "demo")]
+    Demo(demo::Demo),
+    Completions(completions::Completions),
+}
+
+impl Command {
+    pub async fn execute(self, global: &Global, terminal: &Terminal) -> Result<Status> {
+        let session = || global.session(terminal);
+        match self {
+            Self::Pull(command) => command.execute(session()?, terminal).await,
+            Self::Run(command) => command.execute(global, terminal).await,
+            Self::List(command) => command.execute(session()?, terminal).await,
+            Self::Check(command) => command.execute(session()?, terminal).await,
+            Self::Login(command) => command.execute(session()?, terminal).await,
+            Self::Logout(command) => command.execute(session()?, terminal).await,
+            Self::Status(command) => command.execute(session()?, terminal).await,
+            #[cfg(feature = "demo")]
+            Self::Demo(command) => command.execute(global, terminal).await,
+            Self::Completions(command) => command.execute(terminal),
+        }
+    }
+}

@@ -1,0 +1,67 @@
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use crate::cli::child::{self, Signals};
+use crate::cli::flags::{OneWorkspace, Reading};
+use crate::cli::{Global, Status, Terminal};
+use crate::jobs::run::{self, Invocation};
+use crate::{Code, Diagnostic, Environment, Result};
+
+/// Run terraform, tofu or a script with a workspace's variables, leaving nothing on disk
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  tfvarsync run -- terraform import aws_s3_bucket.logs acme-logs
+  tfvarsync run --secrets secrets.tfvars --keep-env AWS_REGION -- ./import-all.sh")]
+pub struct Run {
+    #[command(flatten)]
+    workspace: OneWorkspace,
+    /// Take withheld secrets from this tfvars, JSON or dotenv file; may be repeated
+    #[arg(long, value_name = "FILE")]
+    secrets: Vec<PathBuf>,
+    /// Let this secret fall back to its default; may be repeated
+    #[arg(long, value_name = "NAME")]
+    allow_default: Vec<String>,
+    /// Keep the shell's value of this env variable; may be repeated
+    #[arg(long, value_name = "NAME")]
+    keep_env: Vec<String>,
+    /// Export an env variable although it could steer this machine; may be repeated
+    #[arg(long, value_name = "NAME")]
+    allow_env: Vec<String>,
+    #[command(flatten)]
+    reading: Reading,
+    /// The program and its arguments
+    #[arg(required = true, trailing_var_arg = true, value_name = "COMMAND")]
+    command: Vec<OsString>,
+}
+
+impl Run {
+    pub(in crate::cli) async fn execute(self, global: &Global, terminal: &Terminal) -> Result<Status> {
+        // The lookup knows Windows' PATHEXT, and so finds terraform.cmd as a shell would.
+        let program = which::which(&self.command[0]).map_err(|_| {
+            Diagnostic::error(Code::Io, format!("Cannot find the program {}", self.command[0].display()))
+                .help("Check PATH, and that the file is executable.")
+        })?;
+        let mut environment = Environment::current();
+        let invocation = Invocation::parse(&self.command, &environment);
+        environment.directory = invocation.chdir.clone().unwrap_or_default().into();
+        let session = self.reading.apply(global.session_in(environment, invocation.tool, terminal)?);
+
+        let Self { secrets, allow_default, keep_env, allow_env, .. } = self;
+        let request = run::Run {
+            workspace: self.workspace.address,
+            program,
+            invocation,
+            secrets,
+            keep_env,
+            allow_env,
+            allow_default,
+        };
+        let launch = session.prepare(&request, &|question| terminal.ask_hidden(question)).await?;
+
+        // From here on there is a file to remove, so signals no longer end this process.
+        let signals = Signals::catch()?;
+        let (_directory, environment) = launch.materialize()?;
+        child::run(&request.program, &self.command[1..], environment, signals).await.map(Status::Child)
+    }
+}

@@ -1,0 +1,102 @@
+//! Flags that several commands share.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::Args;
+
+use super::Terminal;
+use crate::limits::SILENCE;
+use crate::local::{Tool, files};
+use crate::model::KeyFilter;
+use crate::{Address, Environment, Host, Options, Result, Session};
+
+#[derive(Args)]
+#[command(next_help_heading = "Global options")]
+pub(super) struct Global {
+    /// Work in this directory; relative paths start there
+    #[arg(short = 'C', long, global = true, value_name = "DIR")]
+    chdir: Option<PathBuf>,
+    /// The organization, for an address that names none
+    #[arg(short, long, global = true, value_name = "ORG")]
+    organization: Option<String>,
+    /// The host, for an address that names none
+    #[arg(long, global = true, value_name = "HOST", value_parser = parsed::<Host>)]
+    hostname: Option<Host>,
+    /// Also trust the certificates in this PEM file
+    #[arg(long, global = true, value_name = "FILE")]
+    ca_cert: Option<PathBuf>,
+    /// Give a request up after this much silence
+    #[arg(long, global = true, value_name = "SECONDS", default_value_t = SILENCE.as_secs(), value_parser = clap::value_parser!(u64).range(1..=3600))]
+    timeout: u64,
+    /// Log each request's method, path, status and time
+    #[arg(short, long, global = true)]
+    pub verbose: bool,
+}
+
+impl Global {
+    pub fn enter_directory(&self) -> Result<()> {
+        self.chdir.iter().try_for_each(|directory| {
+            std::env::set_current_dir(directory).map_err(|error| files::failure("enter", directory, error))
+        })
+    }
+
+    pub fn session(&self, terminal: &Terminal) -> Result<Session> {
+        self.session_in(Environment::current(), None, terminal)
+    }
+
+    pub fn session_in(&self, environment: Environment, tool: Option<Tool>, terminal: &Terminal) -> Result<Session> {
+        let ca_certificates =
+            self.ca_cert.as_deref().map(files::read).transpose()?.map_or(Vec::new(), |file| file.text.into_bytes());
+        let options =
+            Options { ca_certificates, timeout: Duration::from_secs(self.timeout), observer: terminal.observer() };
+        let mut session = Session::open_for(environment, options, tool)?;
+        (session.hostname, session.organization) = (self.hostname.clone(), self.organization.clone());
+        Ok(session)
+    }
+}
+
+/// For clap, which adds its own "error:" and names the argument.
+pub(super) fn parsed<T: std::str::FromStr<Err = crate::Error>>(text: &str) -> Result<T, String> {
+    text.parse().map_err(|error: crate::Error| error.diagnostics()[0].help.clone().unwrap_or_else(|| error.brief()))
+}
+
+#[derive(Args)]
+pub(super) struct OneWorkspace {
+    /// The workspace [default: this directory's]
+    #[arg(short = 'w', long = "workspace", value_name = "ADDRESS", value_parser = parsed::<Address>)]
+    pub address: Option<Address>,
+}
+
+#[derive(Args)]
+pub(super) struct Reading {
+    /// Take workspaces' own variables alone, without variable sets
+    #[arg(long)]
+    no_sets: bool,
+    /// Do not mask readable values that only look like secrets
+    #[arg(long)]
+    reveal: bool,
+}
+
+impl Reading {
+    pub fn apply(&self, mut session: Session) -> Session {
+        (session.sets, session.reveal) = (!self.no_sets, self.reveal);
+        session
+    }
+}
+
+#[derive(Args)]
+pub(super) struct Keys {
+    /// Take only keys that match; may be repeated
+    #[arg(long, value_name = "GLOB", value_delimiter = ',')]
+    pub only: Vec<String>,
+    /// Leave out keys that match; may be repeated
+    #[arg(long, value_name = "GLOB", value_delimiter = ',')]
+    pub exclude: Vec<String>,
+}
+
+impl Keys {
+    pub fn filter(&self) -> KeyFilter {
+        KeyFilter { only: self.only.clone(), exclude: self.exclude.clone() }
+    }
+}

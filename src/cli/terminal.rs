@@ -1,0 +1,153 @@
+//! The two streams and the person behind them. Results go to stdout, all else to stderr.
+
+use std::io::{self, IsTerminal, Write};
+use std::path::Path;
+
+use dialoguer::{Confirm, Password};
+use indicatif::{ProgressBar, ProgressStyle};
+use serde::Serialize;
+
+use super::page::{DIM, PLAIN, Page};
+use crate::format::json;
+use crate::limits::FILE_BYTES;
+use crate::local::files;
+use crate::text::printable;
+use crate::{Diagnostic, Event, Observer, Result};
+
+/// The version of every `--json` document.
+const FORMAT_VERSION: u32 = 1;
+/// A shorter task is over before a bar could be read.
+const STEPS_WORTH_A_BAR: usize = 8;
+
+#[derive(Clone)]
+pub(super) struct Terminal {
+    verbose: bool,
+    progress: ProgressBar,
+}
+
+impl Terminal {
+    pub fn new(verbose: bool) -> Self {
+        let style = ProgressStyle::with_template("{msg} {bar:30} {pos}/{len}").unwrap_or(ProgressStyle::default_bar());
+        let progress = ProgressBar::no_length().with_style(style);
+        progress.finish_and_clear();
+        Self { verbose, progress }
+    }
+
+    pub fn observer(&self) -> Observer {
+        let terminal = self.clone();
+        Observer::new(move |event| terminal.observe(event))
+    }
+
+    fn observe(&self, event: Event) {
+        match event {
+            Event::Diagnostic(diagnostic) => self.report([diagnostic]),
+            Event::Request { method, target, status, elapsed } if self.verbose => {
+                let status = status.map_or("no answer".to_owned(), |status| status.to_string());
+                self.tell(Page::default().line(DIM, format!("{method} {target} {status} {} ms", elapsed.as_millis())));
+            }
+            Event::Progress { done, total, .. } if total >= STEPS_WORTH_A_BAR && done == total => {
+                self.progress.finish_and_clear()
+            }
+            Event::Progress { task, done, total } if total >= STEPS_WORTH_A_BAR => {
+                if self.progress.is_finished() {
+                    self.progress.reset();
+                }
+                self.progress.set_length(total as u64);
+                self.progress.set_message(task);
+                self.progress.set_position(done as u64);
+            }
+            _ => {}
+        }
+    }
+
+    pub fn report(&self, diagnostics: impl IntoIterator<Item = Diagnostic>) {
+        diagnostics.into_iter().for_each(|diagnostic| self.tell(Page::default().diagnostic(&diagnostic)));
+    }
+
+    /// Writes to stderr. If that fails, there is nowhere left to say so.
+    pub fn tell(&self, page: &Page) {
+        let _unheard = self.progress.suspend(|| anstream::stderr().write_all(page.as_str().as_bytes()));
+    }
+
+    pub fn show(&self, page: &Page) -> Result<()> {
+        let mut stripped = anstream::AutoStream::new(Vec::new(), anstream::AutoStream::choice(&io::stdout()));
+        match io::stdout().is_terminal() {
+            true => emit(anstream::stdout(), page.as_str().as_bytes()),
+            // One write, where a line-buffered stream would make one for every line.
+            false => {
+                emit(&mut stripped, page.as_str().as_bytes()).and_then(|()| emit(io::stdout(), &stripped.into_inner()))
+            }
+        }
+    }
+
+    /// A file's content. Only on a terminal is anything in it spelled out.
+    pub fn show_file(&self, text: &str) -> Result<()> {
+        if io::stdout().is_terminal() {
+            let mut page = Page::default();
+            text.lines().fold(&mut page, |page, line| page.line(PLAIN, line));
+            return self.show(&page);
+        }
+        emit(io::stdout(), text.as_bytes())
+    }
+
+    pub fn show_json(&self, content: impl Serialize) -> Result<()> {
+        emit(io::stdout(), versioned(content).as_bytes())
+    }
+
+    pub fn is_interactive(&self) -> bool {
+        io::stdin().is_terminal() && io::stderr().is_terminal()
+    }
+
+    pub fn confirm(&self, question: &str) -> Result<bool> {
+        Confirm::new()
+            .with_prompt(printable(question))
+            .default(false)
+            .wait_for_newline(true)
+            .interact()
+            .map_err(prompt_failure)
+    }
+
+    /// `None` for a blank answer, or if there is nobody to ask.
+    pub fn ask_hidden(&self, question: &str) -> Result<Option<String>> {
+        if !self.is_interactive() {
+            return Ok(None);
+        }
+        let answer =
+            Password::new().with_prompt(printable(question)).allow_empty_password(true).report(false).interact();
+        Ok(Some(answer.map_err(prompt_failure)?).filter(|answer| !answer.is_empty()))
+    }
+
+    /// From a hidden prompt on a terminal, else from stdin. `None` if it is blank.
+    pub fn read_secret(&self, question: &str) -> Result<Option<String>> {
+        if io::stdin().is_terminal() {
+            return self.ask_hidden(question);
+        }
+        let input = files::read_stream(Path::new("standard input"), io::stdin(), FILE_BYTES)?;
+        Ok(Some(input.into_value()).filter(|text| !text.is_empty()))
+    }
+}
+
+/// A JSON document with its `format_version` first.
+pub(super) fn versioned(content: impl Serialize) -> String {
+    #[derive(Serialize)]
+    struct Versioned<T> {
+        format_version: u32,
+        #[serde(flatten)]
+        content: T,
+    }
+    json::document(&Versioned { format_version: FORMAT_VERSION, content })
+}
+
+/// A reader that has seen enough and closed the pipe is no error.
+fn emit(mut stream: impl Write, bytes: &[u8]) -> Result<()> {
+    match stream.write_all(bytes).and_then(|()| stream.flush()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(files::failure("write to", Path::new("standard output"), error))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn prompt_failure(error: dialoguer::Error) -> crate::Error {
+    files::failure("read from", Path::new("the terminal"), error.into())
+}

@@ -1,0 +1,4 @@
+//! Differences, plans and rules. Nothing here reads or writes anything.
+
+pub(crate) mod check;
+mod misfit;

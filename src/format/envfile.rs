@@ -1,0 +1,105 @@
+//! Env variables in dotenv files and POSIX shell scripts. Nothing in them is ever expanded.
+
+use std::ops::Range;
+
+use dotenv::{EnvLoader, EnvSequence};
+
+use super::Format;
+use crate::text::is_unprintable;
+use crate::value::Fault;
+
+/// The line that sets `key`, or `None` if the format cannot hold `value` safely.
+pub(crate) fn assignment(format: Format, key: &str, value: &str) -> Option<String> {
+    if value.contains('\0') {
+        return None;
+    }
+    if format == Format::Shell {
+        return Some(format!("export {key}={}", shlex::try_quote(value).ok()?));
+    }
+    // People source dotenv files, so whatever is written must be inert in a shell too.
+    let is_bare = value.chars().all(|c| c.is_ascii_alphanumeric() || "_-./:@+,=".contains(c));
+    let fits_single_quotes = !value.contains(['\'', '\\', '\r']);
+    if is_bare {
+        Some(format!("{key}={value}"))
+    } else if fits_single_quotes && (!value.contains(is_unprintable) || value.contains('`')) {
+        Some(format!("{key}='{value}'"))
+    } else {
+        let escapes = [("\\", "\\\\"), ("\"", "\\\""), ("$", "\\$"), ("\n", "\\n"), ("\r", "\\r")];
+        let escaped = escapes.iter().fold(value.to_owned(), |text, (raw, escape)| text.replace(raw, escape));
+        (!value.contains('`')).then(|| format!("{key}=\"{escaped}\""))
+    }
+}
+
+/// Every assignment with its place, or the fault in it.
+pub(super) fn read(format: Format, text: &str) -> Vec<Result<(String, String, Range<usize>), Fault>> {
+    let mut found = Vec::new();
+    let mut start = 0;
+    while start < text.len() {
+        let rest = &text[start..];
+        let line = rest.lines().next().unwrap_or_default();
+        let is_blank = line.trim_start().chars().next().is_none_or(|c| c == '#');
+        let length = if is_blank { line.len() } else { statement_length(format, rest) };
+        if !is_blank {
+            let pair = if format == Format::Shell { shell_pair(&rest[..length]) } else { dotenv_pair(&rest[..length]) };
+            found.push(
+                pair.map(|(key, value)| (key, value, start..start + length)).map_err(|fault| fault.shifted(start)),
+            );
+        }
+        start = text.ceil_char_boundary(start + length + 1);
+    }
+    found
+}
+
+/// A statement ends at the first line break outside quotes. In dotenv, only a quote that starts
+/// the value counts, and a backslash escapes inside single quotes too.
+fn statement_length(format: Format, text: &str) -> usize {
+    let (is_shell, mut quote, mut escaped) = (format == Format::Shell, None, false);
+    let value_start =
+        text.lines().next().and_then(|line| Some(line.len() - line.split_once('=')?.1.trim_start().len()));
+    for (index, c) in text.char_indices() {
+        match (quote, c) {
+            _ if std::mem::take(&mut escaped) => {}
+            (None, '\n') => return index,
+            (None, '#') if text[..index].ends_with([' ', '\t']) => {
+                return index + text[index..].find('\n').unwrap_or(text.len() - index);
+            }
+            (None, '\'' | '"') if is_shell || value_start == Some(index) => quote = Some(c),
+            (Some(open), _) if c == open => quote = None,
+            (_, '\\') => escaped = if is_shell { quote != Some('\'') } else { quote.is_some() },
+            _ => {}
+        }
+    }
+    text.len()
+}
+
+fn shell_pair(statement: &str) -> Result<(String, String), Fault> {
+    let words = shlex::split(statement).ok_or(Fault::new(0, "A quote is never closed."))?;
+    let pair = match &words[..] {
+        [export, pair] if export == "export" => pair.split_once('='),
+        [pair] => pair.split_once('='),
+        _ => None,
+    };
+    pair.map(|(key, value)| (key.to_owned(), value.to_owned()))
+        .ok_or(Fault::new(0, "Expected a line of the form export NAME='value'."))
+}
+
+fn dotenv_pair(statement: &str) -> Result<(String, String), Fault> {
+    let raw = statement.split_once('=').map_or("", |(_, raw)| raw);
+    let at_value = |message| Fault::new(statement.len() - raw.len(), message);
+    if raw.starts_with('#') {
+        return Err(at_value("Readers of dotenv files disagree on whether this is a value or a comment.")
+            .advise("Put the value in quotes."));
+    }
+    if !raw.trim_start().starts_with('"') && raw.contains("\\\\") {
+        return Err(at_value("Readers of dotenv files disagree on whether this is one backslash or two.")
+            .advise("Put the value in double quotes, where \\\\ is one backslash."));
+    }
+    let loader = EnvLoader::with_reader(statement.as_bytes()).sequence(EnvSequence::InputOnly).substitution(false);
+    match loader.load().map(|pairs| pairs.into_iter().next()) {
+        Ok(Some(pair)) => Ok(pair),
+        Err(dotenv::Error::Parse(error, _)) => {
+            Err(Fault::new(error.byte_offset(), format!("Invalid line: {}.", error.kind())))
+        }
+        _ => Err(Fault::new(0, "Expected a line of the form NAME=value.")),
+    }
+}

@@ -1,0 +1,11 @@
+//! File formats: text in, text out.
+
+pub(crate) mod body;
+pub(crate) mod envfile;
+pub(crate) mod json;
+pub(crate) mod pulled;
+mod source;
+mod variable_file;
+
+pub(crate) use source::Source;
+pub use variable_file::{Format, VariableFile};

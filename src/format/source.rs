@@ -1,0 +1,72 @@
+//! A file's text, and problems placed in it.
+
+use crate::value::Fault;
+use crate::{Code, Diagnostic, Error, Result};
+
+/// After this many, a file is plainly not what it was taken for.
+const MOST_FAULTS: usize = 100;
+
+pub(crate) struct Source {
+    pub name: String,
+    pub text: String,
+    line_breaks: std::sync::OnceLock<Vec<usize>>,
+}
+
+impl Source {
+    /// Line endings become `\n`, so a file means the same wherever it was checked out.
+    pub fn new(name: impl Into<String>, text: String) -> Self {
+        let text = if text.contains('\r') { text.replace("\r\n", "\n") } else { text };
+        Self { name: name.into(), text, line_breaks: Default::default() }
+    }
+
+    /// UTF-8, or UTF-16 with a byte order mark.
+    pub fn decode(name: String, bytes: &[u8]) -> Result<Self> {
+        let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
+        let source = Self::new(name, text.into_owned());
+        match source.text.find(|c| c == '\0' || malformed && c == char::REPLACEMENT_CHARACTER) {
+            Some(offset) => Err(source
+                .invalid(&Fault::new(offset, "This is not UTF-8 text.").advise("Save the file as UTF-8."))
+                .into()),
+            None => Ok(source),
+        }
+    }
+
+    /// The text as one variable's value. `echo` and editors end a single line with a line break
+    /// that nobody means; a longer text, such as a key, keeps its last one.
+    pub fn into_value(self) -> String {
+        let line = self.text.trim_end_matches('\n');
+        if line.contains('\n') { self.text } else { line.to_owned() }
+    }
+
+    pub fn line(&self, offset: usize) -> usize {
+        let breaks = self.line_breaks.get_or_init(|| self.text.match_indices('\n').map(|(offset, _)| offset).collect());
+        breaks.partition_point(|&position| position < offset) + 1
+    }
+
+    /// `name:line`
+    pub fn place(&self, offset: usize) -> String {
+        format!("{}:{}", self.name, self.line(offset))
+    }
+
+    /// Where `part`, a slice of the text, starts.
+    pub fn offset_of(&self, part: &str) -> usize {
+        part.as_ptr().addr() - self.text.as_ptr().addr()
+    }
+
+    pub fn explain(&self, diagnostic: Diagnostic, fault: &Fault) -> Diagnostic {
+        fault.explain(diagnostic, &self.text).source(self.place(fault.offset.min(self.text.trim_end().len())))
+    }
+
+    pub fn invalid(&self, fault: &Fault) -> Diagnostic {
+        self.explain(Diagnostic::error(Code::InvalidFile, format!("Cannot read {}", self.name)), fault)
+    }
+
+    /// Fails if there are any faults.
+    pub fn refuse(&self, faults: &[Fault]) -> Result<()> {
+        Error::check(faults.iter().take(MOST_FAULTS).map(|fault| self.invalid(fault)).collect()).map(drop)
+    }
+
+    pub fn has_enough(problems: &[Diagnostic]) -> bool {
+        problems.len() >= MOST_FAULTS
+    }
+}

@@ -1,0 +1,175 @@
+//! Reading variable files.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use super::body::{Body, Syntax};
+use super::pulled::Record;
+use super::{Source, envfile};
+use crate::model::{Assignment, Assignments, Category, Origin};
+use crate::value::{Budget, Fault, Value, shell_damage};
+use crate::{Code, Diagnostic, Error, Result};
+
+/// The syntax of a variable file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[serde(rename_all = "lowercase")]
+pub enum Format {
+    /// Terraform variables in HCL
+    Tfvars,
+    /// Terraform variables in JSON
+    Json,
+    /// Env variables as NAME=value
+    Dotenv,
+    /// Env variables as a POSIX shell script
+    Shell,
+}
+
+impl Format {
+    /// By the file's name, in any case: `.json`, `.env`, `.env.NAME`, `.sh`, else tfvars.
+    pub fn of(path: &Path) -> Self {
+        let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+        match name.rsplit('.').next() {
+            Some("json") => Self::Json,
+            Some("sh" | "envrc") => Self::Shell,
+            Some("env" | "dotenv") => Self::Dotenv,
+            _ if name.starts_with(".env.") => Self::Dotenv,
+            _ => Self::Tfvars,
+        }
+    }
+
+    pub(crate) fn extension(self) -> &'static str {
+        match self {
+            Self::Tfvars => "tfvars",
+            Self::Json => "tfvars.json",
+            Self::Dotenv => "env",
+            Self::Shell => "sh",
+        }
+    }
+
+    pub(crate) fn category(self) -> Category {
+        match self {
+            Self::Tfvars | Self::Json => Category::Terraform,
+            Self::Dotenv | Self::Shell => Category::Env,
+        }
+    }
+}
+
+/// The values in a variable file.
+pub struct VariableFile {
+    pub(crate) source: Source,
+    pub(crate) format: Format,
+    pub(crate) values: Assignments,
+    /// Where each assignment stands in the source.
+    pub(crate) spans: BTreeMap<String, Range<usize>>,
+    /// What `pull` noted in the file, if it wrote it.
+    pub(crate) record: Option<Record>,
+}
+
+impl VariableFile {
+    /// Reads `text`, reporting every fault in it. Messages call the file `name`.
+    pub fn parse(name: &str, text: &str, format: Format) -> Result<Self> {
+        Self::from_source(Source::new(name, text.to_owned()), format)
+    }
+
+    /// The values, by name.
+    pub fn values(&self) -> impl Iterator<Item = (&str, &Value)> {
+        self.values.iter().map(|(key, assignment)| (key.as_str(), &assignment.value))
+    }
+
+    pub(crate) fn from_source(source: Source, format: Format) -> Result<Self> {
+        let record = Record::find(&source.text);
+        let format = record.as_ref().map_or(format, |record| record.format);
+        let mut reader =
+            Reader { source: &source, values: Assignments::new(), spans: BTreeMap::new(), problems: Vec::new() };
+        match format {
+            Format::Tfvars => reader.read_body(Syntax::Hcl),
+            Format::Json => reader.read_body(Syntax::Json),
+            Format::Dotenv | Format::Shell => reader.read_env(format),
+        }
+        let Reader { values, spans, problems, .. } = reader;
+        Error::check(problems)?;
+        Ok(Self { source, format, values, spans, record })
+    }
+
+    /// The values, and an unknown for each placeholder that was not filled in.
+    pub(crate) fn values_and_placeholders(&self) -> Assignments {
+        let origin = Origin::File { path: self.source.name.clone(), line: 1 };
+        let placeholders = self.record.iter().flat_map(Record::placeholders);
+        let unknowns = placeholders.map(|(key, unknown)| (key.to_owned(), Assignment::new(unknown, origin.clone())));
+        unknowns.chain(self.values.clone()).collect()
+    }
+}
+
+struct Reader<'a> {
+    source: &'a Source,
+    values: Assignments,
+    spans: BTreeMap<String, Range<usize>>,
+    problems: Vec<Diagnostic>,
+}
+
+impl Reader<'_> {
+    fn read_body(&mut self, syntax: Syntax) {
+        let body = Body::parse(self.source, syntax);
+        let mut budget = Budget::default();
+        for item in body.items.iter().filter(|item| item.name != "//") {
+            if Source::has_enough(&self.problems) {
+                return;
+            }
+            if item.is_block {
+                self.refuse(
+                    &item
+                        .fault("A variable file holds no blocks.".into())
+                        .advise("Write name = { ... }, with the equals sign."),
+                );
+                continue;
+            }
+            match item.value_within(&mut budget) {
+                Ok(value) => {
+                    self.assign(&item.name, value, (syntax == Syntax::Hcl).then_some(item.content), item.span.clone())
+                }
+                Err(fault) => {
+                    let subject = Category::Terraform.subject(&item.name);
+                    let problem =
+                        Diagnostic::error(Code::InvalidExpression, format!("Invalid expression for {subject}"));
+                    // Nothing says yet whether the value is secret, so the intended text stays out.
+                    let damage = shell_damage(item.content)
+                        .map(|_| "A shell seems to have mangled the quotes. Write it like [\"a\", \"b\"].");
+                    self.problems.push(self.source.explain(problem.subject(subject), &fault).help_if(damage));
+                }
+            }
+        }
+        body.faults.iter().for_each(|fault| self.refuse(fault));
+    }
+
+    fn read_env(&mut self, format: Format) {
+        for statement in envfile::read(format, &self.source.text) {
+            match statement {
+                Ok((key, text, span)) => self.assign(&key, Value::String(text), None, span),
+                Err(fault) => self.refuse(&fault),
+            }
+        }
+    }
+
+    fn assign(&mut self, key: &str, value: Value, expression: Option<&str>, span: Range<usize>) {
+        if let Some(first) = self.spans.get(key) {
+            let message = format!("{key} is already set on line {}.", self.source.line(first.start));
+            return self.refuse(&Fault::new(span.start, message).advise("Keep one of the two."));
+        }
+        let origin = Origin::File { path: self.source.name.clone(), line: self.source.line(span.start) };
+        self.values.insert(
+            key.to_owned(),
+            Assignment { expression: expression.map(str::to_owned), ..Assignment::new(value, origin) },
+        );
+        self.spans.insert(key.to_owned(), span);
+    }
+
+    fn refuse(&mut self, fault: &Fault) {
+        if !Source::has_enough(&self.problems) {
+            self.problems.push(self.source.invalid(fault));
+        }
+    }
+}

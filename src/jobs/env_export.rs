@@ -1,0 +1,64 @@
+//! Choosing the env variables that may leave a workspace for a local process or file.
+
+use std::collections::BTreeSet;
+
+use crate::model::env_policy::{is_portable_name, steers};
+use crate::model::{Assignment, Assignments, Category, Effective, glob_matches};
+use crate::value::{Type, Value};
+use crate::{Code, Diagnostic};
+
+/// The variables of a file or a process, and those that were refused a place in it.
+#[derive(Default)]
+pub(super) struct Export {
+    pub values: Assignments,
+    pub left_out: BTreeSet<String>,
+    pub warnings: Vec<Diagnostic>,
+}
+
+impl Export {
+    /// The env variables that `wanted` admits, less those that could steer this machine.
+    pub fn of_env(effective: &[Effective], wanted: impl Fn(&str) -> bool, allowed: &[String]) -> Self {
+        let mut export = Self::default();
+        let winners = effective.iter().map(|rivals| rivals.winner);
+        for winner in winners.filter(|winner| winner.variable.category == Category::Env && wanted(&winner.variable.key))
+        {
+            let value = winner.variable.text.clone().map_or(Value::Unknown(Type::String), Value::String);
+            let assignment = Assignment {
+                description: winner.variable.description.clone(),
+                ..Assignment::new(value, winner.origin())
+            };
+            export.values.insert(winner.variable.key.clone(), assignment);
+        }
+        export.leave_out(Category::Env, |name, _| match steers(name) {
+            _ if !is_portable_name(name) => Some("Its name is not one that a shell can hold.".to_owned()),
+            Some(what) if !allowed.iter().any(|glob| glob_matches(glob, name)) => Some(format!(
+                "It steers {what}, so it is held back. If you trust everyone who can edit it, pass --allow-env {name}."
+            )),
+            _ => None,
+        });
+        export
+    }
+
+    /// Removes each variable for which `objection` gives a reason, with a warning.
+    pub fn leave_out(&mut self, category: Category, objection: impl Fn(&str, &Value) -> Option<String>) {
+        self.values.retain(|key, assignment| {
+            let Some(reason) = objection(key, &assignment.value) else { return true };
+            let subject = category.subject(key);
+            self.warnings.push(
+                Diagnostic::warning(Code::LeftOut, format!("{subject} is left out"))
+                    .subject(subject)
+                    .source(&assignment.origin)
+                    .detail(reason),
+            );
+            self.left_out.insert(key.clone());
+            false
+        });
+    }
+}
+
+pub(super) fn unavailable(category: &Category, key: &str, assignment: &Assignment) -> Diagnostic {
+    let subject = category.subject(key);
+    Diagnostic::warning(Code::ValueUnavailable, format!("Value for {subject} unavailable"))
+        .subject(subject)
+        .detail(format!("It is sensitive in {}, so its value cannot be read.", assignment.origin))
+}

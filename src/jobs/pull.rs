@@ -1,0 +1,205 @@
+//! Writing a workspace's effective variables to a file.
+
+use std::path::{Path, PathBuf};
+
+use super::Session;
+use super::env_export::{Export, unavailable};
+use crate::compare::check;
+use crate::format::pulled::{Filled, Record};
+use crate::format::{Format, VariableFile, envfile};
+use crate::limits::RESPONSE_BYTES;
+use crate::local::{exposure, files};
+use crate::model::{Assignments, Category, Fetched, KeyFilter, Masking, terraform_values};
+use crate::text::listed;
+use crate::value::scan::is_identifier;
+use crate::{Code, Diagnostic, Error, Result};
+
+/// What to pull, and how.
+#[derive(Clone, Debug, Default)]
+pub struct Pull {
+    /// The syntax. By default it follows from the file's name.
+    pub format: Option<Format>,
+    /// Globs for the keys to take. Empty takes all.
+    pub only: Vec<String>,
+    /// Globs for the keys to leave.
+    pub exclude: Vec<String>,
+    /// Globs for env variables to write although they could steer this machine.
+    pub allow_env: Vec<String>,
+    /// Whether to overwrite what a person typed.
+    pub force: bool,
+}
+
+/// What was pulled.
+#[non_exhaustive]
+pub struct Pulled {
+    /// The file's content.
+    pub text: String,
+    /// Its syntax.
+    pub format: Format,
+    /// How many variables have a value in it.
+    pub assigned: usize,
+    /// The secrets that have only a placeholder.
+    pub unavailable: Vec<String>,
+}
+
+impl Session {
+    /// In the data directory, where Terraform neither loads nor uploads it.
+    pub fn default_pull_path(&self, workspace: &str, format: Format) -> PathBuf {
+        self.environment.data_directory().join(format!("{workspace}.{}", format.extension()))
+    }
+
+    /// Renders the variables, and with a `path` replaces that file. Warnings go to the observer.
+    pub fn pull(&self, fetched: &Fetched, request: &Pull, path: Option<&Path>) -> Result<Pulled> {
+        let format = request.format.or(path.map(Format::of)).unwrap_or(Format::Tfvars);
+        let filter = KeyFilter { only: request.only.clone(), exclude: request.exclude.clone() };
+        let Export { values, left_out, mut warnings } = match format.category() {
+            Category::Terraform => self.terraform_export(fetched, &filter)?,
+            _ => env_export(fetched, &filter, request, format),
+        };
+        let record = Record::new(fetched.location.to_string(), format, filter, left_out);
+        let filled = path.map(|path| typed_in(path, &record, &values, request.force)).transpose()?.unwrap_or_default();
+        let text = record.render(&values, &filled);
+
+        let blanks: Vec<_> = values
+            .iter()
+            .filter(|(key, assignment)| !assignment.value.is_known() && !filled.contains_key(*key))
+            .collect();
+        warnings.extend(blanks.iter().map(|(key, assignment)| {
+            let variable =
+                if format.category() == Category::Terraform { format!("TF_VAR_{key}") } else { (*key).clone() };
+            unavailable(&format.category(), key, assignment)
+                .help(format!("If it is needed, set {variable}, or assign it in the file: the next pull keeps that."))
+        }));
+        warnings.retain(|warning| {
+            warning.code != Code::SecretDefault
+                || !filled.keys().any(|key| warning.subject == Some(format!("var.{key}")))
+        });
+        if let Some(path) = path {
+            files::write_private(path, &text)?;
+            warnings.extend(exposure::warnings(path, &self.environment, matches!(self.backend(), Ok(Some(_)))));
+        }
+        self.observer().report(warnings);
+        Ok(Pulled {
+            text,
+            format,
+            assigned: values.len() - blanks.len(),
+            unavailable: blanks.into_iter().map(|(key, _)| key.clone()).collect(),
+        })
+    }
+
+    fn terraform_export(&self, fetched: &Fetched, filter: &KeyFilter) -> Result<Export> {
+        let module = self.directory.module.as_ref();
+        let masking = Masking::new(module, self.reveal);
+        let effective = fetched.effective();
+        let (values, invalid) = terraform_values(&effective, module, &masking);
+        let key_of = |finding: &Diagnostic| {
+            finding.subject.as_deref().and_then(|subject| subject.strip_prefix("var.")).unwrap_or_default().to_owned()
+        };
+        let is_wanted =
+            |finding: &Diagnostic| key_of(finding).split(['.', '[']).next().is_some_and(|key| filter.admits(key));
+
+        // With part of the module unread, nothing says which values a snippet may show.
+        let hide = |finding: Diagnostic| Diagnostic {
+            snippet: finding.snippet.map(crate::Snippet::masked),
+            help: None,
+            ..finding
+        };
+        let fatal = invalid.iter().filter(|finding| is_wanted(finding)).cloned();
+        Error::check(fatal.map(|finding| if self.module().is_ok() { finding } else { hide(finding) }).collect())?;
+
+        let findings = match self.module() {
+            Ok(Some(module)) => {
+                check::against_module(&values, invalid, module, &masking).into_iter().filter(is_wanted).collect()
+            }
+            Ok(None) => unread_tf_vars(fetched, &values, filter),
+            Err(problems) => problems.into_iter().collect(),
+        };
+        let warnings = findings
+            .into_iter()
+            .chain(self.directory.auto_file_problems.clone())
+            .map(Diagnostic::into_warning)
+            .collect();
+        let mut export = Export {
+            values: values.into_iter().filter(|(key, _)| filter.admits(key)).collect(),
+            warnings,
+            ..Export::default()
+        };
+        export.leave_out(Category::Terraform, |key, _| {
+            (!is_identifier(key)).then(|| "Its key is not an identifier, so no module can declare it.".to_owned())
+        });
+        Ok(export)
+    }
+}
+
+fn unread_tf_vars(fetched: &Fetched, values: &Assignments, filter: &KeyFilter) -> Vec<Diagnostic> {
+    let effective = fetched.effective();
+    let env =
+        effective.iter().map(|rivals| rivals.winner.variable).filter(|variable| variable.category == Category::Env);
+    let unread = env.filter(|variable| {
+        variable.key.strip_prefix("TF_VAR_").is_some_and(|key| filter.admits(key) && !values.contains_key(key))
+    });
+    let warning = |subject: String| {
+        Diagnostic::warning(Code::LeftOut, format!("{subject} is left out"))
+            .subject(subject)
+            .detail("Only the declared type says how Terraform reads it, and there is no module here.")
+            .help("Pull in the module's directory, or pass -C DIR.")
+    };
+    unread.map(|variable| warning(variable.subject())).collect()
+}
+
+fn env_export(fetched: &Fetched, filter: &KeyFilter, request: &Pull, format: Format) -> Export {
+    let mut export = Export::of_env(&fetched.effective(), |name| filter.admits(name), &request.allow_env);
+    export.leave_out(Category::Env, |name, value| {
+        envfile::assignment(format, name, value.as_str()?)
+            .is_none()
+            .then(|| "This format cannot hold its value safely. `tfvarsync run` may.".to_owned())
+    });
+    export
+}
+
+/// What a person filled in at `path` and the new file can keep. Fails if anything else that a
+/// person typed would be lost, unless forced.
+fn typed_in(path: &Path, new: &Record, values: &Assignments, force: bool) -> Result<Filled> {
+    files::require_replaceable(path)?;
+    let refuse = |reason: String| {
+        let problem = Diagnostic::error(Code::WouldOverwrite, format!("{} was not replaced", path.display()));
+        if force { Ok(()) } else { Err(problem.detail(reason).help("Move it away, or pass --force to overwrite it.")) }
+    };
+    let source = match files::read_if_present(path, RESPONSE_BYTES) {
+        Ok(Some(source)) if !source.text.trim().is_empty() => source,
+        Ok(_) => return Ok(Filled::new()),
+        Err(error) => return Ok(refuse(error.brief()).map(|()| Filled::new())?),
+    };
+    let old = match Record::find(&source.text) {
+        Some(old) if old.is_untouched(&source.text) => return Ok(Filled::new()),
+        Some(old) => old,
+        None => return Ok(refuse("It was not written by tfvarsync pull.".into()).map(|()| Filled::new())?),
+    };
+    let file = match VariableFile::from_source(source, old.format) {
+        Ok(file) => file,
+        Err(error) => {
+            return Ok(refuse(format!("It was edited by hand, and is now malformed.\n{error}")).map(|()| Filled::new())?);
+        }
+    };
+    if file.is_edited(&old) {
+        refuse("It was edited by hand, beyond filling in placeholders.".into())?;
+    }
+
+    // A secret typed for one workspace must not end up in another's file.
+    let is_same_file = old.source == new.source && old.format == new.format;
+    let still_fits =
+        |key: &String| is_same_file && values.get(key).is_some_and(|assignment| !assignment.value.is_known());
+    let (kept, lost): (Filled, Filled) = file.filled().into_iter().partition(|(key, _)| still_fits(key));
+    let lost: Vec<_> = lost
+        .into_keys()
+        .filter(|key| values.get(key).is_none_or(|assignment| assignment.value != file.values[key].value))
+        .collect();
+    if !lost.is_empty() {
+        refuse(format!(
+            "It holds values typed in for {}, which the new file has no place for: {}.",
+            old.source,
+            listed(lost)
+        ))?;
+    }
+    Ok(kept)
+}

@@ -1,0 +1,127 @@
+//! The Terraform variables of a child process: ours, under the user's own.
+
+use std::collections::BTreeMap;
+
+use super::invocation::Input;
+use super::{Ask, Native, Run};
+use crate::compare::check::against_module;
+use crate::format::VariableFile;
+use crate::jobs::Session;
+use crate::model::{Assignment, Assignments, Category, Declaration, Fetched, Module, Origin, terraform_values};
+use crate::{Code, Diagnostic, Error, Result, Value};
+
+impl Session {
+    /// The values for our file. Fails if Terraform would fail on them, or quietly use wrong ones.
+    pub(super) async fn child_values(
+        &self,
+        run: &Run,
+        fetched: &Fetched,
+        native: &Native,
+        supplied: Assignments,
+        ask: Ask<'_>,
+    ) -> Result<BTreeMap<String, Value>> {
+        let (module, masking) = (self.module()?, self.masking()?);
+        let (mut ours, mut problems) = terraform_values(&fetched.effective(), module, &masking);
+        let is_declared = |key: &str| module.is_none_or(|module| module.declarations.contains_key(key));
+        ours.retain(|key, _| is_declared(key));
+
+        let (theirs, invalid) = self.users_own(run, module);
+        let concerns = |problem: &Diagnostic, key: &str| problem.subject == Some(Category::Terraform.subject(key));
+        problems.retain(|problem| !theirs.keys().any(|key| concerns(problem, key)));
+        problems.retain(|problem| {
+            problem.subject.as_deref().and_then(|subject| subject.strip_prefix("var.")).is_none_or(is_declared)
+        });
+        problems.extend(invalid);
+        let mut notes = Vec::new();
+        for key in theirs.keys() {
+            if let Some(Assignment { origin: origin @ Origin::Set { priority: true, .. }, via_env: false, .. }) =
+                ours.remove(key)
+            {
+                let warning =
+                    Diagnostic::warning(Code::Overridden, format!("Your own value for var.{key} defeats {origin}"));
+                notes.push(warning.subject(format!("var.{key}")).detail("In a remote run, the set would win."));
+            }
+        }
+        for (key, assignment) in ours.iter_mut().filter(|(_, assignment)| !assignment.value.is_known()) {
+            let local = supplied.get(key).or_else(|| module?.auto_values.get(key));
+            notes.extend(local.map(|local| {
+                Diagnostic::note(
+                    Code::ValueUnavailable,
+                    format!("var.{key} is sensitive, so the value at {} is used", local.origin),
+                )
+            }));
+            *assignment = local.map_or(assignment.clone(), Assignment::as_secret);
+        }
+
+        if run.invocation.evaluates(native.operations_are_local) {
+            self.observer().report(notes);
+            let verdict = |ours: &Assignments| {
+                self.verdict(run, ours.clone().into_iter().chain(theirs.clone()).collect(), problems.clone())
+            };
+            let warnings = Error::check(verdict(&ours)?)?;
+            self.observer().report(warnings);
+            self.settle_secrets(run, native, &mut ours, ask).await?;
+            Error::check(verdict(&ours)?)?;
+        }
+
+        // Terraform lets a variable file beat TF_VAR_x, a remote run does not. Our file settles that.
+        let outranked = |key: &str| module.is_some_and(|module| module.auto_values.contains_key(key));
+        let repeated = theirs.into_iter().filter(|(key, assignment)| assignment.via_env && outranked(key));
+        Ok(ours
+            .into_iter()
+            .chain(repeated)
+            .map(|(key, assignment)| (key, assignment.value))
+            .filter(|(_, value)| value.is_known())
+            .collect())
+    }
+
+    /// What the user gives Terraform directly, and errors for what it will not be able to read.
+    fn users_own(&self, run: &Run, module: Option<&Module>) -> (Assignments, Vec<Diagnostic>) {
+        let (mut values, mut invalid, undeclared) = (Assignments::new(), Vec::new(), Declaration::default());
+        let mut assign = |values: &mut Assignments, key: &str, text: &str, via_env: bool| {
+            let Some(declaration) = module.map_or(Some(&undeclared), |module| module.declarations.get(key)) else {
+                return;
+            };
+            match declaration.read_text(text) {
+                Ok(value) => drop(values.insert(
+                    key.to_owned(),
+                    Assignment { via_env, ..Assignment::new(value, Origin::User) }.as_secret(),
+                )),
+                Err(fault) => {
+                    let problem =
+                        Diagnostic::error(Code::InvalidExpression, format!("Invalid expression for var.{key}"));
+                    invalid.push(fault.explain(problem.subject(format!("var.{key}")).source(Origin::User), text));
+                }
+            }
+        };
+        for (key, text) in
+            self.environment.iter().filter_map(|(name, text)| Some((name.strip_prefix("TF_VAR_")?, text)))
+        {
+            assign(&mut values, key, text, true);
+        }
+        for input in &run.invocation.inputs {
+            match input {
+                Input::Variable(key, text) => assign(&mut values, key, text, false),
+                // Terraform will say what is wrong with a file that cannot be read.
+                Input::File(path) => values
+                    .extend(VariableFile::open(&self.environment.path(path)).into_iter().flat_map(|file| file.values)),
+            }
+        }
+        (values, invalid)
+    }
+
+    fn verdict(&self, run: &Run, values: Assignments, problems: Vec<Diagnostic>) -> Result<Vec<Diagnostic>> {
+        let Some(module) = self.module()? else { return Ok(problems) };
+        let findings = against_module(&values, problems, module, &self.masking()?).into_iter();
+        // A script may bring values of its own, and a console needs none.
+        let may_lack_values = matches!(run.invocation.subcommand.as_deref(), None | Some("console" | "apply"));
+        let findings = findings.filter(|finding| !matches!(finding.code, Code::Undeclared | Code::SecretDefault));
+        Ok(findings
+            .map(
+                |finding| {
+                    if finding.code == Code::MissingValue && may_lack_values { finding.into_warning() } else { finding }
+                },
+            )
+            .collect())
+    }
+}

@@ -1,0 +1,108 @@
+//! What a command line says about the Terraform that it will run.
+
+use std::ffi::OsString;
+
+use crate::local::{Environment, Tool};
+
+/// Commands that always run on this machine and take variables.
+pub(super) const LOCAL_COMMANDS: [&str; 3] = ["import", "console", "init"];
+/// Commands that run on the server, unless the workspace is in local mode.
+pub(super) const OPERATIONS: [&str; 4] = ["plan", "apply", "destroy", "refresh"];
+
+/// Of a script, nothing is known.
+#[derive(Debug, Default, PartialEq, Eq)]
+pub(crate) struct Invocation {
+    pub tool: Option<Tool>,
+    pub chdir: Option<String>,
+    pub subcommand: Option<String>,
+    /// The user's own `-var` and `-var-file`, in the order that Terraform applies them.
+    pub inputs: Vec<Input>,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) enum Input {
+    Variable(String, String),
+    File(String),
+}
+
+impl Invocation {
+    pub fn parse(command: &[OsString], environment: &Environment) -> Self {
+        let words: Vec<_> = command.iter().map(|word| word.to_string_lossy().into_owned()).collect();
+        let program = words.first().and_then(|path| path.rsplit(['/', '\\']).next()).unwrap_or_default().to_lowercase();
+        let Some(tool) = Tool::BOTH.into_iter().find(|tool| program.trim_end_matches(".exe") == tool.program()) else {
+            return Self::default();
+        };
+        let (global, rest) = words[1..].split_at(words[1..].iter().take_while(|word| word.starts_with('-')).count());
+        let subcommand = rest.first().cloned().unwrap_or_default();
+        let from_environment = [format!("TF_CLI_ARGS_{subcommand}"), "TF_CLI_ARGS".to_owned()]
+            .map(|name| shlex::split(environment.get(&name)?));
+        let mut arguments = from_environment.into_iter().flatten().flatten().chain(rest.iter().cloned());
+
+        let mut inputs = Vec::new();
+        while let Some(argument) = arguments.next() {
+            let (flag, attached) =
+                argument.split_once('=').map_or((&*argument, None), |(flag, value)| (flag, Some(value.to_owned())));
+            let mut value = || attached.clone().or_else(|| arguments.next());
+            inputs.extend(match flag {
+                "-var" | "--var" => value()
+                    .and_then(|pair| pair.split_once('=').map(|(key, text)| Input::Variable(key.into(), text.into()))),
+                "-var-file" | "--var-file" => value().map(Input::File),
+                _ => None,
+            });
+        }
+        let chdir = global.iter().find_map(|word| word.strip_prefix("-chdir=")).map(str::to_owned);
+        Self { tool: Some(tool), chdir, subcommand: Some(subcommand), inputs }
+    }
+
+    /// Whether it may evaluate the module here, with our values.
+    pub(super) fn evaluates(&self, operations_are_local: bool) -> bool {
+        self.subcommand.as_deref().is_none_or(|name| {
+            matches!(name, "import" | "console") || operations_are_local && OPERATIONS.contains(&name)
+        })
+    }
+}
+
+/// `-var-file=PATH` for `TF_CLI_ARGS_*`. Only single quotes keep a Windows path's backslashes.
+pub(super) fn var_file_argument(path: &str) -> String {
+    format!("-var-file='{}'", path.replace('\'', r#"'"'"'"#))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parse(line: &[&str]) -> Invocation {
+        let command: Vec<_> = line.iter().map(OsString::from).collect();
+        Invocation::parse(&command, &Environment::new("", [("TF_CLI_ARGS_import", "-var 'a=x y'")]))
+    }
+
+    #[test]
+    fn a_direct_call_is_understood_on_windows_too() {
+        let invocation =
+            parse(&[r"C:\bin\Tofu.EXE", "-chdir=infra", "import", "-var-file", "f.tfvars", "-var=b=c=d", "x.y", "1"]);
+        let inputs = vec![
+            Input::Variable("a".into(), "x y".into()),
+            Input::File("f.tfvars".into()),
+            Input::Variable("b".into(), "c=d".into()),
+        ];
+        assert_eq!(
+            invocation,
+            Invocation {
+                tool: Some(Tool::OpenTofu),
+                chdir: Some("infra".into()),
+                subcommand: Some("import".into()),
+                inputs
+            }
+        );
+    }
+
+    #[test]
+    fn a_script_s_arguments_are_its_own() {
+        assert_eq!(parse(&["./import.sh", "import", "-var=a=b"]), Invocation::default());
+    }
+
+    #[test]
+    fn a_path_survives_terraform_s_word_splitting() {
+        assert_eq!(var_file_argument(r"C:\Users\O'Neil\a b.json"), r#"-var-file='C:\Users\O'"'"'Neil\a b.json'"#);
+    }
+}

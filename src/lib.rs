@@ -1,0 +1,43 @@
+//! Workspace variables on Terraform Cloud-compatible servers, as a remote run would see them.
+//!
+//! ```no_run
+#![doc = include_str!("../examples/fetch.rs")]
+//! ```
+//!
+//! A [`Session`] finds the host and the token as Terraform would. A [`Client`] takes them from
+//! you. Neither prints, prompts or exits: problems are [`Diagnostic`]s, and warnings and progress
+//! go to the [`Observer`] in [`Options`]. Both need a Tokio runtime.
+//!
+//! Without default features, the crate leaves out the command line and the demo server.
+
+#![warn(missing_docs)]
+
+mod api;
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod cli;
+mod code;
+mod compare;
+mod diagnostic;
+mod event;
+mod format;
+mod jobs;
+pub mod limits;
+mod local;
+mod model;
+mod text;
+mod value;
+
+pub use api::{Client, Options};
+pub use code::Code;
+pub use diagnostic::{Diagnostic, Error, Result, Severity, Snippet};
+pub use event::{Event, Observer};
+pub use format::{Format, VariableFile};
+pub use jobs::Session;
+pub use jobs::pull::{Pull, Pulled};
+pub use local::Environment;
+pub use model::{
+    Address, Candidate, Category, Effective, Fetched, Host, Location, Module, Organization, Origin, Selection,
+    Variable, Workspace,
+};
+pub use value::{Number, Type, Value};

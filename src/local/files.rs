@@ -1,0 +1,87 @@
+//! Reading files within a limit, and replacing them atomically.
+
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+
+use crate::format::{Format, Source, VariableFile};
+use crate::limits::FILE_BYTES;
+use crate::{Code, Diagnostic, Error, Result};
+
+pub(crate) fn failure(action: &str, path: &Path, error: io::Error) -> Error {
+    Diagnostic::error(Code::Io, format!("Cannot {action} {}", path.display())).detail(error.kind()).into()
+}
+
+pub(crate) fn read(path: &Path) -> Result<Source> {
+    read_within(path, FILE_BYTES)
+}
+
+pub(crate) fn read_within(path: &Path, limit: usize) -> Result<Source> {
+    let file = std::fs::File::open(path).map_err(|error| failure("read", path, error))?;
+    let size = file.metadata().map_or(0, |metadata| metadata.len());
+    if size > limit as u64 { Err(too_large(path, limit)) } else { read_stream(path, file, limit) }
+}
+
+pub(crate) fn read_stream(name: &Path, stream: impl Read, limit: usize) -> Result<Source> {
+    let mut bytes = Vec::new();
+    stream.take(limit as u64 + 1).read_to_end(&mut bytes).map_err(|error| failure("read", name, error))?;
+    if bytes.len() > limit { Err(too_large(name, limit)) } else { Source::decode(name.display().to_string(), &bytes) }
+}
+
+fn too_large(path: &Path, limit: usize) -> Error {
+    Diagnostic::error(Code::Limit, format!("{} passes the limit of {} MiB", path.display(), limit >> 20)).into()
+}
+
+/// `None` only if there is no such file; an unreadable one is an error.
+pub(crate) fn read_if_present(path: &Path, limit: usize) -> Result<Option<Source>> {
+    match path.metadata() {
+        Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => Ok(None),
+        _ => read_within(path, limit).map(Some),
+    }
+}
+
+/// The files in `directory`, sorted by name. A missing directory has none.
+pub(crate) fn list(directory: &Path) -> Result<Vec<(String, PathBuf)>> {
+    let entries = match std::fs::read_dir(directory.join(".")) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
+        entries => entries
+            .and_then(Iterator::collect::<io::Result<Vec<_>>>)
+            .map_err(|error| failure("list", directory, error))?,
+    };
+    let named = entries
+        .iter()
+        .map(|entry| (entry.file_name().to_string_lossy().into_owned(), directory.join(entry.file_name())));
+    let mut files: Vec<_> = named.filter(|(_, path)| !path.is_dir()).collect();
+    files.sort();
+    Ok(files)
+}
+
+/// Replaces `path` atomically with a file that only its owner can read. A link is followed.
+pub(crate) fn write_private(path: &Path, text: &str) -> Result<()> {
+    require_replaceable(path)?;
+    let write = || {
+        let target = path.canonicalize().or_else(|_| std::path::absolute(path))?;
+        let directory = target.parent().unwrap_or(&target);
+        std::fs::create_dir_all(directory)?;
+        let mut file = tempfile::Builder::new().prefix(".tfvarsync-").tempfile_in(directory)?;
+        file.write_all(text.as_bytes())?;
+        file.as_file().sync_all()?;
+        file.persist(&target).map(drop).map_err(|failed| failed.error)
+    };
+    write().map_err(|error| failure("write", path, error))
+}
+
+/// Renaming over a device or a pipe would destroy it.
+pub(crate) fn require_replaceable(path: &Path) -> Result<()> {
+    if path.exists() && !path.is_file() {
+        let problem = Diagnostic::error(Code::Io, format!("{} is not a regular file", path.display()));
+        return Err(problem.help("Name a file, or - for standard output.").into());
+    }
+    Ok(())
+}
+
+impl VariableFile {
+    /// Reads a file in the format that its name implies.
+    pub fn open(path: &Path) -> Result<Self> {
+        Self::from_source(read(path)?, Format::of(path))
+    }
+}

@@ -1,0 +1,17 @@
+//! What Terraform would read on this machine, the keyring, and safe file writes.
+
+mod backend;
+mod cli_config;
+pub(crate) mod credentials;
+mod declarations;
+mod directory;
+mod environment;
+pub(crate) mod exposure;
+pub(crate) mod files;
+pub(crate) mod keyring;
+pub(crate) mod platform;
+
+pub(crate) use backend::{Backend, Found, Workspaces};
+pub(crate) use cli_config::CliConfig;
+pub(crate) use directory::{Directory, Tool};
+pub use environment::Environment;

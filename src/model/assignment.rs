@@ -1,0 +1,94 @@
+//! Evaluated values of Terraform variables, wherever they come from.
+
+use std::collections::BTreeMap;
+
+use super::{Candidate, Category, Effective, Masking, Module, Origin, Variable};
+use crate::value::{Budget, Fault, Value};
+use crate::{Code, Diagnostic, Snippet};
+
+pub(crate) type Assignments = BTreeMap<String, Assignment>;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Assignment {
+    pub value: Value,
+    pub origin: Origin,
+    /// The HCL that gave the value. `None` for a literal string, JSON or an unknown.
+    pub expression: Option<String>,
+    pub description: String,
+    /// Whether it is stored as the env variable `TF_VAR_<key>`.
+    pub via_env: bool,
+    /// Whether it is a secret although it can be read, as one that the user supplied is.
+    pub is_secret: bool,
+}
+
+impl Assignment {
+    pub fn new(value: Value, origin: Origin) -> Self {
+        Self { value, origin, expression: None, description: String::new(), via_env: false, is_secret: false }
+    }
+
+    pub fn as_secret(&self) -> Self {
+        Self { is_secret: true, ..self.clone() }
+    }
+
+    pub fn is_masked(&self, category: &Category, key: &str, masking: &Masking) -> bool {
+        self.is_secret || masking.hides_value(category, key, &self.value)
+    }
+}
+
+/// The Terraform variables that a remote run would get, and an error for each invalid one.
+/// Only a module says how to read a stored `TF_VAR_x`, so without one those are passed over.
+pub(crate) fn terraform_values(
+    effective: &[Effective],
+    module: Option<&Module>,
+    masking: &Masking,
+) -> (Assignments, Vec<Diagnostic>) {
+    let mut winners: BTreeMap<&str, (Candidate, bool)> = BTreeMap::new();
+    for Effective { winner, .. } in effective {
+        let Variable { key, category, hcl, .. } = winner.variable;
+        if *category == Category::Terraform {
+            winners.insert(key, (*winner, *hcl));
+        } else if let (Category::Env, Some(key), Some(module)) = (category, key.strip_prefix("TF_VAR_"), module)
+            && let Some(declaration) = module.declarations.get(key)
+            && !module.auto_values.contains_key(key)
+        {
+            winners.entry(key).or_insert((*winner, declaration.reads_text_as_hcl()));
+        }
+    }
+
+    let (mut values, mut invalid, mut budget) = (Assignments::new(), Vec::new(), Budget::default());
+    for (key, (winner, hcl)) in winners {
+        let variable = Variable { key: key.to_owned(), category: Category::Terraform, hcl, ..winner.variable.clone() };
+        match variable.value(&mut budget) {
+            Ok(value) => {
+                let Variable { key, text, description, .. } = variable;
+                let via_env = winner.variable.category == Category::Env;
+                values.insert(
+                    key,
+                    Assignment {
+                        value,
+                        origin: winner.origin(),
+                        expression: text.filter(|_| hcl),
+                        description,
+                        via_env,
+                        is_secret: false,
+                    },
+                );
+            }
+            Err(fault) => invalid.push(variable.invalid(&fault, masking).source(winner.origin())),
+        }
+    }
+    (values, invalid)
+}
+
+impl Variable {
+    pub(crate) fn invalid(&self, fault: &Fault, masking: &Masking) -> Diagnostic {
+        let (subject, text) = (self.subject(), self.text.as_deref().unwrap_or_default());
+        let summary = Diagnostic::error(Code::InvalidExpression, format!("Invalid expression for {subject}"));
+        let advice = "Correct the value or, if it is plain text, turn its HCL flag off.";
+        let diagnostic = fault.explain(summary.subject(subject).help(advice), text);
+        if masking.hides(self) {
+            return diagnostic;
+        }
+        diagnostic.snippet(Snippet::at(text, fault.offset)).help_if(crate::value::shell_damage(text))
+    }
+}

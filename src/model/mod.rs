@@ -1,0 +1,34 @@
+//! Workspaces, variables, sets and modules, and the precedence among them.
+
+mod address;
+mod assignment;
+pub(crate) mod env_policy;
+mod fetched;
+mod host;
+mod module;
+mod organization;
+mod precedence;
+mod secrecy;
+mod selection;
+pub(crate) mod settings;
+mod variable;
+mod workspace;
+
+pub use address::{Address, Location};
+pub(crate) use assignment::{Assignment, Assignments, terraform_values};
+pub use fetched::Fetched;
+pub use host::Host;
+pub(crate) use module::Declaration;
+pub use module::Module;
+pub use organization::Organization;
+pub(crate) use organization::Part;
+pub(crate) use precedence::resolve;
+pub use precedence::{Candidate, Effective, Origin};
+pub(crate) use secrecy::Masking;
+pub(crate) use secrecy::looks_secret;
+pub use selection::Selection;
+pub(crate) use selection::{KeyFilter, glob_matches};
+pub use variable::{Category, Variable};
+pub(crate) use variable::{SetName, VariableSet};
+pub use workspace::Workspace;
+pub(crate) use workspace::{Attributes, Notification};

@@ -1,0 +1,63 @@
+//! What a root module declares.
+
+use std::collections::BTreeMap;
+
+use super::Assignments;
+use crate::value::{Budget, Constraint, Fault, Mismatch, Path, Problem, Type, Value};
+
+/// A root module's variables, and the values that Terraform loads for them unasked.
+#[derive(Clone, Debug, Default)]
+pub struct Module {
+    pub(crate) declarations: BTreeMap<String, Declaration>,
+    /// From `terraform.tfvars` and `*.auto.tfvars`.
+    pub(crate) auto_values: Assignments,
+}
+
+/// A `variable` block.
+#[derive(Clone, Debug)]
+pub(crate) struct Declaration {
+    pub constraint: Option<Constraint>,
+    pub default: Option<Value>,
+    pub nullable: bool,
+    pub sensitive: bool,
+    /// File and line.
+    pub place: String,
+}
+
+impl Default for Declaration {
+    fn default() -> Self {
+        Self { constraint: None, default: None, nullable: true, sensitive: false, place: String::new() }
+    }
+}
+
+impl Declaration {
+    pub fn ty(&self) -> Type {
+        self.constraint.as_ref().map_or(Type::Any, |constraint| constraint.ty.clone())
+    }
+
+    /// The value that the module sees when it is given `value`.
+    pub fn finish(&self, value: &Value) -> Result<Value, Vec<Mismatch>> {
+        let value = match &self.default {
+            _ if self.nullable || !value.is_null() => value,
+            Some(default) if !default.is_null() => default,
+            _ => return Err(vec![Mismatch { path: Path::default(), wanted: self.ty(), problem: Problem::WrongType }]),
+        };
+        self.constraint.as_ref().map_or_else(|| Ok(value.clone()), |constraint| constraint.apply(value))
+    }
+
+    /// Whether Terraform reads `TF_VAR_x` and `-var` text for it as HCL, and not literally.
+    pub fn reads_text_as_hcl(&self) -> bool {
+        self.constraint.as_ref().is_some_and(|constraint| !constraint.ty.is_primitive())
+    }
+
+    pub fn read_text(&self, text: &str) -> Result<Value, Fault> {
+        if self.reads_text_as_hcl() { Budget::default().evaluate(text) } else { Ok(Value::string(text)) }
+    }
+}
+
+impl Module {
+    /// `value` as the module would see it; unchanged if it is undeclared or does not fit.
+    pub(crate) fn interpret(&self, key: &str, value: Value) -> Value {
+        self.declarations.get(key).and_then(|declaration| declaration.finish(&value).ok()).unwrap_or(value)
+    }
+}

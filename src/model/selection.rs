@@ -1,0 +1,58 @@
+//! Choosing workspaces and variables by name, project and tag.
+
+use serde::{Deserialize, Serialize};
+use wildmatch::WildMatch;
+
+use super::Workspace;
+
+/// `*` stands for any text and `?` for one character.
+pub(crate) fn glob_matches(pattern: &str, text: &str) -> bool {
+    WildMatch::new(pattern).matches(text)
+}
+
+/// Which of an organization's workspaces are meant.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Selection {
+    /// A name or a glob.
+    pub name: String,
+    /// The project that they must be in.
+    pub project: Option<String>,
+    /// Tags that they must all carry: a flat tag, a key, or `key=value`.
+    pub tags: Vec<String>,
+}
+
+impl Selection {
+    /// The workspaces that `name`, which may be a glob, matches.
+    pub fn named(name: &str) -> Self {
+        Self { name: name.to_owned(), project: None, tags: Vec::new() }
+    }
+
+    pub(crate) fn matches(&self, workspace: &Workspace) -> bool {
+        // The server treats project names without regard to case.
+        let in_project =
+            |wanted: &String| workspace.project.as_ref().is_some_and(|name| name.eq_ignore_ascii_case(wanted));
+        glob_matches(&self.name, &workspace.name)
+            && self.project.as_ref().is_none_or(in_project)
+            && self.tags.iter().all(|tag| workspace.has_tag(tag))
+    }
+
+    pub(crate) fn is_everything(&self) -> bool {
+        *self == Self::named("*")
+    }
+}
+
+/// The keys chosen by `--only` and `--exclude`.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct KeyFilter {
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub only: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub exclude: Vec<String>,
+}
+
+impl KeyFilter {
+    pub fn admits(&self, key: &str) -> bool {
+        let matches = |globs: &[String]| globs.iter().any(|glob| glob_matches(glob, key));
+        (self.only.is_empty() || matches(&self.only)) && !matches(&self.exclude)
+    }
+}

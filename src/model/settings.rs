@@ -1,0 +1,158 @@
+//! Workspace settings, described once for reading, comparing and writing.
+
+use std::collections::BTreeMap;
+
+use serde_json::Value as Json;
+
+/// A kind of thing that the API refers to by ID, and we by name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Reference {
+    Project,
+    AgentPool,
+    SshKey,
+    OauthToken,
+    GithubApp,
+    Team,
+    Workspace,
+}
+
+/// When a migration writes a setting.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Stage {
+    Always,
+    AtCreation,
+    /// Through a call of its own.
+    SshKey,
+    /// Last, because connecting a repository starts a run.
+    Vcs,
+    /// Last and only on request, because it schedules a destroy run.
+    AutoDestroy,
+}
+
+#[derive(Debug)]
+pub(crate) struct Setting {
+    /// The API's name for it, with a dot for a nested attribute.
+    pub name: &'static str,
+    /// What it is on a server that does not report it.
+    pub default: Json,
+    pub stage: Stage,
+    pub refers_to: Option<Reference>,
+    /// The flag that says the setting is inherited, and the value with which it says so.
+    pub inherited_when: Option<(&'static str, bool)>,
+}
+
+const fn text(name: &'static str) -> Setting {
+    Setting { name, default: Json::Null, stage: Stage::Always, refers_to: None, inherited_when: None }
+}
+
+const fn flag(name: &'static str, default: bool) -> Setting {
+    Setting { name, default: Json::Bool(default), stage: Stage::Always, refers_to: None, inherited_when: None }
+}
+
+impl Setting {
+    const fn at(mut self, stage: Stage) -> Self {
+        self.stage = stage;
+        self
+    }
+
+    const fn naming(mut self, reference: Reference) -> Self {
+        self.refers_to = Some(reference);
+        self
+    }
+
+    const fn inherited_when(mut self, flag: &'static str, value: bool) -> Self {
+        self.inherited_when = Some((flag, value));
+        self
+    }
+
+    pub fn named(name: &str) -> Option<&'static Self> {
+        SETTINGS.iter().find(|setting| setting.name == name)
+    }
+}
+
+pub(crate) static SETTINGS: [Setting; 32] = [
+    flag("allow-destroy-plan", true),
+    flag("assessments-enabled", false),
+    flag("auto-apply", false),
+    flag("auto-apply-run-trigger", false),
+    text("description"),
+    flag("file-triggers-enabled", true),
+    flag("global-remote-state", false),
+    flag("hyok-enabled", false),
+    flag("project-remote-state", false),
+    flag("queue-all-runs", false),
+    flag("speculative-enabled", true),
+    flag("structured-run-output-enabled", true),
+    text("terraform-version"),
+    text("trigger-patterns"),
+    text("trigger-prefixes"),
+    text("working-directory"),
+    text("execution-mode").inherited_when("setting-overwrites.execution-mode", false),
+    text("agent-pool").naming(Reference::AgentPool).inherited_when("setting-overwrites.agent-pool", false),
+    flag("setting-overwrites.execution-mode", true),
+    flag("setting-overwrites.agent-pool", true),
+    text("source-name").at(Stage::AtCreation),
+    text("source-url").at(Stage::AtCreation),
+    text("ssh-key").at(Stage::SshKey).naming(Reference::SshKey),
+    text("vcs-repo.identifier").at(Stage::Vcs),
+    text("vcs-repo.branch").at(Stage::Vcs),
+    flag("vcs-repo.ingress-submodules", false).at(Stage::Vcs),
+    text("vcs-repo.tags-regex").at(Stage::Vcs),
+    text("vcs-repo.oauth-token").at(Stage::Vcs).naming(Reference::OauthToken),
+    text("vcs-repo.github-app-installation").at(Stage::Vcs).naming(Reference::GithubApp),
+    text("auto-destroy-at").at(Stage::AutoDestroy),
+    text("auto-destroy-activity-duration").at(Stage::AutoDestroy).inherited_when("inherits-project-auto-destroy", true),
+    flag("inherits-project-auto-destroy", true).at(Stage::AutoDestroy),
+];
+
+/// The settings that a server reported. Null stands for `""` and `[]` too.
+#[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize)]
+pub(crate) struct Settings(BTreeMap<&'static str, Json>);
+
+impl Settings {
+    pub fn set(&mut self, setting: &'static Setting, value: Json) {
+        let is_unset = value.is_null() || value == "" || value.as_array().is_some_and(Vec::is_empty);
+        self.0.insert(setting.name, if is_unset { setting.default.clone() } else { value });
+    }
+
+    pub fn get(&self, name: &str) -> &Json {
+        self.0.get(name).or_else(|| Setting::named(name).map(|setting| &setting.default)).unwrap_or(&Json::Null)
+    }
+
+    pub fn reports(&self, name: &str) -> bool {
+        self.0.contains_key(name)
+    }
+
+    pub fn inherits(&self, setting: &Setting) -> bool {
+        setting.inherited_when.is_some_and(|(flag, value)| self.0.get(flag).is_some_and(|reported| *reported == value))
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (&'static Setting, &Json)> {
+        SETTINGS.iter().filter_map(|setting| Some((setting, self.0.get(setting.name)?)))
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+}
+
+impl FromIterator<(&'static Setting, Json)> for Settings {
+    fn from_iter<I: IntoIterator<Item = (&'static Setting, Json)>>(values: I) -> Self {
+        let mut settings = Self::default();
+        values.into_iter().for_each(|(setting, value)| settings.set(setting, value));
+        settings
+    }
+}
+
+impl Reference {
+    pub fn noun(self) -> &'static str {
+        match self {
+            Self::Project => "project",
+            Self::AgentPool => "agent pool",
+            Self::SshKey => "SSH key",
+            Self::OauthToken | Self::GithubApp => "VCS connection",
+            Self::Team => "team",
+            Self::Workspace => "workspace",
+        }
+    }
+}

@@ -1,0 +1,140 @@
+//! Stored variables, and the sets that share them.
+
+use std::collections::BTreeSet;
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::value::{Budget, Fault, Type, Value};
+
+/// What a variable is given to.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(from = "String", into = "String")]
+pub enum Category {
+    /// An input variable of the module.
+    #[default]
+    Terraform,
+    /// The environment of the run.
+    Env,
+    /// A category that only some servers have.
+    Other(Box<str>),
+}
+
+impl Category {
+    /// How messages name the variable `key`: `var.region`, `env.AWS_REGION`.
+    pub(crate) fn subject(&self, key: &str) -> String {
+        match self {
+            Self::Terraform => format!("var.{key}"),
+            _ => format!("{self}.{key}"),
+        }
+    }
+}
+
+impl From<String> for Category {
+    fn from(name: String) -> Self {
+        match name.as_str() {
+            "terraform" => Self::Terraform,
+            "env" => Self::Env,
+            _ => Self::Other(name.into()),
+        }
+    }
+}
+
+impl From<Category> for String {
+    fn from(category: Category) -> Self {
+        category.to_string()
+    }
+}
+
+impl fmt::Display for Category {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Terraform => "terraform",
+            Self::Env => "env",
+            Self::Other(name) => name,
+        })
+    }
+}
+
+/// A variable as a workspace or a set stores it.
+#[derive(Clone, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Variable {
+    /// Its name, unique within its category.
+    pub key: String,
+    /// What it is given to.
+    pub category: Category,
+    /// The stored text. `None` if the server withholds it or a snapshot leaves it out.
+    pub text: Option<String>,
+    /// Whether the text is an HCL expression and not a literal string.
+    pub hcl: bool,
+    /// Whether the server treats it as write-only.
+    pub sensitive: bool,
+    /// Its description, which may be empty.
+    pub description: String,
+    pub(crate) id: String,
+    /// Changes on every write, which is all that can be known of a secret.
+    pub(crate) version: Option<String>,
+}
+
+impl Variable {
+    pub(crate) fn identity(&self) -> (&Category, &str) {
+        (&self.category, &self.key)
+    }
+
+    pub(crate) fn subject(&self) -> String {
+        self.category.subject(&self.key)
+    }
+
+    /// The flag has no effect outside the `terraform` category.
+    pub(crate) fn is_expression(&self) -> bool {
+        self.hcl && self.category == Category::Terraform
+    }
+
+    /// What a remote run would make of it.
+    pub(crate) fn value(&self, budget: &mut Budget) -> Result<Value, Fault> {
+        match (&self.text, self.is_expression()) {
+            (None, true) => Ok(Value::Unknown(Type::Any)),
+            (None, false) => Ok(Value::Unknown(Type::String)),
+            (Some(text), true) => budget.evaluate(text),
+            (Some(text), false) if self.category == Category::Terraform => Ok(Value::string(text)),
+            (Some(text), false) => Ok(Value::String(text.clone())),
+        }
+    }
+}
+
+/// Leaves out the text, so that logging a workspace cannot leak a secret stored readable.
+impl fmt::Debug for Variable {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Variable").field("key", &self.key).field("category", &self.category).finish_non_exhaustive()
+    }
+}
+
+/// A set's name is unique only for its owner.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct SetName {
+    pub name: String,
+    /// The project that owns the set; `None` for the organization.
+    pub project: Option<String>,
+}
+
+impl fmt::Display for SetName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "set \"{}\"", self.name)?;
+        self.project.iter().try_for_each(|project| write!(f, " of project \"{project}\""))
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct VariableSet {
+    pub id: String,
+    pub name: SetName,
+    pub description: String,
+    pub priority: bool,
+    pub global: bool,
+    /// Names of the projects that it is attached to.
+    pub projects: BTreeSet<String>,
+    /// Names of the workspaces that it is attached to, among those that were read.
+    pub workspaces: BTreeSet<String>,
+    pub variables: Vec<Variable>,
+}

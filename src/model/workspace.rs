@@ -1,0 +1,65 @@
+//! A workspace and what is attached to it.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::Variable;
+use super::settings::Settings;
+
+/// Attributes of something that is copied and compared whole, under the API's names.
+pub(crate) type Attributes = BTreeMap<String, serde_json::Value>;
+
+/// A workspace as it was read. Other things are referred to by name.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Workspace {
+    /// The server's ID, which survives a rename.
+    pub id: String,
+    /// Its name.
+    pub name: String,
+    /// Its project's name, or the ID where the name was not read.
+    pub project: Option<String>,
+    /// Its own variables, sorted by category and key.
+    pub variables: Vec<Variable>,
+    /// Winners that come from sets which the token cannot list.
+    pub(crate) unlisted: Vec<Variable>,
+    pub(crate) settings: Settings,
+    pub(crate) tags: BTreeSet<String>,
+    pub(crate) tag_bindings: BTreeMap<String, String>,
+    pub(crate) inherited_tag_bindings: BTreeMap<String, String>,
+    /// By team.
+    pub(crate) access: BTreeMap<String, Attributes>,
+    /// The workspaces whose applies start a run here.
+    pub(crate) triggers: BTreeSet<String>,
+    /// The workspaces that may read this one's state.
+    pub(crate) consumers: BTreeSet<String>,
+    pub(crate) notifications: BTreeMap<String, Notification>,
+    /// Why it is locked, if it is. The reason may be empty.
+    pub(crate) lock: Option<String>,
+}
+
+#[derive(Clone, Default, PartialEq, Eq)]
+pub(crate) struct Notification {
+    pub id: String,
+    /// Holds the URL, which is a secret.
+    pub attributes: Attributes,
+}
+
+impl std::fmt::Debug for Notification {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Notification").finish_non_exhaustive()
+    }
+}
+
+impl Workspace {
+    /// `tag` is a flat tag, a binding's key, or `key=value`.
+    pub(crate) fn has_tag(&self, tag: &str) -> bool {
+        let binding = |key: &str| self.tag_bindings.get(key).or(self.inherited_tag_bindings.get(key));
+        self.tags.contains(tag)
+            || binding(tag).is_some()
+            || tag.split_once('=').is_some_and(|(key, value)| binding(key).is_some_and(|bound| bound == value))
+    }
+
+    pub(crate) fn runs_locally(&self) -> bool {
+        *self.settings.get("execution-mode") == "local"
+    }
+}

@@ -1,0 +1,26 @@
+//! A problem at a position in source text.
+
+use std::borrow::Cow;
+
+/// Its wording never quotes the source, which may hold a secret.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Fault {
+    pub offset: usize,
+    pub message: Cow<'static, str>,
+    pub advice: Option<Cow<'static, str>>,
+}
+
+impl Fault {
+    pub fn new(offset: usize, message: impl Into<Cow<'static, str>>) -> Self {
+        Self { offset, message: message.into(), advice: None }
+    }
+
+    pub fn advise(self, advice: impl Into<Cow<'static, str>>) -> Self {
+        Self { advice: Some(advice.into()), ..self }
+    }
+
+    /// The same fault, in a text where the faulty part starts at `start`.
+    pub fn shifted(self, start: usize) -> Self {
+        Self { offset: self.offset + start, ..self }
+    }
+}
