@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::{Source, json};
 use crate::text::{did_you_mean, listed};
-use crate::value::scan::{Group, Kind, Scanner, Token, is_identifier};
+use crate::value::scan::{Group, Kind, Scanner, Token};
 use crate::value::{Budget, Fault, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -165,7 +165,7 @@ impl<'a> Item<'a> {
         let (mut words, mut rest) = (Vec::new(), tokens);
         loop {
             match rest {
-                [word, after @ ..] if word.kind == Kind::Word && is_identifier(&text[word.span.clone()]) => {
+                [word, after @ ..] if word.kind == Kind::Word => {
                     words.push(text[word.span.clone()].to_owned());
                     rest = after;
                 }

@@ -178,7 +178,9 @@ fn typed_in(path: &Path, new: &Record, values: &Assignments, force: bool) -> Res
     let file = match VariableFile::from_source(source, old.format) {
         Ok(file) => file,
         Err(error) => {
-            return Ok(refuse(format!("It was edited by hand, and is now malformed.\n{error}")).map(|()| Filled::new())?);
+            return Ok(
+                refuse(format!("It was edited by hand, and is now malformed.\n{error}")).map(|()| Filled::new())?
+            );
         }
     };
     if file.is_edited(&old) {

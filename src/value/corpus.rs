@@ -12,7 +12,6 @@ const REFUSED: &[&str] = &[
     "whitespace-018",
     "whitespace-019",
     "whitespace-024",
-    "number-035",
     "number-041",
     "for-030",
     "for-031",

@@ -1,8 +1,9 @@
 //! Parsing one expression with hcl-rs.
 //!
-//! The parser takes quadratic time in an object's keys, refuses repeated keys, and neither ends
-//! nor dedents heredocs quite as Terraform does. So it is given a rewritten text, in which a wide
-//! object is a call on narrow pieces and every heredoc has a marker of its own.
+//! The parser takes quadratic time in an object's keys, refuses repeated keys and numbers beyond
+//! 64-bit floats, and neither ends nor dedents heredocs quite as Terraform does. So it is given a
+//! rewritten text, in which a wide object is a call on narrow pieces, a huge number is a string
+//! times one, and every heredoc has a marker of its own.
 
 use std::ops::Range;
 
@@ -10,8 +11,8 @@ use hcl::edit::Span;
 use hcl::edit::expr::{Expression, ObjectKey};
 use hcl::edit::template::HeredocTemplate;
 
-use super::Fault;
 use super::scan::{Group, Kind, Scanner, Token};
+use super::{Fault, Number};
 use crate::limits::EXPRESSION_BYTES;
 
 const ENTRIES_PER_PIECE: usize = 32;
@@ -151,6 +152,14 @@ impl Planner<'_> {
             }
             Kind::Close(kind) => self.close(kind, token.span),
             Kind::Word | Kind::Symbol(_) => self.content(&token.span)?,
+            Kind::Number => {
+                self.content(&token.span)?;
+                let digits = &self.original[token.span.clone()];
+                if digits.parse().is_ok_and(f64::is_infinite) {
+                    Number::parse(digits).map_err(|error| Fault::new(token.span.start, error.to_string()))?;
+                    self.edits.push((token.span, format!("(\"{digits}\" * 1)")));
+                }
+            }
             Kind::Open(kind) => {
                 self.content(&token.span)?;
                 let is_object = kind == Group::Braces;

@@ -53,9 +53,16 @@ fn at_depth(value: &Value, depth: usize) -> String {
     format!("[\n{lines}{indent}]")
 }
 
+/// As `terraform fmt` measures it: in graphemes, which do not reach across a quote or a marker.
+fn width(name: &str) -> usize {
+    if name.is_ascii() {
+        return name.len();
+    }
+    name.split(['"', '$', '%']).map(|piece| piece.graphemes(true).count() + 1).sum::<usize>() - 1
+}
+
 /// `name = text` lines, with the equals signs of neighbouring one-line values in a column.
 pub(crate) fn aligned<'a>(assignments: impl IntoIterator<Item = (Cow<'a, str>, String)>, depth: usize) -> String {
-    let width = |name: &str| if name.is_ascii() { name.len() } else { name.graphemes(true).count() };
     let assignments: Vec<_> = assignments.into_iter().map(|(name, text)| (width(&name), name, text)).collect();
     let lines_up = |(width, _, text): &(usize, _, String)| *width <= ALIGNED_NAME_WIDTH && !text.contains('\n');
     let mut out = String::new();

@@ -9,8 +9,8 @@ use super::Fault;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Kind {
-    /// A name or a run of digits.
     Word,
+    Number,
     Symbol(char),
     Newline,
     Comment,
@@ -55,9 +55,7 @@ fn continues_identifier(c: char) -> bool {
 /// The position of the first unquoted number with leading zeros, such as an account ID.
 pub(crate) fn leading_zeros(text: &str) -> Option<usize> {
     let is_padded = |token: &Token| {
-        matches!(text[token.span.clone()].as_bytes(), [b'0', b'0'..=b'9', ..])
-            && token.kind == Kind::Word
-            && !text[..token.span.start].trim_end_matches(['+', '-']).ends_with(['.', 'e', 'E'])
+        token.kind == Kind::Number && matches!(text[token.span.clone()].as_bytes(), [b'0', b'0'..=b'9', ..])
     };
     Scanner::new(text).map_while(Result::ok).find(is_padded).map(|token| token.span.start)
 }
@@ -88,7 +86,6 @@ impl<'a> Scanner<'a> {
         self.position = self.text.len() - self.rest().trim_start_matches([' ', '\t']).len();
         let rest = self.rest();
         let Some(first) = rest.chars().next() else { return Ok(None) };
-        let run = |continues: fn(char) -> bool| rest.find(|c| !continues(c)).unwrap_or(rest.len());
         let (kind, length) = match first {
             '\n' => (Kind::Newline, 1),
             '\r' if rest.starts_with("\r\n") => (Kind::Newline, 2),
@@ -108,8 +105,10 @@ impl<'a> Scanner<'a> {
                 _ => return Err(Fault::new(self.position, "This bracket does not match an opening one.")),
             },
             '<' if let Some(length) = heredoc_opener(rest) => (Kind::Open(Group::Heredoc), length),
-            '0'..='9' => (Kind::Word, run(|c| c.is_ascii_digit())),
-            _ if first == '_' || unicode_ident::is_xid_start(first) => (Kind::Word, run(continues_identifier)),
+            '0'..='9' => (Kind::Number, number_length(rest)),
+            _ if first == '_' || unicode_ident::is_xid_start(first) => {
+                (Kind::Word, rest.len() - rest.trim_start_matches(continues_identifier).len())
+            }
             _ => (Kind::Symbol(first), first.len_utf8()),
         };
         Ok(Some(self.take(kind, length)))
@@ -175,6 +174,15 @@ fn unclosed(group: Group, offset: usize) -> Fault {
 
 fn first_line(text: &str) -> &str {
     text.lines().next().unwrap_or_default()
+}
+
+fn number_length(text: &str) -> usize {
+    let digits_after = |start: usize, prefixes: &[&str]| {
+        let digits = prefixes.iter().find_map(|prefix| text[start..].strip_prefix(prefix));
+        let digits = digits.filter(|digits| digits.starts_with(|c: char| c.is_ascii_digit()));
+        digits.map_or(start, |digits| text.len() - digits.trim_start_matches(|c: char| c.is_ascii_digit()).len())
+    };
+    digits_after(digits_after(digits_after(0, &[""]), &["."]), &["e+", "e-", "e", "E+", "E-", "E"])
 }
 
 /// The length of `<<MARKER` or `<<-MARKER` and its line ending.

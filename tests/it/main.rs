@@ -1,0 +1,17 @@
+//! The product as a user meets it, against the mock server.
+//!
+//! Tests that need other programs are ignored by default, and `.ci/run` runs them.
+
+mod check;
+mod credentials;
+mod detection;
+mod generate;
+#[cfg(target_os = "linux")]
+mod keyring;
+mod library;
+mod pull;
+#[cfg(unix)]
+mod real_terraform;
+#[cfg(unix)]
+mod run;
+mod sandbox;

@@ -1,0 +1,165 @@
+//! `run`, with scripts as children.
+
+use mock_server::{TOKEN, Var};
+use nix::sys::signal::Signal;
+use serde_json::json;
+
+use crate::sandbox::{Sandbox, eventually, finish, shop, signal};
+
+/// Prints the file that `TF_CLI_ARGS_import` names.
+const SHOW_FILE: &str = r#"eval "set -- $TF_CLI_ARGS_import"; cat "${1#-var-file=}""#;
+
+#[test]
+fn values_travel_in_a_private_file_ahead_of_the_user_s_arguments() {
+    let mut sandbox =
+        Sandbox::new(shop([Var::new("a", "it's $(x)"), Var::new("TF_VAR_b", "[1]").env(), Var::new("spare", "x")]));
+    sandbox.module("variable a {}\nvariable b { type = any }").write("../o'tmp dir/.keep", "");
+    let scratch = sandbox.path("../o'tmp dir").display().to_string();
+    sandbox.set("TMPDIR", &scratch).set("TF_CLI_ARGS_import", "-lock-timeout=5s");
+    assert_eq!(
+        sandbox.script("child", SHOW_FILE).run("run -- ./child").exits(0).json(),
+        json!({ "a": "it's $(x)", "b": [1] })
+    );
+
+    sandbox.script(
+        "child",
+        r#"eval "set -- $TF_CLI_ARGS_import"; f=${1#-var-file=}; ls -ld "$f" "${f%/*}" | cut -c-10; echo $2; exit 7"#,
+    );
+    assert_eq!(sandbox.run("run ./child").exits(7).stdout, "drwx------\n-rw-------\n-lock-timeout=5s\n");
+    assert_eq!(sandbox.files_in("../o'tmp dir"), [".keep"]);
+}
+
+#[test]
+fn a_remote_run_receives_nothing() {
+    let sandbox = Sandbox::new(shop([Var::new("a", "1"), Var::new("TF_VAR_b", "2").env()]));
+    sandbox.module("variable a {}\nvariable b {}");
+    let outcome =
+        sandbox.run("run -- env").exits(0).prints("TF_CLI_ARGS_console=").prints("TF_CLI_ARGS_init=").never("TF_VAR_");
+    ["plan", "apply", "destroy", "refresh"]
+        .iter()
+        .fold(outcome, |outcome, command| outcome.never(&format!("TF_CLI_ARGS_{command}")));
+    sandbox.server.world().workspace("shop").configure(json!({ "execution-mode": "local" }));
+    sandbox.run("run -- env").prints("TF_CLI_ARGS_plan=").prints("TF_CLI_ARGS_destroy=");
+}
+
+#[test]
+fn env_variables_are_exported_by_the_rules() {
+    let stored = [
+        ("REGION", "stored"),
+        ("KEPT", "stored"),
+        ("LD_PRELOAD", "/evil.so"),
+        ("git_ssh", "evil"),
+        ("TF_CLI_ARGS", "-evil"),
+        ("TF_LOG", "off"),
+        ("A=B", "evil"),
+    ];
+    let mut world = shop(stored.map(|(name, text)| Var::new(name, text).env()));
+    world.workspace("shop").vars.extend(["MINE", "ABSENT", "FILED"].map(|name| Var::new(name, "x").env().sensitive()));
+    let mut sandbox = Sandbox::new(world);
+    sandbox.set("REGION", "shell").set("KEPT", "shell").set("MINE", "shell").write("s.env", "FILED=file\nUNRELATED=1");
+    let outcome = sandbox
+        .run("run -w shop --keep-env KEPT --allow-env TF_LOG --secrets s.env -- env")
+        .exits(0)
+        .never("evil")
+        .never("ABSENT=")
+        .never("UNRELATED");
+    let outcome = ["REGION=stored", "KEPT=shell", "MINE=shell", "FILED=file", "TF_LOG=off"]
+        .iter()
+        .fold(outcome, |outcome, line| outcome.prints(line));
+    outcome.warns("replace your shell's: REGION\n").warns("--allow-env LD_PRELOAD").warns("env.ABSENT unavailable");
+    sandbox.run("pull -w shop --format dotenv --out -").prints("REGION=stored").never("evil");
+}
+
+#[test]
+fn env_files_are_inert_in_a_shell() {
+    let awkward = ["$(touch pwned)", "`touch pwned`", "a b; touch pwned", "it's \"$HOME\" \\", "#x"];
+    let sandbox = Sandbox::new(shop(
+        awkward
+            .iter()
+            .enumerate()
+            .map(|(index, text)| Var::new(&format!("V{index}"), text).env().described("x\ntouch pwned")),
+    ));
+    for file in ["v.sh", "v.env"] {
+        sandbox.run(&format!("pull -w shop --out {file}")).exits(0);
+        let output = sandbox
+            .program("sh")
+            .args(["-c", &format!(". ./{file}; printf '%s\\n' \"$V0\" \"$V1\" \"$V2\" \"$V3\" \"$V4\"")])
+            .output()
+            .unwrap();
+        assert_eq!(String::from_utf8(output.stdout).unwrap(), awkward.join("\n") + "\n");
+    }
+    assert!(!sandbox.path("pwned").exists());
+}
+
+#[test]
+fn a_secret_that_would_take_its_default_stops_the_run() {
+    let mut sandbox = Sandbox::new(shop([Var::new("s", "x").sensitive()]));
+    sandbox.write("main.tf", "variable s { default = \"d\" }").script("child", SHOW_FILE);
+    sandbox.run("run -w shop -- ./child").fails("var.s would silently take its default").warns("TF_VAR_s").never("{");
+    assert_eq!(sandbox.run("run -w shop --allow-default s -- ./child").exits(0).json(), json!({}));
+    sandbox.write("s.tfvars", "s = \"filed\"\nother = 1");
+    assert_eq!(sandbox.run("run -w shop --secrets s.tfvars -- ./child").exits(0).json(), json!({ "s": "filed" }));
+    sandbox.set("TF_VAR_s", "shell").run("run -w shop -- ./child").exits(0);
+}
+
+#[test]
+fn the_user_s_own_value_wins_and_a_defeated_priority_set_is_named() {
+    let mut world = shop([]);
+    let set = world.add_set("policy", [Var::new("a", "set"), Var::new("b", "set")]);
+    (set.global, set.priority) = (true, true);
+    let mut sandbox = Sandbox::new(world);
+    sandbox.module("variable a {}\nvariable b {}").write("old.auto.tfvars", "b = \"stale\"").script("child", SHOW_FILE);
+    let outcome = sandbox
+        .set("TF_VAR_a", "mine")
+        .set("TF_VAR_b", "mine")
+        .run("run -- ./child")
+        .warns("var.a defeats priority set \"policy\"");
+    assert_eq!(outcome.json(), json!({ "b": "mine" }));
+}
+
+#[test]
+fn nothing_starts_with_a_wrong_type_or_a_missing_workspace() {
+    let sandbox = Sandbox::new(shop([Var::new("n", "many")]));
+    sandbox.module("variable n { type = number }").run("run -- touch started").fails("Wrong type for var.n");
+    sandbox.server.world().workspace("shop").name = "renamed".into();
+    sandbox.run("run -- touch started").fails("No workspace");
+    sandbox.run("run -w renamed -- touch started").fails("No workspace");
+    sandbox.run("run -- no-such-program").fails("Cannot find the program");
+    assert!(!sandbox.path("started").exists());
+}
+
+#[test]
+fn only_a_token_that_terraform_would_not_find_is_handed_over() {
+    let mut sandbox = Sandbox::new(shop([]));
+    sandbox.run("run -w shop -- env").exits(0).never(TOKEN);
+    let host = sandbox.server.host();
+    sandbox.remove(Sandbox::CREDENTIALS);
+    sandbox
+        .set("TFE_TOKEN", TOKEN)
+        .set("TFE_HOSTNAME", &host)
+        .run("run -w shop -- env")
+        .prints(&format!("TF_TOKEN_{host}={TOKEN}"));
+}
+
+#[test]
+fn many_signals_reach_the_child_as_one_interrupt() {
+    let sandbox = Sandbox::new(shop([]));
+    sandbox.script("child", "trap 'echo INT >> seen' INT\ntrap 'echo TERM >> seen' TERM\ntouch ready\nuntil [ -e done ]; do sleep 0.02; done\nexit 3");
+    // In the background, as in CI, whether or not the tests run at a terminal.
+    let mut command = sandbox.command("run -w shop -- ./child");
+    let child = std::os::unix::process::CommandExt::process_group(&mut command, 0).spawn().unwrap();
+    eventually(|| sandbox.path("ready").exists());
+    for kind in [Signal::SIGTERM, Signal::SIGINT, Signal::SIGHUP, Signal::SIGINT] {
+        signal(&child, kind);
+        eventually(|| sandbox.path("seen").exists());
+    }
+    sandbox.write("done", "");
+    finish(child).exits(3);
+    assert_eq!(sandbox.read("seen"), "INT\n");
+    assert!(sandbox.files_in("../tmp").is_empty());
+}
+
+#[test]
+fn death_by_signal_is_reported_as_a_shell_would() {
+    Sandbox::new(shop([])).run("run -w shop -- sh -c 'kill -KILL $$'").exits(137);
+}
