@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::{Source, json};
 use crate::text::{did_you_mean, listed};
 use crate::value::scan::{Group, Kind, Scanner, Token};
-use crate::value::{Budget, Fault, Value};
+use crate::value::{Budget, Fault, Value, render};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Syntax {
@@ -172,7 +172,12 @@ impl<'a> Item<'a> {
                 [open, close, after @ ..]
                     if open.kind == Kind::Open(Group::Quotes) && (syntax == Syntax::Hcl1 || !words.is_empty()) =>
                 {
-                    words.push(text[open.span.end..close.span.start].to_owned());
+                    let raw = &text[open.span.end..close.span.start];
+                    let unescaped = raw
+                        .contains(['\\', '{'])
+                        .then(|| Budget::default().evaluate(&text[open.span.start..close.span.end]).ok())
+                        .flatten();
+                    words.push(unescaped.as_ref().and_then(Value::as_str).unwrap_or(raw).to_owned());
                     rest = after;
                 }
                 _ => break,
@@ -222,7 +227,7 @@ impl<'a> Item<'a> {
     pub fn value_within(&self, budget: &mut Budget) -> Result<Value, Fault> {
         let outcome = match self.syntax {
             Syntax::Hcl => budget.evaluate(self.content),
-            Syntax::Hcl1 => budget.evaluate(&self.content.replace("${", "$${").replace("%{", "%%{")),
+            Syntax::Hcl1 => budget.evaluate(&render::without_markers(self.content)),
             Syntax::Json => json::value(self.content),
         };
         outcome.map_err(|fault| self.locate(fault))

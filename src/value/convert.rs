@@ -102,11 +102,15 @@ fn homogenize(items: Vec<Value>, element: &Type, collection: &Type) -> Result<(T
         return Ok((element.clone(), items));
     }
     let types: Vec<Type> = items.iter().map(Value::ty).collect();
-    let unified = Type::unify(types.iter().collect()).ok_or(Problem::NoCommonType)?;
-    // Terraform lets a bare null sit beside collections in a map, but not in a list or set.
-    if unified == Type::Any && !matches!(collection, Type::Map(_)) && types.iter().any(|ty| *ty != Type::Any) {
-        return Err(Problem::NoCommonType);
-    }
+    let unified = match (element, collection) {
+        (Type::Any, Type::List(_) | Type::Set(_)) if !Type::Tuple(types.clone().into()).could_become(collection) => {
+            None
+        }
+        // A set is settled only at its top level. Further in, its elements must agree as they are.
+        (_, Type::Set(_)) if *element != Type::Any => Some(Type::Any),
+        _ => Type::unify(types.iter().collect()),
+    };
+    let unified = unified.ok_or(Problem::NoCommonType)?;
     let items = all(items.iter().map(|item| item.convert(&unified))).map_err(|_| Problem::NoCommonType)?;
     let mut settled = items.iter().map(Value::ty).filter(|ty| *ty != Type::Any);
     let element = settled.next().unwrap_or(Type::Any);

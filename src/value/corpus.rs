@@ -95,6 +95,22 @@ fn json_of(hcl: &str) -> String {
     canonical(&Value::from_hcl(hcl).unwrap(), false)
 }
 
+/// The expected values are Terraform's.
+#[test]
+fn escapes_work_inside_directives() {
+    assert_eq!(json_of(r#""%{ for v in [1, 2] }${v}\t\"$${\n%{ endfor }""#), r#""1\t\"${\n2\t\"${\n""#);
+    assert_eq!(json_of(r#""%{ if true }%\n %{~ endif }$%""#), r#""%$%""#);
+    assert_eq!(json_of("<<E\n%{ if true }\\n%{ endif }\nE\n"), r#""\\n\n""#);
+    assert!(Value::from_hcl(r#""%{ if true }\q%{ endif }""#).is_err());
+}
+
+/// The verdicts are Terraform's.
+#[test]
+fn an_undecided_type_does_not_unify_with_a_collection() {
+    assert!(Value::from_hcl("false ? [0, [], null] : [\"1\"]").is_err());
+    assert!(Constraint::parse("set(list(any))").unwrap().apply(&Value::from_hcl("[[], [true]]").unwrap()).is_err());
+}
+
 #[test]
 fn an_empty_heredoc_does_not_swallow_the_next() {
     assert_eq!(json_of("{\na = <<E\nE\nb = <<E\nx\nE\n}"), r#"{"a":"","b":"x\n"}"#);

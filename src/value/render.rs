@@ -23,7 +23,12 @@ pub(crate) fn quoted(text: &str) -> String {
             _ => out.push(c),
         }
     }
-    out.replace("${", "$${").replace("%{", "%%{") + "\""
+    without_markers(&out) + "\""
+}
+
+/// Escapes whatever would start an interpolation or a directive.
+pub(crate) fn without_markers(text: &str) -> String {
+    text.replace("${", "$${").replace("%{", "%%{")
 }
 
 fn key(name: &str) -> Cow<'_, str> {

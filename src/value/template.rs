@@ -3,11 +3,11 @@
 use std::ops::Range;
 
 use hcl::edit::expr::Expression;
-use hcl::edit::template::{Directive, Element, ForTemplateExpr, HeredocTemplate, StringTemplate, Strip};
+use hcl::edit::template::{Directive, Element, ForTemplateExpr, HeredocTemplate, StringTemplate, Strip, Template};
 
 use super::eval::{Evaluator, Outcome};
 use super::parse::Parsed;
-use super::{Type, Value};
+use super::{Fault, Type, Value, render};
 
 enum Node<'a> {
     /// A range of [`Layout::pieces`].
@@ -18,12 +18,15 @@ enum Node<'a> {
 }
 
 /// A template's text in source order, whatever the nesting, as stripping and dedenting see it.
+#[derive(Default)]
 struct Layout {
     /// Literal text, or `None` for a `${...}` or `%{...}`.
     pieces: Vec<Option<String>>,
-    /// In a heredoc, `~` strips no further than one line.
-    by_line: bool,
+    /// In a heredoc, `~` strips no further than one line, and backslashes are plain text.
+    is_heredoc: bool,
     strip_next: bool,
+    open_directives: usize,
+    is_malformed: bool,
 }
 
 impl Layout {
@@ -31,8 +34,24 @@ impl Layout {
         elements.map(|element| self.node(element)).collect()
     }
 
+    fn body<'a>(&mut self, opener: Strip, body: &'a Template) -> Vec<Node<'a>> {
+        self.marker(opener);
+        self.open_directives += 1;
+        let nodes = self.nodes(body.iter());
+        self.open_directives -= 1;
+        nodes
+    }
+
     fn node<'a>(&mut self, element: &'a Element) -> Node<'a> {
         match element {
+            // The parser leaves backslashes alone inside a directive, even between quotes.
+            Element::Literal(text) if !self.is_heredoc && self.open_directives > 0 => {
+                let quoted = format!("\"{}\"", render::without_markers(text));
+                let parsed = hcl::edit::parser::parse_expr(&quoted).ok();
+                let unescaped = parsed.as_ref().and_then(Expression::as_str);
+                self.is_malformed |= unescaped.is_none();
+                self.text(unescaped.unwrap_or_default())
+            }
             Element::Literal(text) => self.text(text),
             Element::Interpolation(interpolation) => {
                 self.marker(interpolation.strip);
@@ -40,18 +59,16 @@ impl Layout {
             }
             Element::Directive(directive) => match &**directive {
                 Directive::If(branches) => {
-                    self.marker(branches.if_expr.strip);
-                    let yes = self.nodes(branches.if_expr.template.iter());
-                    let no = branches.else_expr.as_ref().map_or(Vec::new(), |branch| {
-                        self.marker(branch.strip);
-                        self.nodes(branch.template.iter())
-                    });
+                    let yes = self.body(branches.if_expr.strip, &branches.if_expr.template);
+                    let no = branches
+                        .else_expr
+                        .as_ref()
+                        .map_or(Vec::new(), |branch| self.body(branch.strip, &branch.template));
                     self.marker(branches.endif_expr.strip);
                     Node::If(&branches.if_expr.cond_expr, yes, no)
                 }
                 Directive::For(repeat) => {
-                    self.marker(repeat.for_expr.strip);
-                    let body = self.nodes(repeat.for_expr.template.iter());
+                    let body = self.body(repeat.for_expr.strip, &repeat.for_expr.template);
                     self.marker(repeat.endfor_expr.strip);
                     Node::For(&repeat.for_expr, body)
                 }
@@ -61,7 +78,7 @@ impl Layout {
 
     fn text<'a>(&mut self, text: &str) -> Node<'a> {
         let start = self.pieces.len();
-        for piece in text.split_inclusive(|c| self.by_line && c == '\n') {
+        for piece in text.split_inclusive(|c| self.is_heredoc && c == '\n') {
             let strip = std::mem::take(&mut self.strip_next);
             self.pieces.push(Some(if strip { piece.trim_start() } else { piece }.to_owned()));
         }
@@ -110,9 +127,13 @@ impl<'a> Evaluator<'a> {
         self.template(heredoc.template.iter(), true, Parsed::is_indented(heredoc))
     }
 
-    fn template(&mut self, elements: impl Iterator<Item = &'a Element>, by_line: bool, dedent: bool) -> Outcome {
-        let mut layout = Layout { pieces: Vec::new(), by_line, strip_next: false };
+    fn template(&mut self, elements: impl Iterator<Item = &'a Element>, is_heredoc: bool, dedent: bool) -> Outcome {
+        let mut layout = Layout { is_heredoc, ..Layout::default() };
         let nodes = layout.nodes(elements);
+        if layout.is_malformed {
+            let fault = Fault::new(0, "A string holds an escape sequence that does not exist.");
+            self.record(Some(fault.advise("Write \\\\ for a backslash.")));
+        }
         self.spend(layout.pieces.iter().map(|piece| 1 + piece.as_ref().map_or(0, String::len) / 16).sum())?;
         if dedent {
             layout.dedent();

@@ -60,7 +60,9 @@ impl Type {
             (List(_) | Set(_) | Tuple(_), List(element) | Set(element)) | (Map(_) | Object(_), Map(element)) => {
                 let members = self.members();
                 match **element {
-                    Any => members.is_empty() || Self::unify(members).is_some(),
+                    Any if members.iter().all(|member| **member == Any) => true,
+                    // Terraform lets a bare null sit beside collections in a map, but not in a list or set.
+                    Any => Self::unify(members).is_some_and(|common| common != Any || matches!(wanted, Map(_))),
                     _ => members.iter().all(|member| member.could_become(element)),
                 }
             }
