@@ -3,6 +3,7 @@
 mod client;
 mod discovery;
 mod failure;
+mod names;
 mod pace;
 mod paging;
 mod request;

@@ -11,7 +11,7 @@ use super::Client;
 use super::failure::Broken;
 use super::request::{JSON_API, Purpose, Request};
 use crate::limits::{ATTEMPTS, THROTTLED_ATTEMPTS, THROTTLED_WAIT};
-use crate::{Event, Result};
+use crate::{Code, Event, Result};
 
 const REDIRECTS: usize = 3;
 /// A transfer slower than this is a stall that trickles.
@@ -48,6 +48,32 @@ impl Response {
 /// The pause before attempt number `attempt + 1`.
 pub(super) fn backoff(attempt: u32) -> Duration {
     Duration::from_millis(25 * 4u64.pow(attempt)).mul_f64(1.0 + fastrand::f64() / 4.0)
+}
+
+/// Creates something once. After an attempt whose fate is unknown, it looks before it tries again.
+pub(super) async fn once_only<T>(
+    create: impl AsyncFn() -> Result<T>,
+    look: impl AsyncFn() -> Result<Option<T>>,
+) -> Result<T> {
+    let mut attempt = 0;
+    loop {
+        attempt += 1;
+        let error = match create().await {
+            Ok(created) => return Ok(created),
+            Err(error) => error,
+        };
+        let is_uncertain = matches!(error.code(), Code::Network | Code::BadResponse);
+        // A later attempt may be refused because an earlier one has landed after all.
+        if is_uncertain || attempt > 1 {
+            sleep(backoff(attempt)).await;
+            if let Some(found) = look().await? {
+                return Ok(found);
+            }
+        }
+        if !is_uncertain || attempt == ATTEMPTS {
+            return Err(error);
+        }
+    }
 }
 
 fn time_to_transfer(bytes: usize) -> Duration {
@@ -94,6 +120,9 @@ impl Client {
         }
         if !response.status.is_success() {
             return Err(self.refusal(request, &response));
+        }
+        if response.header("content-type").is_some_and(|media_type| media_type.starts_with("text/html")) {
+            return Err(self.malformed(format!("The answer for {} is an HTML page.", request.describe(&response.url))));
         }
         if request.purpose == Purpose::Api {
             self.0.pace.learn(response.rate_limit());

@@ -1,8 +1,12 @@
 //! Variables, in a workspace or in a set.
 
-use super::Client;
+use reqwest::Method;
+use serde_json::{Value as Json, json};
+
 use super::request::Request;
+use super::transport::once_only;
 use super::wire::Resource;
+use super::{Absent, Client};
 use crate::Result;
 use crate::model::Variable;
 
@@ -30,6 +34,34 @@ impl Client {
     /// The winners among a workspace's own and inherited variables. Older servers lack this.
     pub(crate) async fn winning_variables(&self, workspace_id: &str) -> Result<Vec<Variable>> {
         self.variables_at(&["workspaces", workspace_id, "all-vars"]).await
+    }
+
+    pub(crate) async fn create_variable(&self, owner: Owner<'_>, variable: &Variable) -> Result<()> {
+        let mut attributes = changed_attributes(&Variable::default(), variable);
+        (attributes["key"], attributes["category"]) = (json!(variable.key), json!(variable.category));
+        let request = Request::post(&owner.path(), json!({ "type": "vars", "attributes": attributes }))
+            .hiding(variable.text.as_deref());
+        let exists = async || {
+            Ok(self.variables(owner).await?.iter().any(|stored| stored.identity() == variable.identity()).then_some(()))
+        };
+        once_only(async || self.perform(request.clone()).await, exists).await
+    }
+
+    pub(crate) async fn update_variable(&self, owner: Owner<'_>, before: &Variable, after: &Variable) -> Result<()> {
+        let data = json!({ "type": "vars", "id": before.id, "attributes": changed_attributes(before, after) });
+        self.perform(
+            Request::patch(&[owner.path(), vec![&before.id]].concat(), data)
+                .hiding([&before.text, &after.text].into_iter().flatten().map(String::as_str)),
+        )
+        .await
+    }
+
+    /// A 404 may mean that an earlier attempt took effect. Reading back will tell.
+    pub(crate) async fn delete_variable(&self, owner: Owner<'_>, variable: &Variable) -> Result<()> {
+        self.perform(Request::new(Method::DELETE, &[owner.path(), vec![&variable.id]].concat()))
+            .await
+            .optional()
+            .map(drop)
     }
 
     pub(super) async fn variables_at(&self, path: &[&str]) -> Result<Vec<Variable>> {
@@ -65,6 +97,17 @@ impl Client {
             version: resource.text("version-id").map(str::to_owned),
         })
     }
+}
+
+/// A withheld value is never sent, so it cannot be written back as a blank.
+fn changed_attributes(before: &Variable, after: &Variable) -> Json {
+    let attributes = [
+        ("value", after.text.as_ref().filter(|_| after.text != before.text).map(|text| json!(text))),
+        ("hcl", (after.is_expression() != before.is_expression()).then(|| json!(after.hcl))),
+        ("sensitive", (after.sensitive != before.sensitive).then(|| json!(after.sensitive))),
+        ("description", (after.description != before.description).then(|| json!(after.description))),
+    ];
+    attributes.into_iter().filter_map(|(name, value)| Some((name, value?))).collect()
 }
 
 fn sorted(mut variables: Vec<Variable>) -> Vec<Variable> {

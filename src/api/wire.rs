@@ -91,7 +91,6 @@ impl Client {
             let what = match error.classify() {
                 serde_json::error::Category::Data => "lacks the expected data",
                 serde_json::error::Category::Eof => "is cut short",
-                _ if response.body.trim_ascii_start().starts_with(b"<") => "is an HTML page",
                 _ => "is not JSON",
             };
             self.malformed(format!("The answer for {} {what}.", response.url.path()))

@@ -45,11 +45,6 @@ impl Client {
         outcome
     }
 
-    pub(crate) async fn workspace_names(&self, organization: &str) -> Result<Vec<String>> {
-        let request = Request::get(&["organizations", organization, "workspaces"]);
-        self.list(request, |resource, _| Ok(resource.text("name").unwrap_or_default().to_owned())).await
-    }
-
     pub(crate) async fn read_tag_bindings(&self, workspace: &mut Workspace) -> Result<()> {
         let request = Request::get(&["workspaces", &workspace.id, "effective-tag-bindings"]);
         self.list(request, |resource, _| Ok(binding(resource)))

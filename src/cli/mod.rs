@@ -1,5 +1,7 @@
 //! The command line: flags, prompts, rendering and exit statuses.
 
+mod approval;
+mod changes;
 mod child;
 mod commands;
 mod flags;

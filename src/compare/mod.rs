@@ -1,4 +1,11 @@
 //! Differences, plans and rules. Nothing here reads or writes anything.
 
+mod change;
 pub(crate) mod check;
+mod comparison;
 mod misfit;
+pub(crate) mod plan;
+pub(crate) mod push;
+
+pub use change::{Change, ChangeKind};
+pub(crate) use comparison::Comparison;

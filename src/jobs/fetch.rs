@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use super::Session;
 use crate::api::{Absent, Client, Listed, Owner};
 use crate::local::Workspaces;
+use crate::model::settings::Reference;
 use crate::model::{Address, Fetched, Location, Variable, VariableSet, Workspace, resolve};
 use crate::text::did_you_mean;
 use crate::{Code, Diagnostic, Error, Result};
@@ -87,7 +88,9 @@ impl Client {
         self.require_variables()?;
         match found.filter(|found| found.workspace.name == location.name) {
             Some(found) => Ok(found),
-            None => Err(no_such_workspace(location, self.workspace_names(&location.organization).await.ok())),
+            None => {
+                Err(no_such_workspace(location, self.names(&location.organization, Reference::Workspace).await.ok()))
+            }
         }
     }
 
@@ -163,9 +166,9 @@ pub(super) fn sets_unreadable(location: &Location) -> Error {
 }
 
 /// `others` are the organization's workspaces, if they could be listed.
-pub(super) fn no_such_workspace(location: &Location, others: Option<Vec<String>>) -> Error {
+fn no_such_workspace(location: &Location, others: Option<Vec<(String, String)>>) -> Error {
     let help = match others {
-        Some(names) => did_you_mean(&location.name, names.iter().map(String::as_str)),
+        Some(names) => did_you_mean(&location.name, names.iter().map(|(_id, name)| name.as_str())),
         None => Some(format!(
             "The organization \"{}\" cannot be seen either. Check its name, and the token.",
             location.organization

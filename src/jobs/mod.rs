@@ -1,10 +1,14 @@
 //! The jobs, each joining the layers below. They report progress and warnings as events.
 
 mod check;
+pub(crate) mod diff;
+pub(crate) mod edit;
 mod env_export;
+pub(crate) mod execute;
 mod fetch;
 pub(crate) mod list;
 mod login;
+mod names;
 pub(crate) mod pull;
 pub(crate) mod run;
 mod session;

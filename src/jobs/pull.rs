@@ -132,9 +132,7 @@ impl Session {
 }
 
 fn unread_tf_vars(fetched: &Fetched, values: &Assignments, filter: &KeyFilter) -> Vec<Diagnostic> {
-    let effective = fetched.effective();
-    let env =
-        effective.iter().map(|rivals| rivals.winner.variable).filter(|variable| variable.category == Category::Env);
+    let env = fetched.winners().filter(|variable| variable.category == Category::Env);
     let unread = env.filter(|variable| {
         variable.key.strip_prefix("TF_VAR_").is_some_and(|key| filter.admits(key) && !values.contains_key(key))
     });

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Effective, Location, Masking, Module, VariableSet, Workspace, resolve, terraform_values};
+use super::{Effective, Location, Masking, Module, Variable, VariableSet, Workspace, resolve, terraform_values};
 use crate::{Error, Result, Value};
 
 /// Everything that decides which variables a run of one workspace gets.
@@ -22,6 +22,10 @@ impl Fetched {
     /// The winner of each key and what it hides, sorted by category and key.
     pub fn effective(&self) -> Vec<Effective<'_>> {
         resolve(&self.workspace, &self.sets)
+    }
+
+    pub(crate) fn winners(&self) -> impl Iterator<Item = &Variable> {
+        self.effective().into_iter().map(|rivals| rivals.winner.variable)
     }
 
     /// The Terraform variables, evaluated. A withheld secret is a [`Value::Unknown`].

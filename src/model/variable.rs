@@ -5,7 +5,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::value::{Budget, Fault, Type, Value};
+use crate::limits::VALUE_BYTES;
+use crate::value::{Budget, Fault, Type, Value, render};
 
 /// What a variable is given to.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -78,6 +79,29 @@ pub struct Variable {
 }
 
 impl Variable {
+    /// A string is stored as it is, and anything else as an expression.
+    pub(crate) fn holding(category: &Category, key: &str, value: &Value) -> Self {
+        let (text, hcl) = match value {
+            Value::Unknown(ty) => (None, *ty != Type::String),
+            Value::String(text) => (Some(text.clone()), false),
+            // Laid out for reading, unless the layout alone would take it past the server's limit.
+            _ => (
+                Some(render::expanded(value))
+                    .filter(|text| text.len() <= VALUE_BYTES)
+                    .or_else(|| Some(value.to_string())),
+                true,
+            ),
+        };
+        Self {
+            key: key.to_owned(),
+            category: category.clone(),
+            sensitive: text.is_none(),
+            text,
+            hcl,
+            ..Self::default()
+        }
+    }
+
     pub(crate) fn identity(&self) -> (&Category, &str) {
         (&self.category, &self.key)
     }
@@ -110,9 +134,10 @@ impl fmt::Debug for Variable {
     }
 }
 
-/// A set's name is unique only for its owner.
+/// A variable set's name, which is unique only for its owner.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct SetName {
+pub struct SetName {
+    /// The set's own name.
     pub name: String,
     /// The project that owns the set; `None` for the organization.
     pub project: Option<String>,

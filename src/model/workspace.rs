@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::Variable;
-use super::settings::Settings;
+use super::settings::{Reference, Settings};
 
 /// Attributes of something that is copied and compared whole, under the API's names.
 pub(crate) type Attributes = BTreeMap<String, serde_json::Value>;
@@ -57,6 +57,13 @@ impl Workspace {
         self.tags.contains(tag)
             || binding(tag).is_some()
             || tag.split_once('=').is_some_and(|(key, value)| binding(key).is_some_and(|bound| bound == value))
+    }
+
+    /// The agent pool, SSH key, VCS connection and teams that it refers to.
+    pub(crate) fn references(&self) -> impl Iterator<Item = (Reference, &str)> {
+        let in_settings =
+            self.settings.iter().filter_map(|(setting, value)| Some((setting.refers_to?, value.as_str()?)));
+        in_settings.chain(self.access.keys().map(|team| (Reference::Team, team.as_str())))
     }
 
     pub(crate) fn runs_locally(&self) -> bool {

@@ -5,11 +5,14 @@
 mod check;
 mod credentials;
 mod detection;
+mod diff;
+mod files;
 mod generate;
 #[cfg(target_os = "linux")]
 mod keyring;
 mod library;
 mod pull;
+mod push;
 #[cfg(unix)]
 mod real_terraform;
 #[cfg(unix)]

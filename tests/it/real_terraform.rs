@@ -1,6 +1,5 @@
 //! With the real `terraform` and `tofu`.
 
-use std::io::Write;
 use std::time::Duration;
 
 use mock_server::{Options, Profile, Var, World};
@@ -8,7 +7,7 @@ use nix::sys::signal::Signal;
 use serde_json::value::RawValue;
 use serde_json::{Value as Json, json};
 
-use crate::sandbox::{BINARY, Outcome, Sandbox, fed, finish, shop, signal};
+use crate::sandbox::{Outcome, Sandbox, fed, finish, shop, signal};
 
 const TOOLS: [&str; 2] = ["terraform", "tofu"];
 const IMPORT: &str = "import -input=false terraform_data.it some-id";
@@ -229,7 +228,7 @@ fn run_foresees_what_becomes_of_an_unsupplied_secret() {
 
 fn slow_sandbox(tool: &str) -> Sandbox {
     let sandbox =
-        Sandbox::with(Options { latency: Duration::from_millis(40), ..Options::default() }, awkward_world("remote"));
+        Sandbox::with(Options { latency: Duration::from_millis(60), ..Options::default() }, awkward_world("remote"));
     sandbox.init(tool, Backend::Cloud, "variable fresh {}", &["fresh"]);
     sandbox
 }
@@ -256,22 +255,12 @@ fn signals_leave_no_lock_and_no_file() {
 #[ignore = "needs terraform, tofu and util-linux's script"]
 fn at_a_terminal_a_secret_is_asked_for_and_ctrl_c_leaves_no_lock() {
     for tool in TOOLS {
-        let mut sandbox = slow_sandbox(tool);
+        let sandbox = slow_sandbox(tool);
         sandbox.server.world().workspace("shop").var("fresh").sensitive = true;
-        let mut terminal = sandbox.set("SHELL", "/bin/sh").program("script");
-        terminal
-            .args(["-qfec", &format!("exec '{BINARY}' run -- {tool} {IMPORT}"), "../screen"])
-            .stdin(std::process::Stdio::piped());
-        let mut child = terminal.spawn().unwrap();
-        let mut keyboard = child.stdin.take().unwrap();
-        crate::sandbox::eventually(|| {
-            std::fs::read_to_string(sandbox.path("../screen")).is_ok_and(|screen| screen.contains("leave blank"))
-        });
-        // The prompt is drawn just before the terminal's echo goes off.
-        std::thread::sleep(Duration::from_millis(200));
-        keyboard.write_all(b"typed-secret\n").unwrap();
+        let mut child = sandbox.at_terminal(&format!("run -- {tool} {IMPORT}"));
+        sandbox.answer(&mut child, "leave blank", "typed-secret\n");
         sandbox.await_request("actions/lock");
-        keyboard.write_all(b"\x03").unwrap();
+        sandbox.answer(&mut child, "", "\x03");
         finish(child).exits(0).never("typed-secret");
         assert_eq!(sandbox.outputs(Backend::Cloud), json!({ "fresh": "typed-secret" }));
         assert!(sandbox.files_in("../tmp").is_empty());

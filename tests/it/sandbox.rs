@@ -162,6 +162,27 @@ impl Sandbox {
         fed(self.command(line), input.as_ref())
     }
 
+    /// Runs a command at a terminal of its own, which util-linux's `script` provides.
+    #[cfg(target_os = "linux")]
+    pub fn at_terminal(&self, line: &str) -> Child {
+        let mut terminal = self.program("script");
+        terminal
+            .env("SHELL", "/bin/sh")
+            .args(["-qfec", &format!("exec '{BINARY}' {line}"), "../screen"])
+            .stdin(Stdio::piped())
+            .spawn()
+            .unwrap()
+    }
+
+    /// Types `keys` once the terminal shows `prompt`.
+    #[cfg(target_os = "linux")]
+    pub fn answer(&self, terminal: &mut Child, prompt: &str, keys: &str) {
+        eventually(|| std::fs::read_to_string(self.path("../screen")).is_ok_and(|screen| screen.contains(prompt)));
+        // A prompt is drawn just before the terminal's echo goes off.
+        std::thread::sleep(std::time::Duration::from_millis(200));
+        terminal.stdin.as_mut().unwrap().write_all(keys.as_bytes()).unwrap();
+    }
+
     /// Waits until the server has seen a request that contains `fragment`.
     pub fn await_request(&self, fragment: &str) {
         eventually(|| self.server.take_log().iter().any(|request| request.line.contains(fragment)));

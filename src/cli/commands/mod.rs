@@ -4,6 +4,8 @@ mod check;
 mod completions;
 #[cfg(feature = "demo")]
 mod demo;
+mod diff;
+mod edit;
 mod list;
 mod login;
 mod pull;
@@ -19,6 +21,10 @@ pub(super) enum Command {
     Run(run::Run),
     List(list::List),
     Check(check::Check),
+    Diff(diff::Diff),
+    Push(edit::Push),
+    Set(edit::Set),
+    Unset(edit::Unset),
     Login(login::Login),
     Logout(login::Logout),
     Status(status::ShowStatus),
@@ -35,6 +41,10 @@ impl Command {
             Self::Run(command) => command.execute(global, terminal).await,
             Self::List(command) => command.execute(session()?, terminal).await,
             Self::Check(command) => command.execute(session()?, terminal).await,
+            Self::Diff(command) => command.execute(session()?, terminal).await,
+            Self::Push(command) => command.execute(session()?, terminal).await,
+            Self::Set(command) => command.execute(session()?, terminal).await,
+            Self::Unset(command) => command.execute(session()?, terminal).await,
             Self::Login(command) => command.execute(session()?, terminal).await,
             Self::Logout(command) => command.execute(session()?, terminal).await,
             Self::Status(command) => command.execute(session()?, terminal).await,

@@ -196,7 +196,7 @@ impl Session {
     /// drop unusual names, so those go in the file, at the price of a warning.
     fn shadow_undeclared(&self, native: &Native, environment: &mut Environment, values: &mut BTreeMap<String, Value>) {
         let (Some(fetched), Some(module)) = (&native.fetches, &self.directory.module) else { return };
-        for variable in fetched.effective().into_iter().map(|rivals| rivals.winner.variable) {
+        for variable in fetched.winners() {
             let name = format!("TF_VAR_{}", variable.key);
             if variable.category != Category::Terraform
                 || module.declarations.contains_key(&variable.key)

@@ -1,0 +1,180 @@
+//! `push`, `set` and `unset`, which differ only in the edit that they ask for.
+
+use std::path::PathBuf;
+
+use crate::cli::approval::Approval;
+use crate::cli::flags::{OneWorkspace, Reading};
+use crate::cli::page::{BOLD, GREEN, Page, RED};
+use crate::cli::{Status, Terminal};
+use crate::local::files;
+use crate::text::counted;
+use crate::{Applied, Category, Destination, Edit, Error, Result, Session, VariableFile};
+
+/// Make a workspace or a variable set match a file
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  tfvarsync push --var-file prod.tfvars --dry-run
+  tfvarsync push --var-file aws.env --varset aws-defaults --sensitive '*_SECRET_*'")]
+pub struct Push {
+    /// A tfvars, JSON or dotenv file; may be repeated, and a later one wins
+    #[arg(long, value_name = "FILE", required = true)]
+    var_file: Vec<PathBuf>,
+    /// Delete non-sensitive variables of the files' category that they lack
+    #[arg(long)]
+    prune: bool,
+    /// Store keys that match as sensitive; may be repeated
+    #[arg(long, value_name = "GLOB", value_delimiter = ',')]
+    sensitive: Vec<String>,
+    /// Overwrite stored secrets, which cannot be recovered
+    #[arg(long)]
+    update_secrets: bool,
+    #[command(flatten)]
+    writing: Writing,
+}
+
+/// Change one variable; flags that are not given stay as they are
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  tfvarsync set zones '[\"eu-west-1a\"]' --hcl
+  tfvarsync set db_password --sensitive")]
+pub struct Set {
+    #[command(flatten)]
+    variable: Named,
+    /// The value [default: from standard input or a hidden prompt, where none keeps the stored one]
+    #[arg(allow_negative_numbers = true)]
+    value: Option<String>,
+    /// Take the value from this file
+    #[arg(long, value_name = "FILE", conflicts_with = "value")]
+    value_file: Option<PathBuf>,
+    /// Store the value as an HCL expression; --hcl=false turns that off
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true", hide_possible_values = true, conflicts_with = "env")]
+    hcl: Option<bool>,
+    /// Make it write-only, which cannot be undone
+    #[arg(long)]
+    sensitive: bool,
+    /// Its description
+    #[arg(long, value_name = "TEXT")]
+    description: Option<String>,
+    #[command(flatten)]
+    writing: Writing,
+}
+
+/// Delete one variable, even a secret
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  tfvarsync unset LOG_LEVEL --env")]
+pub struct Unset {
+    #[command(flatten)]
+    variable: Named,
+    #[command(flatten)]
+    writing: Writing,
+}
+
+#[derive(clap::Args)]
+struct Named {
+    /// The variable's key
+    #[arg(value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    key: String,
+    /// It is an env variable, not a Terraform variable
+    #[arg(long)]
+    env: bool,
+}
+
+#[derive(clap::Args)]
+struct Writing {
+    #[command(flatten)]
+    workspace: OneWorkspace,
+    /// Write to this variable set, by name or ID, instead of a workspace
+    #[arg(long, value_name = "NAME", conflicts_with = "address")]
+    varset: Option<String>,
+    #[command(flatten)]
+    approval: Approval,
+    #[command(flatten)]
+    reading: Reading,
+}
+
+impl Named {
+    fn category(&self) -> Category {
+        if self.env { Category::Env } else { Category::Terraform }
+    }
+}
+
+impl Push {
+    pub(in crate::cli) async fn execute(self, session: Session, terminal: &Terminal) -> Result<Status> {
+        let files = Error::collect(self.var_file.iter().map(|path| VariableFile::open(path)))?;
+        let push =
+            crate::Push { files, sensitive: self.sensitive, update_secrets: self.update_secrets, prune: self.prune };
+        self.writing.perform(Edit::Push(push), session, terminal).await
+    }
+}
+
+impl Set {
+    pub(in crate::cli) async fn execute(self, session: Session, terminal: &Terminal) -> Result<Status> {
+        let (category, key, text_is_exposed) = (self.variable.category(), self.variable.key, self.value.is_some());
+        // `set KEY=VALUE` would otherwise store, and show, the value as part of the key.
+        if key.contains('=') {
+            return Err(crate::Diagnostic::error(crate::Code::Usage, "The key holds an equals sign")
+                .help("Write: tfvarsync set KEY VALUE")
+                .into());
+        }
+        let text = match (self.value, self.value_file) {
+            (Some(text), _) => Some(text),
+            (None, Some(path)) => Some(files::read(&path)?.into_value()).filter(|text| !text.is_empty()),
+            (None, None) => {
+                terminal.read_secret(&format!("Value for {} (blank keeps the stored one)", category.subject(&key)))?
+            }
+        };
+        let set = crate::Set {
+            key,
+            category,
+            text,
+            text_is_exposed,
+            hcl: self.hcl,
+            sensitive: self.sensitive,
+            description: self.description,
+        };
+        self.writing.perform(Edit::Set(set), session, terminal).await
+    }
+}
+
+impl Unset {
+    pub(in crate::cli) async fn execute(self, session: Session, terminal: &Terminal) -> Result<Status> {
+        self.writing.perform(Edit::Unset(self.variable.category(), self.variable.key), session, terminal).await
+    }
+}
+
+impl Writing {
+    async fn perform(self, edit: Edit, session: Session, terminal: &Terminal) -> Result<Status> {
+        let session = self.reading.apply(session);
+        let destination = self.varset.map_or(Destination::Workspace(self.workspace.address), Destination::Set);
+        let prepared = session.prepare_edit(&destination, &edit).await?;
+        terminal.show(Page::default().plan(&prepared.plan, &prepared.place))?;
+        if prepared.plan.steps.is_empty() || self.approval.dry_run {
+            return Ok(Status::outstanding_if(!prepared.plan.steps.is_empty()));
+        }
+        self.approval.obtain(terminal, &prepared.place, prepared.changed()).await?;
+        conclude(prepared.apply().await, terminal)
+    }
+}
+
+fn conclude(Applied { done, failed, unverified }: Applied, terminal: &Terminal) -> Result<Status> {
+    let mut page = Page::default();
+    if failed.is_empty() && unverified.is_none() {
+        return terminal
+            .show(page.line(GREEN, format!("Made {}, and read back the result.", counted(done.len(), "write"))))
+            .map(|()| Status::Fine);
+    }
+    let undone = if unverified.is_some() { "perhaps not done" } else { "not done" };
+    done.iter().fold(&mut page, |page, step| page.line(GREEN, format!("done: {}", step.summary)));
+    failed.iter().fold(&mut page, |page, (step, _)| page.line(RED, format!("{undone}: {}", step.summary)));
+    terminal.show(page.line(
+        BOLD,
+        format!("{} done, {} {undone}. Run the same command again to finish.", done.len(), failed.len()),
+    ))?;
+    terminal.report(failed.into_iter().flat_map(|(step, error)| error.map(|problem| problem.source(&step.summary))));
+    terminal.report(unverified.into_iter().flatten().map(|problem| problem.source("reading back the result")));
+    Ok(Status::Failed)
+}

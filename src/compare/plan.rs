@@ -1,0 +1,163 @@
+//! What is to be written. Every plan comes from comparing what is with what should be, so after
+//! any interruption the next plan holds exactly what is left.
+
+use std::fmt;
+
+use serde::Serialize;
+
+use super::comparison::attributes;
+use super::{Change, ChangeKind, Comparison};
+use crate::limits::{DESCRIPTION_CHARS, KEY_CHARS, VALUE_BYTES};
+use crate::model::{SetName, Variable};
+use crate::text::shortened;
+use crate::{Code, Diagnostic};
+
+/// The writes that a job would make, and what it leaves alone.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Plan {
+    /// The writes.
+    pub steps: Vec<Step>,
+    /// What is skipped or stays behind, and why.
+    pub notes: Vec<Diagnostic>,
+}
+
+/// One write.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Step {
+    /// What it is made to.
+    pub target: Target,
+    /// What it does, such as "update var.region".
+    pub summary: String,
+    /// What it changes, with secrets masked.
+    pub changes: Vec<Change>,
+    #[serde(skip)]
+    pub(crate) action: Action,
+}
+
+/// What a [`Step`] is made to.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Target {
+    /// A project, by name.
+    Project(String),
+    /// A workspace, by name.
+    Workspace(String),
+    /// A variable set.
+    Set(SetName),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Action {
+    CreateVariable(Variable),
+    /// Only what differs is sent, and a value only if `after` has text.
+    UpdateVariable {
+        before: Variable,
+        after: Variable,
+    },
+    DeleteVariable(Variable),
+}
+
+impl Action {
+    /// Steps of one phase run together, after all those of earlier phases.
+    pub fn phase(&self) -> u8 {
+        0
+    }
+}
+
+impl fmt::Display for Target {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Project(name) => write!(f, "project \"{name}\""),
+            Self::Workspace(name) => write!(f, "workspace {name}"),
+            Self::Set(name) => name.fmt(f),
+        }
+    }
+}
+
+impl Serialize for Target {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+impl Step {
+    /// Whether both stand for the same piece of work, at whatever stage.
+    pub(crate) fn identity(&self) -> (&Target, &str) {
+        (&self.target, self.summary.split_once(' ').map_or(&*self.summary, |(_verb, object)| object))
+    }
+}
+
+impl Plan {
+    /// `summary` is a verb and its object.
+    pub(crate) fn add(&mut self, target: &Target, summary: impl Into<String>, action: Action, changes: Vec<Change>) {
+        self.steps.push(Step { target: target.clone(), summary: summary.into(), changes, action });
+    }
+
+    /// Makes `stored` into `wanted`, to the letter. A `wanted` without text keeps the stored value.
+    pub(crate) fn write_variable(
+        &mut self,
+        target: &Target,
+        stored: Option<&Variable>,
+        wanted: Variable,
+        comparison: &Comparison,
+    ) {
+        let subject = wanted.subject();
+        self.notes.extend(past_limits(&wanted).map(|problem| problem.subject(&subject).source(target)));
+        let Some(stored) = stored else {
+            let summary = format!("create {subject}");
+            let mut changes = comparison.value(None, Some(&wanted));
+            changes.extend(
+                attributes(&Variable { hcl: wanted.hcl, ..Variable::default() }, &wanted)
+                    .into_iter()
+                    .map(|change| Change { kind: ChangeKind::Added, before: None, ..change }),
+            );
+            return self.add(target, summary, Action::CreateVariable(wanted), changes);
+        };
+
+        let rewrites = wanted.text.is_some() && wanted.text != stored.text;
+        let mut changes =
+            if wanted.text.is_some() { comparison.value(Some(stored), Some(&wanted)) } else { Vec::new() };
+        changes.iter_mut().filter(|change| change.masked).for_each(|change| change.kind = ChangeKind::Changed);
+        changes.extend(attributes(stored, &wanted));
+        if rewrites && changes.is_empty() {
+            changes.push(Change::masked(&subject, ChangeKind::Changed).of_attribute("spelling only"));
+        }
+        if !changes.is_empty() {
+            self.add(
+                target,
+                format!("update {subject}"),
+                Action::UpdateVariable { before: stored.clone(), after: wanted },
+                changes,
+            );
+        }
+    }
+
+    pub(crate) fn delete_variable(&mut self, target: &Target, stored: &Variable, comparison: &Comparison) {
+        self.add(
+            target,
+            format!("delete {}", stored.subject()),
+            Action::DeleteVariable(stored.clone()),
+            comparison.value(Some(stored), None),
+        );
+    }
+
+    /// The plan, unless a note in it is an error.
+    pub(crate) fn checked(self) -> crate::Result<Self> {
+        Ok(Self { notes: crate::Error::check(self.notes)?, ..self })
+    }
+}
+
+fn past_limits(variable: &Variable) -> impl Iterator<Item = Diagnostic> {
+    let sizes = [
+        ("key", variable.key.chars().count(), KEY_CHARS, "characters"),
+        ("value", variable.text.as_ref().map_or(0, String::len), VALUE_BYTES, "bytes"),
+        ("description", variable.description.chars().count(), DESCRIPTION_CHARS, "characters"),
+    ];
+    let subject = variable.subject();
+    sizes.into_iter().filter(|(_, size, limit, _)| size > limit).map(move |(part, size, limit, unit)| {
+        Diagnostic::error(Code::Limit, format!("The {part} of {} is too long", shortened(&subject, 60)))
+            .detail(format!("It has {size} {unit}, and the server takes {limit}."))
+    })
+}

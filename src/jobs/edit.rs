@@ -1,0 +1,122 @@
+//! Push, set and unset: read, plan, apply, and read again.
+
+use super::Session;
+use super::execute::{Applied, Executor};
+use super::names::Names;
+use crate::api::{Absent, Client};
+use crate::compare::Comparison;
+use crate::compare::plan::{Plan, Target};
+use crate::compare::push::{Edit, Store};
+use crate::model::settings::Reference;
+use crate::model::{Address, Location, VariableSet};
+use crate::text::{did_you_mean, listed};
+use crate::{Code, Diagnostic, Result};
+
+/// Where an [`Edit`] goes.
+#[derive(Clone, Debug)]
+pub enum Destination {
+    /// A workspace. `None` is the directory's.
+    Workspace(Option<Address>),
+    /// A variable set of the session's organization, by name or ID.
+    Set(String),
+}
+
+/// An edit, and the plan that it comes to. Nothing has been written yet.
+#[non_exhaustive]
+pub struct PreparedEdit<'a> {
+    /// What would be written.
+    pub plan: Plan,
+    /// The host and the organization.
+    pub place: String,
+    session: &'a Session,
+    destination: &'a Destination,
+    edit: &'a Edit,
+    client: Client,
+    names: Names,
+}
+
+impl Session {
+    /// Reads the destination and plans the edit. Fails with every problem that can be known beforehand.
+    pub async fn prepare_edit<'a>(&'a self, destination: &'a Destination, edit: &'a Edit) -> Result<PreparedEdit<'a>> {
+        self.plan_edit(destination, edit, false).await
+    }
+
+    async fn plan_edit<'a>(
+        &'a self,
+        destination: &'a Destination,
+        edit: &'a Edit,
+        is_verification: bool,
+    ) -> Result<PreparedEdit<'a>> {
+        let (module, masking, mut names) = (self.module()?, self.masking()?, Names::default());
+        let plan = |target, own, effective| {
+            Store { target, own, effective, module, comparison: Comparison::new(module, &masking) }
+                .plan(edit, is_verification)
+        };
+        let (fetched, set);
+        let (plan, host, organization) = match destination {
+            Destination::Workspace(address) => {
+                fetched = self.fetch(address.as_ref()).await?;
+                let Location { host, organization, name } = fetched.location.clone();
+                names.insert(Reference::Workspace, &fetched.workspace.id, &name);
+                (plan(Target::Workspace(name), &fetched.workspace.variables, fetched.effective())?, host, organization)
+            }
+            Destination::Set(name) => {
+                let (organization, host) = (self.find_organization(None)?.value, self.find_host(None)?.value);
+                set = find_set(&self.client(&host).await?, &organization, name).await?;
+                names.sets.insert(set.name.clone(), set.id.clone());
+                (plan(Target::Set(set.name.clone()), &set.variables, Vec::new())?, host, organization)
+            }
+        };
+        Ok(PreparedEdit {
+            plan,
+            place: format!("{host}/{organization}"),
+            session: self,
+            destination,
+            edit,
+            client: self.client(&host).await?,
+            names,
+        })
+    }
+}
+
+impl PreparedEdit<'_> {
+    /// Reads again, and returns the new plan if it is another one.
+    pub async fn changed(&self) -> Result<Option<Plan>> {
+        let fresh = self.session.plan_edit(self.destination, self.edit, false).await?.plan;
+        Ok(Some(fresh).filter(|fresh| fresh.steps != self.plan.steps))
+    }
+
+    /// Writes, then reads back to see what took effect.
+    pub async fn apply(self) -> Applied {
+        let mut applied = Executor { client: &self.client, names: self.names.into() }.run(self.plan.steps).await;
+        match self.session.plan_edit(self.destination, self.edit, true).await {
+            Ok(remaining) => applied.verify(&remaining.plan),
+            Err(error) => applied.unverified = Some(error),
+        }
+        applied
+    }
+}
+
+async fn find_set(client: &Client, organization: &str, name: &str) -> Result<VariableSet> {
+    let sets = client.sets_of_organization(organization).await.optional()?.unwrap_or_default();
+    client.require_variables()?;
+    let (mut found, others): (Vec<_>, Vec<_>) =
+        sets.into_iter().partition(|set| set.name.name == name || set.id == name);
+    if found.len() > 1 {
+        let problem = Diagnostic::error(Code::Usage, format!("Several variable sets are named \"{name}\""));
+        return Err(problem
+            .help(format!(
+                "Give one by its ID: {}",
+                listed(found.iter().map(|set| format!("{} ({})", set.id, set.name)))
+            ))
+            .into());
+    }
+    found.pop().ok_or_else(|| {
+        Diagnostic::error(
+            Code::NotFound,
+            format!("No variable set \"{name}\" in {organization}, or the token may not see it"),
+        )
+        .help_if(did_you_mean(name, others.iter().map(|set| set.name.name.as_str())))
+        .into()
+    })
+}
