@@ -30,20 +30,23 @@ mod value;
 
 pub use api::{Client, Options};
 pub use code::Code;
+pub use compare::audit::{Audit, Finding, Level, Report, Totals};
 pub use compare::plan::{Plan, Step, Target};
 pub use compare::push::{Edit, Push, Set};
 pub use compare::{Change, ChangeKind};
 pub use diagnostic::{Diagnostic, Error, Result, Severity, Snippet};
 pub use event::{Event, Observer};
+pub use format::rules::Rules;
 pub use format::{Format, VariableFile};
 pub use jobs::Session;
 pub use jobs::diff::Side;
 pub use jobs::edit::{Destination, PreparedEdit};
 pub use jobs::execute::Applied;
 pub use jobs::pull::{Pull, Pulled};
+pub use jobs::survey::{Survey, SurveySource};
 pub use local::Environment;
 pub use model::{
-    Address, Candidate, Category, Effective, Fetched, Host, Location, Module, Organization, Origin, Selection, SetName,
-    Variable, Workspace,
+    Address, Candidate, Category, Effective, Fetched, Host, Location, Module, Organization, Origin, Part, Selection,
+    SetName, Variable, Workspace,
 };
 pub use value::{Number, Type, Value};

@@ -1,5 +1,6 @@
 //! The client for Terraform Cloud-compatible servers.
 
+mod attachments;
 mod client;
 mod discovery;
 mod failure;

@@ -34,9 +34,7 @@ impl Client {
 
     /// The set, and whether all its variables came along.
     fn set(&self, resource: &Resource, included: &Included) -> Result<(VariableSet, bool)> {
-        let name = resource
-            .text("name")
-            .ok_or_else(|| self.malformed(format!("The variable set {} has no name.", resource.id)))?;
+        let name = self.name_of(resource, "name")?;
         let count = resource.attributes["var-count"].as_u64();
         let variables = resource
             .all_included("vars", included)
@@ -46,10 +44,7 @@ impl Client {
         let is_complete = variables.is_some();
         let set = VariableSet {
             id: resource.id.clone(),
-            name: SetName {
-                name: name.to_owned(),
-                project: resource.related("parent").filter(|_| is_project_owned).map(str::to_owned),
-            },
+            name: SetName { name, project: resource.related("parent").filter(|_| is_project_owned).map(str::to_owned) },
             description: resource.text("description").unwrap_or_default().to_owned(),
             priority: resource.flag("priority"),
             global: resource.flag("global"),

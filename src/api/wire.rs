@@ -103,6 +103,13 @@ impl Client {
         Ok((document.data, included))
     }
 
+    pub(super) fn name_of(&self, resource: &Resource, attribute: &str) -> Result<String> {
+        resource
+            .text(attribute)
+            .map(str::to_owned)
+            .ok_or_else(|| self.malformed(format!("{} has no {attribute}.", resource.id)))
+    }
+
     /// Sends a request whose answer says nothing that we need.
     pub(super) async fn perform(&self, request: Request) -> Result<()> {
         self.send(&request).await.map(drop)

@@ -62,9 +62,6 @@ impl Client {
     }
 
     fn listed(&self, resource: &Resource, included: &Included) -> Result<Listed> {
-        let name = resource
-            .text("name")
-            .ok_or_else(|| self.malformed(format!("The workspace {} has no name.", resource.id)))?;
         let may_read = resource.attributes["permissions"]["can-read-variable"].as_bool();
         // An empty list may also be what a token without access is shown.
         let variables = resource.all_included("vars", included).filter(|found| may_read.unwrap_or(!found.is_empty()));
@@ -79,7 +76,7 @@ impl Client {
             is_forbidden: may_read == Some(false),
             workspace: Workspace {
                 id: resource.id.clone(),
-                name: name.to_owned(),
+                name: self.name_of(resource, "name")?,
                 project: resource.related("project").map(str::to_owned),
                 variables: self.read_variables(variables.unwrap_or_default())?,
                 settings: SETTINGS.iter().filter_map(|setting| Some((setting, reported(resource, setting)?))).collect(),

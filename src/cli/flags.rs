@@ -9,7 +9,7 @@ use super::Terminal;
 use crate::limits::SILENCE;
 use crate::local::{Tool, files};
 use crate::model::KeyFilter;
-use crate::{Address, Environment, Host, Options, Result, Session};
+use crate::{Address, Environment, Host, Options, Result, Session, Survey, SurveySource};
 
 #[derive(Args)]
 #[command(next_help_heading = "Global options")]
@@ -82,6 +82,26 @@ impl Reading {
     pub fn apply(&self, mut session: Session) -> Session {
         (session.sets, session.reveal) = (!self.no_sets, self.reveal);
         session
+    }
+}
+
+#[derive(Args)]
+pub(super) struct Narrowing {
+    /// Take only workspaces in this project
+    #[arg(long, value_name = "NAME")]
+    project: Option<String>,
+    /// Take only workspaces with this flat tag, key or key=value; may be repeated
+    #[arg(long, value_name = "TAG")]
+    tag: Vec<String>,
+}
+
+impl Narrowing {
+    pub fn of(&self, source: SurveySource) -> Survey {
+        Survey { source, project: self.project.clone(), tags: self.tag.clone() }
+    }
+
+    pub fn is_used(&self) -> bool {
+        self.project.is_some() || !self.tag.is_empty()
     }
 }
 

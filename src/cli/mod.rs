@@ -6,6 +6,7 @@ mod child;
 mod commands;
 mod flags;
 mod page;
+mod report;
 mod terminal;
 
 use std::process::ExitCode;

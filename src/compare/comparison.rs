@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use super::change::{Change, ChangeKind, means_the_same};
 use crate::model::settings::{SETTINGS, Settings};
-use crate::model::{Category, Masking, Module, Variable};
+use crate::model::{Category, Masking, Module, Variable, looks_secret};
 use crate::value::{Budget, Value};
 
 /// Compares by meaning: after evaluation and, with a module, after conversion.
@@ -36,6 +36,9 @@ impl<'a> Comparison<'a> {
     /// `None` if there is no telling.
     pub fn is_same_value(&self, left: &Variable, right: &Variable) -> Option<bool> {
         let (Some(left_text), Some(right_text)) = (&left.text, &right.text) else {
+            if self.has_turned_secret(left, right) || self.has_turned_secret(right, left) {
+                return Some(false);
+            }
             return left
                 .version
                 .as_ref()
@@ -48,6 +51,13 @@ impl<'a> Comparison<'a> {
             is_same_text
                 || matches!((self.meaning(left), self.meaning(right)), (Ok(left), Ok(right)) if means_the_same(&left, &right)),
         )
+    }
+
+    /// A snapshot leaves out a readable value only if it looks secret, so one that does not is another.
+    fn has_turned_secret(&self, plain: &Variable, omitted: &Variable) -> bool {
+        let is_plain =
+            plain.text.as_ref().is_some_and(|text| !looks_secret(&plain.key, text)) && !self.masking.hides(plain);
+        is_plain && plain.version.is_none() && omitted.text.is_none() && !omitted.sensitive
     }
 
     /// How a variable's value differs. If either side is masked, both are.

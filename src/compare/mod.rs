@@ -1,5 +1,6 @@
 //! Differences, plans and rules. Nothing here reads or writes anything.
 
+pub(crate) mod audit;
 mod change;
 pub(crate) mod check;
 mod comparison;
@@ -9,3 +10,4 @@ pub(crate) mod push;
 
 pub use change::{Change, ChangeKind};
 pub(crate) use comparison::Comparison;
+pub(crate) use plan::Target;

@@ -36,7 +36,7 @@ pub struct Step {
     pub(crate) action: Action,
 }
 
-/// What a [`Step`] is made to.
+/// What a write is made to, or a finding is in. In JSON, an object with `kind` and `name`.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum Target {
@@ -46,6 +46,8 @@ pub enum Target {
     Workspace(String),
     /// A variable set.
     Set(SetName),
+    /// An audit rule, by name.
+    Rule(String),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -72,13 +74,22 @@ impl fmt::Display for Target {
             Self::Project(name) => write!(f, "project \"{name}\""),
             Self::Workspace(name) => write!(f, "workspace {name}"),
             Self::Set(name) => name.fmt(f),
+            Self::Rule(name) => write!(f, "rule \"{name}\""),
         }
     }
 }
 
 impl Serialize for Target {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_str(self)
+        let (kind, name, owner) = match self {
+            Self::Project(name) => ("project", name, None),
+            Self::Workspace(name) => ("workspace", name, None),
+            Self::Set(set) => ("set", &set.name, set.project.as_deref()),
+            Self::Rule(name) => ("rule", name, None),
+        };
+        serializer.collect_map(
+            [("kind", kind), ("name", name)].into_iter().chain(owner.map(|owner| ("owner_project", owner))),
+        )
     }
 }
 

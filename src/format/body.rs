@@ -1,5 +1,6 @@
 //! The attributes and blocks of a file, in HCL or JSON, parsed only when asked for.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use super::{Source, json};
@@ -120,7 +121,7 @@ impl<'a> Body<'a> {
 
     /// Records a fault for each item that is not among `known`, and for each repeated attribute.
     pub fn allow_only(&mut self, known: &[&str]) {
-        let mut seen = std::collections::BTreeSet::new();
+        let mut seen = BTreeSet::new();
         for item in &self.items {
             if !known.contains(&item.name.as_str()) {
                 let advice = did_you_mean(&item.name, known.iter().copied())
@@ -143,6 +144,10 @@ impl<'a> Body<'a> {
 
     pub fn string(&mut self, name: &str) -> Option<String> {
         self.read(name, "a string", |value| value.as_str().map(str::to_owned))
+    }
+
+    pub fn map(&mut self, name: &str) -> BTreeMap<String, Value> {
+        self.read(name, "a map", |value| value.entries().cloned()).unwrap_or_default()
     }
 
     pub fn strings(&mut self, name: &str) -> Option<Vec<String>> {

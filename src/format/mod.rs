@@ -4,6 +4,8 @@ pub(crate) mod body;
 pub(crate) mod envfile;
 pub(crate) mod json;
 pub(crate) mod pulled;
+pub(crate) mod rules;
+pub(crate) mod snapshot;
 mod source;
 mod variable_file;
 

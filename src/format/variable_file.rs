@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::body::{Body, Syntax};
 use super::pulled::Record;
-use super::{Source, envfile};
+use super::{Source, envfile, snapshot};
 use crate::model::{Assignment, Assignments, Category, Origin};
 use crate::value::{Budget, Fault, Value, shell_damage};
 use crate::{Code, Diagnostic, Error, Result};
@@ -81,6 +81,12 @@ impl VariableFile {
     }
 
     pub(crate) fn from_source(source: Source, format: Format) -> Result<Self> {
+        if format == Format::Json && snapshot::is_one(&source.text) {
+            let problem = Diagnostic::error(Code::Usage, format!("{} is a snapshot, not a variable file", source.name));
+            return Err(problem
+                .help("Restore it with `tfvarsync migrate`, or take values from it with `tfvarsync pull --from`.")
+                .into());
+        }
         let record = Record::find(&source.text);
         let format = record.as_ref().map_or(format, |record| record.format);
         let mut reader =

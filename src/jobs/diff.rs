@@ -1,10 +1,15 @@
-//! Comparing any two of a workspace and a variable file.
+//! Comparing any two of a workspace, a variable file and a snapshot.
+
+use std::path::Path;
 
 use super::Session;
 use super::names::Names;
+use crate::compare::audit::{Finding, drift};
 use crate::compare::{Change, ChangeKind, Comparison};
-use crate::format::VariableFile;
-use crate::model::{Address, Category, Fetched, Variable, terraform_values};
+use crate::format::{Format, VariableFile, snapshot};
+use crate::limits::{FILE_BYTES, SNAPSHOT_BYTES};
+use crate::local::files;
+use crate::model::{Address, Category, Fetched, Organization, Variable, terraform_values};
 use crate::{Code, Diagnostic, Result};
 
 /// One side of a comparison.
@@ -13,13 +18,26 @@ pub enum Side {
     Workspace(Box<Fetched>),
     /// A variable file.
     File(Box<VariableFile>),
+    /// A snapshot. Beside anything but another snapshot, it stands for one of its workspaces.
+    Snapshot(Box<Organization>),
 }
 
 impl Side {
+    /// Reads a variable file or a snapshot, whichever `path` is.
+    pub fn open(path: &Path) -> Result<Self> {
+        let format = Format::of(path);
+        let source = files::read_within(path, if format == Format::Json { SNAPSHOT_BYTES } else { FILE_BYTES })?;
+        if snapshot::is_one(&source.text) {
+            return Ok(Self::Snapshot(snapshot::parse(&source)?.into()));
+        }
+        files::require_within(path, source.text.len(), FILE_BYTES)?;
+        Ok(Self::File(VariableFile::from_source(source, format)?.into()))
+    }
+
     fn file(&self) -> Option<&VariableFile> {
         match self {
             Self::File(file) => Some(file),
-            Self::Workspace(_) => None,
+            _ => None,
         }
     }
 }
@@ -29,6 +47,7 @@ impl std::fmt::Display for Side {
         match self {
             Self::Workspace(fetched) => fetched.location.fmt(f),
             Self::File(file) => f.write_str(&file.source.name),
+            Self::Snapshot(snapshot) => write!(f, "snapshot of {}", snapshot.location(&snapshot.selection.name)),
         }
     }
 }
@@ -43,8 +62,17 @@ impl Session {
     }
 
     /// The differences in meaning. Two workspaces are also compared on flags, descriptions and settings.
-    pub fn diff(&self, left: &Side, right: &Side) -> Result<Vec<Change>> {
+    ///
+    /// Of a snapshot, it takes the workspace at `address`, else the other side's, else the one that
+    /// [`Session::pick`] would. Two snapshots and no `address` are compared whole.
+    pub fn diff(&self, left: &Side, right: &Side, address: Option<&Address>) -> Result<Vec<Change>> {
         let masking = self.masking()?;
+        if let (Side::Snapshot(left), Side::Snapshot(right), None) = (left, right, address) {
+            let drift = drift::between(left, right, &mut Comparison::new(None, &masking));
+            return Ok(drift.into_iter().flat_map(Finding::into_changes).collect());
+        }
+        let (left_pick, right_pick) = (self.stand_in(left, right, address)?, self.stand_in(right, left, address)?);
+        let (left, right) = (left_pick.as_ref().unwrap_or(left), right_pick.as_ref().unwrap_or(right));
         let mut comparison = Comparison::new(self.module()?, &masking);
         if let (Side::Workspace(left), Side::Workspace(right)) = (left, right) {
             comparison.shares_versions =
@@ -86,9 +114,21 @@ impl Session {
         Ok(changes.collect())
     }
 
+    /// The one workspace that a snapshot stands for.
+    fn stand_in(&self, side: &Side, other: &Side, address: Option<&Address>) -> Result<Option<Side>> {
+        let Side::Snapshot(snapshot) = side else { return Ok(None) };
+        let name = match other {
+            Side::Workspace(fetched) => Some(&fetched.workspace.name),
+            _ => None,
+        };
+        let by_name = name.map(|name| Address { host: None, organization: None, name: name.clone() });
+        Ok(Some(Side::Workspace(self.pick(snapshot, address.or(by_name.as_ref()))?.into())))
+    }
+
     fn variables(&self, side: &Side, category: &Category) -> Result<Vec<Variable>> {
         let fetched = match side {
             Side::Workspace(fetched) => fetched,
+            Side::Snapshot(_) => return Ok(Vec::new()),
             Side::File(file) => {
                 return Ok(file
                     .values_and_placeholders()

@@ -71,7 +71,7 @@ impl Executor<'_> {
         let names = self.names.borrow();
         match target {
             Target::Project(name) => names.id(Reference::Project, name),
-            Target::Workspace(name) => names.id(Reference::Workspace, name),
+            Target::Workspace(name) | Target::Rule(name) => names.id(Reference::Workspace, name),
             Target::Set(name) => names.set_id(name),
         }
     }

@@ -77,10 +77,10 @@ impl Client {
 
     /// The workspace of exactly this name.
     pub(crate) async fn lookup(&self, location: &Location) -> Result<Listed> {
-        if location.is_glob() {
+        if !Address::is_name(&location.name) {
             return Err(Diagnostic::error(
                 Code::Usage,
-                format!("{} is a glob, but this needs one workspace", location.name),
+                format!("This needs one workspace's name, and not a glob such as {}", location.name),
             )
             .into());
         }

@@ -11,6 +11,8 @@ mod login;
 mod names;
 pub(crate) mod pull;
 pub(crate) mod run;
+mod scan;
 mod session;
+pub(crate) mod survey;
 
 pub use session::Session;

@@ -3,6 +3,7 @@
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
+use crate::format::rules::Rules;
 use crate::format::{Format, Source, VariableFile};
 use crate::limits::FILE_BYTES;
 use crate::{Code, Diagnostic, Error, Result};
@@ -18,17 +19,26 @@ pub(crate) fn read(path: &Path) -> Result<Source> {
 pub(crate) fn read_within(path: &Path, limit: usize) -> Result<Source> {
     let file = std::fs::File::open(path).map_err(|error| failure("read", path, error))?;
     let size = file.metadata().map_or(0, |metadata| metadata.len());
-    if size > limit as u64 { Err(too_large(path, limit)) } else { read_stream(path, file, limit) }
+    require_within(path, usize::try_from(size).unwrap_or(usize::MAX), limit)?;
+    read_stream(path, file, limit)
 }
 
 pub(crate) fn read_stream(name: &Path, stream: impl Read, limit: usize) -> Result<Source> {
     let mut bytes = Vec::new();
     stream.take(limit as u64 + 1).read_to_end(&mut bytes).map_err(|error| failure("read", name, error))?;
-    if bytes.len() > limit { Err(too_large(name, limit)) } else { Source::decode(name.display().to_string(), &bytes) }
+    require_within(name, bytes.len(), limit)?;
+    Source::decode(name.display().to_string(), &bytes)
 }
 
-fn too_large(path: &Path, limit: usize) -> Error {
-    Diagnostic::error(Code::Limit, format!("{} passes the limit of {} MiB", path.display(), limit >> 20)).into()
+pub(crate) fn require_within(path: &Path, size: usize, limit: usize) -> Result<()> {
+    if size > limit {
+        return Err(Diagnostic::error(
+            Code::Limit,
+            format!("{} passes the limit of {} MiB", path.display(), limit >> 20),
+        )
+        .into());
+    }
+    Ok(())
 }
 
 /// `None` only if there is no such file; an unreadable one is an error.
@@ -77,6 +87,13 @@ pub(crate) fn require_replaceable(path: &Path) -> Result<()> {
         return Err(problem.help("Name a file, or - for standard output.").into());
     }
     Ok(())
+}
+
+impl Rules {
+    /// Reads a file of rules, reporting every fault in it.
+    pub fn open(path: &Path) -> Result<Self> {
+        Self::parse(&read(path)?)
+    }
 }
 
 impl VariableFile {

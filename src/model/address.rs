@@ -34,6 +34,10 @@ impl Address {
         !operand.contains("://") && operand.rsplit(['/', '\\']).next().is_some_and(|last| last.contains('.'))
     }
 
+    pub(crate) fn is_glob(&self) -> bool {
+        self.name.contains(['*', '?'])
+    }
+
     /// Whether `name` can be an organization or a workspace, and so a part of a URL or a path.
     pub(crate) fn is_name(name: &str) -> bool {
         !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || c == '-' || c == '_')
@@ -64,12 +68,6 @@ impl FromStr for Address {
                 .into());
         }
         Ok(Self { host, organization: organization.map(str::to_owned), name: name.to_owned() })
-    }
-}
-
-impl Location {
-    pub(crate) fn is_glob(&self) -> bool {
-        self.name.contains(['*', '?'])
     }
 }
 

@@ -11,7 +11,7 @@ pub(crate) fn glob_matches(pattern: &str, text: &str) -> bool {
 }
 
 /// Which of an organization's workspaces are meant.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Selection {
     /// A name or a glob.
     pub name: String,
@@ -28,11 +28,8 @@ impl Selection {
     }
 
     pub(crate) fn matches(&self, workspace: &Workspace) -> bool {
-        // The server treats project names without regard to case.
-        let in_project =
-            |wanted: &String| workspace.project.as_ref().is_some_and(|name| name.eq_ignore_ascii_case(wanted));
         glob_matches(&self.name, &workspace.name)
-            && self.project.as_ref().is_none_or(in_project)
+            && self.project.as_ref().is_none_or(|project| workspace.is_in_project(project))
             && self.tags.iter().all(|tag| workspace.has_tag(tag))
     }
 

@@ -29,24 +29,45 @@ pub(crate) enum Stage {
     AutoDestroy,
 }
 
+/// What the API takes for "not set".
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Blank {
+    Null,
+    Text,
+    List,
+}
+
 #[derive(Debug)]
 pub(crate) struct Setting {
     /// The API's name for it, with a dot for a nested attribute.
     pub name: &'static str,
     /// What it is on a server that does not report it.
     pub default: Json,
+    pub blank: Blank,
     pub stage: Stage,
     pub refers_to: Option<Reference>,
     /// The flag that says the setting is inherited, and the value with which it says so.
     pub inherited_when: Option<(&'static str, bool)>,
 }
 
+const fn setting(name: &'static str, default: Json, blank: Blank) -> Setting {
+    Setting { name, default, blank, stage: Stage::Always, refers_to: None, inherited_when: None }
+}
+
 const fn text(name: &'static str) -> Setting {
-    Setting { name, default: Json::Null, stage: Stage::Always, refers_to: None, inherited_when: None }
+    setting(name, Json::Null, Blank::Text)
+}
+
+const fn nullable(name: &'static str) -> Setting {
+    setting(name, Json::Null, Blank::Null)
+}
+
+const fn list(name: &'static str) -> Setting {
+    setting(name, Json::Null, Blank::List)
 }
 
 const fn flag(name: &'static str, default: bool) -> Setting {
-    Setting { name, default: Json::Bool(default), stage: Stage::Always, refers_to: None, inherited_when: None }
+    setting(name, Json::Bool(default), Blank::Null)
 }
 
 impl Setting {
@@ -83,25 +104,27 @@ pub(crate) static SETTINGS: [Setting; 32] = [
     flag("queue-all-runs", false),
     flag("speculative-enabled", true),
     flag("structured-run-output-enabled", true),
-    text("terraform-version"),
-    text("trigger-patterns"),
-    text("trigger-prefixes"),
+    nullable("terraform-version"),
+    list("trigger-patterns"),
+    list("trigger-prefixes"),
     text("working-directory"),
-    text("execution-mode").inherited_when("setting-overwrites.execution-mode", false),
-    text("agent-pool").naming(Reference::AgentPool).inherited_when("setting-overwrites.agent-pool", false),
+    nullable("execution-mode").inherited_when("setting-overwrites.execution-mode", false),
+    nullable("agent-pool").naming(Reference::AgentPool).inherited_when("setting-overwrites.agent-pool", false),
     flag("setting-overwrites.execution-mode", true),
     flag("setting-overwrites.agent-pool", true),
-    text("source-name").at(Stage::AtCreation),
-    text("source-url").at(Stage::AtCreation),
-    text("ssh-key").at(Stage::SshKey).naming(Reference::SshKey),
-    text("vcs-repo.identifier").at(Stage::Vcs),
+    nullable("source-name").at(Stage::AtCreation),
+    nullable("source-url").at(Stage::AtCreation),
+    nullable("ssh-key").at(Stage::SshKey).naming(Reference::SshKey),
+    nullable("vcs-repo.identifier").at(Stage::Vcs),
     text("vcs-repo.branch").at(Stage::Vcs),
     flag("vcs-repo.ingress-submodules", false).at(Stage::Vcs),
-    text("vcs-repo.tags-regex").at(Stage::Vcs),
-    text("vcs-repo.oauth-token").at(Stage::Vcs).naming(Reference::OauthToken),
-    text("vcs-repo.github-app-installation").at(Stage::Vcs).naming(Reference::GithubApp),
-    text("auto-destroy-at").at(Stage::AutoDestroy),
-    text("auto-destroy-activity-duration").at(Stage::AutoDestroy).inherited_when("inherits-project-auto-destroy", true),
+    nullable("vcs-repo.tags-regex").at(Stage::Vcs),
+    nullable("vcs-repo.oauth-token").at(Stage::Vcs).naming(Reference::OauthToken),
+    nullable("vcs-repo.github-app-installation").at(Stage::Vcs).naming(Reference::GithubApp),
+    nullable("auto-destroy-at").at(Stage::AutoDestroy),
+    nullable("auto-destroy-activity-duration")
+        .at(Stage::AutoDestroy)
+        .inherited_when("inherits-project-auto-destroy", true),
     flag("inherits-project-auto-destroy", true).at(Stage::AutoDestroy),
 ];
 

@@ -42,6 +42,8 @@ pub(crate) struct Notification {
     pub id: String,
     /// Holds the URL, which is a secret.
     pub attributes: Attributes,
+    /// Whether it is sent to members of the organization, whose IDs mean nothing elsewhere.
+    pub has_users: bool,
 }
 
 impl std::fmt::Debug for Notification {
@@ -57,6 +59,11 @@ impl Workspace {
         self.tags.contains(tag)
             || binding(tag).is_some()
             || tag.split_once('=').is_some_and(|(key, value)| binding(key).is_some_and(|bound| bound == value))
+    }
+
+    /// The server treats project names without regard to case.
+    pub(crate) fn is_in_project(&self, project: &str) -> bool {
+        self.project.as_ref().is_some_and(|own| own.eq_ignore_ascii_case(project))
     }
 
     /// The agent pool, SSH key, VCS connection and teams that it refers to.

@@ -2,6 +2,7 @@
 //!
 //! Tests that need other programs are ignored by default, and `.ci/run` runs them.
 
+mod audit;
 mod check;
 mod credentials;
 mod detection;
@@ -15,6 +16,8 @@ mod pull;
 mod push;
 #[cfg(unix)]
 mod real_terraform;
+mod reports;
 #[cfg(unix)]
 mod run;
 mod sandbox;
+mod snapshot;

@@ -8,7 +8,7 @@ use crate::cli::page::{BOLD, DIM, PLAIN, Page};
 use crate::cli::{Global, Status, Terminal};
 use crate::local::files;
 use crate::local::platform::{Os, private_directory};
-use crate::{Environment, Format, Result};
+use crate::{Environment, Format, Result, Survey};
 
 /// Try it without an account, against a sample organization on this machine
 #[derive(clap::Args)]
@@ -30,7 +30,7 @@ enum Mode {
 
 /// The server, and a directory with a module and a CLI configuration that point at it.
 struct Stage {
-    _server: Server,
+    server: Server,
     directory: TempDir,
     variables: [(&'static str, String); 3],
 }
@@ -41,7 +41,7 @@ impl Demo {
         let stage = Stage::set()?;
         match self.mode {
             None => stage.pull(global, terminal).await?,
-            Some(Mode::Serve) => stage.serve(terminal, signals).await?,
+            Some(Mode::Serve) => stage.serve(global, terminal, signals).await?,
         }
         Ok(Status::Fine)
     }
@@ -68,7 +68,7 @@ impl Stage {
             ("TF_CLOUD_HOSTNAME", host),
             ("TF_CLOUD_ORGANIZATION", "acme".to_owned()),
         ];
-        Ok(Self { _server: server, directory, variables })
+        Ok(Self { server, directory, variables })
     }
 
     fn session(&self, global: &Global, terminal: &Terminal) -> Result<crate::Session> {
@@ -95,7 +95,14 @@ impl Stage {
         )
     }
 
-    async fn serve(&self, terminal: &Terminal, mut signals: Signals) -> Result<()> {
+    async fn serve(&self, global: &Global, terminal: &Terminal, mut signals: Signals) -> Result<()> {
+        // A baseline, and then some drift for an audit to find.
+        let session = self.session(global, terminal)?;
+        let everything = Survey { source: "*".parse()?, project: None, tags: Vec::new() };
+        session.save_snapshot(session.survey(&everything, &[]).await?, &self.directory.path().join("baseline.json"))?;
+        files::write_private(&self.directory.path().join("rules.hcl"), include_str!("../../../examples/rules.hcl"))?;
+        mock_server::drift_sample(&mut self.server.world());
+
         let mut page = Page::of("# The sample organization acme is being served. In another shell, run:");
         for (name, value) in &self.variables {
             page.line(
@@ -121,6 +128,7 @@ impl Stage {
         for suggestion in [
             "Then try:",
             "  tfvarsync list",
+            "  tfvarsync audit 'acme/*' --baseline baseline.json --rules rules.hcl",
             "  terraform init && tfvarsync run -- terraform import terraform_data.shop 1",
             "Ctrl-C stops the server and removes that directory.",
         ] {

@@ -6,7 +6,7 @@ use crate::cli::flags::{OneWorkspace, Reading};
 use crate::cli::page::{BOLD, Page};
 use crate::cli::{Status, Terminal};
 use crate::text::counted;
-use crate::{Address, Change, ChangeKind, Code, Diagnostic, Error, Format, Result, Session, Side, VariableFile};
+use crate::{Address, Change, ChangeKind, Code, Diagnostic, Error, Format, Result, Session, Side};
 
 /// Compare any two of: workspace, variable file, snapshot
 #[derive(clap::Args)]
@@ -83,13 +83,20 @@ impl Diff {
     ) -> Result<(String, String, Vec<Change>)> {
         let sides = futures_util::future::join_all([left, right].map(|operand| self.side(session, operand))).await;
         let sides = Error::collect(sides)?;
-        Ok((sides[0].to_string(), sides[1].to_string(), session.diff(&sides[0], &sides[1])?))
+        Ok((
+            sides[0].to_string(),
+            sides[1].to_string(),
+            session.diff(&sides[0], &sides[1], self.workspace.address.as_ref())?,
+        ))
     }
 
     async fn side(&self, session: &Session, operand: Option<String>) -> Result<Side> {
         let address = match operand {
             Some(path) if Address::names_a_file(&path) => {
-                return Ok(Side::File(VariableFile::open(Path::new(&path))?.into()));
+                return match Side::open(Path::new(&path))? {
+                    Side::Snapshot(snapshot) => Ok(Side::Snapshot(session.adopt_snapshot(*snapshot)?.into())),
+                    file => Ok(file),
+                };
             }
             Some(address) => Some(address.parse()?),
             None => self.workspace.address.clone(),

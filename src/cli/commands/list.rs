@@ -1,18 +1,24 @@
 use serde::Serialize;
 
-use crate::cli::flags::{Keys, OneWorkspace, Reading};
+use crate::cli::flags::{Keys, Narrowing, OneWorkspace, Reading, parsed};
 use crate::cli::page::Page;
 use crate::cli::{Status, Terminal};
 use crate::jobs::list::{Entry, Row, Shown};
 use crate::text::{listed, shortened};
-use crate::{Result, Session};
+use crate::{Address, Effective, Result, Session, SurveySource};
 
 /// Show each value, where it comes from and what it hides
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
-  tfvarsync list")]
+  tfvarsync list
+  tfvarsync list 'acme/*' --only region --value 'eu-*'")]
 pub struct List {
+    /// An address, whose last part may be a glob, or a snapshot [default: this directory's workspace]
+    #[arg(value_parser = parsed::<SurveySource>, conflicts_with = "address")]
+    source: Option<SurveySource>,
+    #[command(flatten)]
+    narrowing: Narrowing,
     #[command(flatten)]
     workspace: OneWorkspace,
     #[command(flatten)]
@@ -30,16 +36,33 @@ pub struct List {
 #[derive(Serialize)]
 struct Listing {
     variables: Vec<Row>,
+    unreadable: Vec<String>,
 }
 
 impl List {
     pub(in crate::cli) async fn execute(self, session: Session, terminal: &Terminal) -> Result<Status> {
         let session = self.reading.apply(session);
-        let fetched = session.fetch(self.workspace.address.as_ref()).await?;
-        let variables =
-            session.rows(&fetched.workspace.name, &fetched.effective(), &self.keys.filter(), self.value.as_deref())?;
-        if self.json { terminal.show_json(Listing { variables }) } else { terminal.show(&table(&variables, false)) }?;
-        Ok(Status::Fine)
+        let rows = |name: &str, effective: &[Effective]| {
+            session.rows(name, effective, &self.keys.filter(), self.value.as_deref())
+        };
+        let source = self.source.clone().or(self.workspace.address.clone().map(SurveySource::Address));
+        let is_many = self.narrowing.is_used()
+            || source.as_ref().is_some_and(|source| source.address().is_none_or(Address::is_glob));
+        let (variables, unreadable) = if is_many {
+            let organization = session.survey(&self.narrowing.of(source.map_or_else(|| "*".parse(), Ok)?), &[]).await?;
+            let each = organization
+                .workspaces
+                .values()
+                .map(|workspace| rows(&workspace.name, &organization.effective(workspace)));
+            (each.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect(), organization.unreadable)
+        } else {
+            let fetched = session.fetch(source.as_ref().and_then(SurveySource::address)).await?;
+            (rows(&fetched.workspace.name, &fetched.effective())?, Default::default())
+        };
+        let listing = Listing { variables, unreadable: unreadable.keys().cloned().collect() };
+        if self.json { terminal.show_json(&listing) } else { terminal.show(&table(&listing.variables, is_many)) }?;
+        terminal.report(unreadable.into_values().flatten());
+        Ok(Status::Fine.failed_if(!listing.unreadable.is_empty()))
     }
 }
 

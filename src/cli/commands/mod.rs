@@ -1,5 +1,6 @@
 //! One file for each command: its flags, and what it does with them.
 
+mod audit;
 mod check;
 mod completions;
 #[cfg(feature = "demo")]
@@ -10,6 +11,7 @@ mod list;
 mod login;
 mod pull;
 mod run;
+mod snapshot;
 mod status;
 
 use super::{Global, Status, Terminal};
@@ -25,6 +27,8 @@ pub(super) enum Command {
     Push(edit::Push),
     Set(edit::Set),
     Unset(edit::Unset),
+    Snapshot(snapshot::Snapshot),
+    Audit(audit::Audit),
     Login(login::Login),
     Logout(login::Logout),
     Status(status::ShowStatus),
@@ -45,6 +49,8 @@ impl Command {
             Self::Push(command) => command.execute(session()?, terminal).await,
             Self::Set(command) => command.execute(session()?, terminal).await,
             Self::Unset(command) => command.execute(session()?, terminal).await,
+            Self::Snapshot(command) => command.execute(session()?, terminal).await,
+            Self::Audit(command) => command.execute(session()?, terminal).await,
             Self::Login(command) => command.execute(session()?, terminal).await,
             Self::Logout(command) => command.execute(session()?, terminal).await,
             Self::Status(command) => command.execute(session()?, terminal).await,

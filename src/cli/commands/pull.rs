@@ -4,7 +4,7 @@ use crate::cli::flags::{Keys, OneWorkspace, Reading};
 use crate::cli::page::Page;
 use crate::cli::{Status, Terminal};
 use crate::text::{counted, shell_word};
-use crate::{Category, Code, Diagnostic, Format, Pulled, Result, Session};
+use crate::{Category, Code, Diagnostic, Format, Organization, Pulled, Result, Session};
 
 /// Write a workspace's effective variables to a file
 #[derive(clap::Args)]
@@ -15,6 +15,9 @@ Examples:
 pub struct Pull {
     #[command(flatten)]
     workspace: OneWorkspace,
+    /// Take the variables from this snapshot, offline
+    #[arg(long, value_name = "FILE")]
+    from: Option<PathBuf>,
     /// Where to write, or - for standard output [default: .terraform/WORKSPACE.tfvars]
     #[arg(long, value_name = "PATH")]
     out: Option<PathBuf>,
@@ -39,7 +42,11 @@ pub struct Pull {
 impl Pull {
     pub(in crate::cli) async fn execute(self, session: Session, terminal: &Terminal) -> Result<Status> {
         let session = self.reading.apply(session);
-        let fetched = session.fetch(self.workspace.address.as_ref()).await?;
+        let address = self.workspace.address.as_ref();
+        let fetched = match &self.from {
+            Some(path) => session.pick(&session.adopt_snapshot(Organization::open(path)?)?, address)?,
+            None => session.fetch(address).await?,
+        };
         let path = self.out.unwrap_or_else(|| {
             session.default_pull_path(&fetched.workspace.name, self.format.unwrap_or(Format::Tfvars))
         });

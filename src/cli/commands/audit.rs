@@ -1,0 +1,88 @@
+use std::path::{Path, PathBuf};
+
+use crate::cli::flags::{Narrowing, Reading, parsed};
+use crate::cli::page::Page;
+use crate::cli::report::{self, ReportFormat};
+use crate::cli::{Status, Terminal};
+use crate::local::files;
+use crate::{Code, Diagnostic, Organization, Result, Rules, Session, SurveySource};
+
+/// Find drift and broken rules; it only ever reads
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  tfvarsync audit 'acme/*' --baseline baseline.json
+  tfvarsync audit 'acme/*' --rules rules.hcl --out audit.html")]
+pub struct Audit {
+    /// An address, whose last part may be a glob, or a snapshot
+    #[arg(value_parser = parsed::<SurveySource>)]
+    source: SurveySource,
+    #[command(flatten)]
+    narrowing: Narrowing,
+    /// Report what has changed since this snapshot
+    #[arg(long, value_name = "FILE")]
+    baseline: Option<PathBuf>,
+    /// Report what breaks the rules in this file
+    #[arg(long, value_name = "FILE")]
+    rules: Option<PathBuf>,
+    /// Leave out a finding code, a setting, or variables whose keys match; may be repeated
+    #[arg(long, value_name = "WHAT", value_delimiter = ',')]
+    ignore: Vec<String>,
+    /// Exit with 2 for hints too
+    #[arg(long)]
+    strict: bool,
+    /// The report's format [default: from the extension of --out, else text]
+    #[arg(long)]
+    format: Option<ReportFormat>,
+    /// Write the report to this file
+    #[arg(long, value_name = "FILE")]
+    out: Option<PathBuf>,
+    #[command(flatten)]
+    reading: Reading,
+}
+
+impl Audit {
+    pub(in crate::cli) async fn execute(self, session: Session, terminal: &Terminal) -> Result<Status> {
+        let out = self.out.as_deref().filter(|path| *path != Path::new("-"));
+        out.map(|out| self.protect_inputs(out)).transpose()?;
+        let rules = self.rules.as_deref().map(Rules::open).transpose()?.unwrap_or_default();
+        let baseline = self.baseline.as_deref().map(Organization::open).transpose()?;
+        let survey = self.narrowing.of(self.source.clone());
+        let report = self
+            .reading
+            .apply(session)
+            .audit(&survey, crate::Audit { baseline, rules, ignore: self.ignore.clone() })
+            .await?;
+
+        match (out, self.format.or(out.map(ReportFormat::of)).unwrap_or(ReportFormat::Text)) {
+            (None, ReportFormat::Text) => terminal.show(&report::text(&report))?,
+            (None, format) => terminal.show_file(&format.render(&report, self.strict))?,
+            (Some(path), format) => {
+                files::write_private(path, &format.render(&report, self.strict))?;
+                terminal.show(&Page::of(format!(
+                    "{} The report is in {}",
+                    report::summary(&report),
+                    path.display()
+                )))?;
+            }
+        }
+        terminal.report(report.unreadable.into_values().flatten());
+        let totals = report.totals;
+        Ok(Status::outstanding_if(totals.drift + totals.findings > 0 || self.strict && totals.hints > 0)
+            .failed_if(totals.unreadable > 0))
+    }
+
+    fn protect_inputs(&self, out: &Path) -> Result<()> {
+        let snapshot = if let SurveySource::Snapshot(path) = &self.source { Some(path) } else { None };
+        let is_out =
+            |input: &PathBuf| input.canonicalize().is_ok_and(|input| out.canonicalize().is_ok_and(|out| out == input));
+        if self.baseline.iter().chain(&self.rules).chain(snapshot).any(is_out) {
+            return Err(Diagnostic::error(
+                Code::WouldOverwrite,
+                format!("{} is an input of this audit, so the report cannot go there", out.display()),
+            )
+            .into());
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,43 @@
+use std::path::{Path, PathBuf};
+
+use crate::cli::flags::{Narrowing, Reading, parsed};
+use crate::cli::page::Page;
+use crate::cli::{Status, Terminal};
+use crate::text::counted;
+use crate::{Address, Part, Result, Session, SurveySource};
+
+/// Save workspaces, their settings, variables and sets, as JSON made to be committed
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  tfvarsync snapshot 'acme/*' --out baseline.json
+  tfvarsync snapshot 'acme/shop-*' --tag prod --include access --out shop.json")]
+pub struct Snapshot {
+    /// The workspaces; the last part may be a glob
+    #[arg(value_parser = parsed::<Address>)]
+    address: Address,
+    /// Where to write, or - for standard output
+    #[arg(long, value_name = "FILE")]
+    out: PathBuf,
+    #[command(flatten)]
+    narrowing: Narrowing,
+    /// Also save these, at one request a workspace each
+    #[arg(long, value_name = "PARTS", value_delimiter = ',')]
+    include: Vec<Part>,
+    #[command(flatten)]
+    reading: Reading,
+}
+
+impl Snapshot {
+    pub(in crate::cli) async fn execute(self, session: Session, terminal: &Terminal) -> Result<Status> {
+        let session = self.reading.apply(session);
+        let organization =
+            session.survey(&self.narrowing.of(SurveySource::Address(self.address)), &self.include).await?;
+        if self.out == Path::new("-") {
+            return terminal.show_file(&session.snapshot(organization)?).map(|()| Status::Fine);
+        }
+        let saved = counted(organization.workspaces.len(), "workspace");
+        session.save_snapshot(organization, &self.out)?;
+        terminal.show(&Page::of(format!("Saved {saved} to {}", self.out.display()))).map(|()| Status::Fine)
+    }
+}

@@ -1,0 +1,108 @@
+//! An audit's report, in each format.
+
+mod html;
+mod junit;
+mod markdown;
+
+use super::page::{BOLD, DIM, PLAIN, Page, RED, YELLOW};
+use super::{changes, terminal};
+use crate::text::{counted, listed, printable};
+use crate::{Finding, Level, Report};
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub(super) enum ReportFormat {
+    Text,
+    Json,
+    Markdown,
+    Junit,
+    Html,
+}
+
+impl ReportFormat {
+    pub fn of(path: &std::path::Path) -> Self {
+        match path.extension().unwrap_or_default().to_string_lossy().to_lowercase().as_str() {
+            "json" => Self::Json,
+            "md" | "markdown" => Self::Markdown,
+            "xml" => Self::Junit,
+            "html" | "htm" => Self::Html,
+            _ => Self::Text,
+        }
+    }
+
+    /// `strict` is whether hints count.
+    pub fn render(self, report: &Report, strict: bool) -> String {
+        match self {
+            Self::Text => anstream::adapter::strip_str(text(report).as_str()).to_string(),
+            Self::Json => terminal::versioned(report),
+            Self::Markdown => markdown::render(report),
+            Self::Junit => junit::render(report, strict),
+            Self::Html => html::render(report),
+        }
+    }
+}
+
+pub(super) fn text(report: &Report) -> Page {
+    let mut page = Page::default();
+    for findings in by_target(report) {
+        page.gap().line(BOLD, &findings[0].target);
+        for finding in findings {
+            let style = match finding.level {
+                Level::Drift => YELLOW,
+                Level::Finding => RED,
+                Level::Hint => PLAIN,
+            };
+            page.line(style, format!("  {}: {} [{}]", level_name(finding.level), finding.summary, finding.code))
+                .changes(4, &finding.changes);
+            if let Some(affected) = affected(finding) {
+                page.line(DIM, format!("    {affected}"));
+            }
+        }
+    }
+    for name in report.unreadable.keys() {
+        page.gap().line(RED, format!("workspace {name} could not be read"));
+    }
+    page.gap().line(BOLD, summary(report));
+    page
+}
+
+pub(super) fn summary(report: &Report) -> String {
+    let totals = report.totals;
+    let extras =
+        [(totals.ignored, "ignored"), (totals.unreadable, "unreadable")].into_iter().filter(|(count, _)| *count > 0);
+    let parts = [
+        format!("{} since the baseline", counted(totals.drift, "change")),
+        counted(totals.findings, "finding"),
+        counted(totals.hints, "hint"),
+    ];
+    format!(
+        "{}: {}.",
+        counted(totals.workspaces, "workspace"),
+        listed(parts.into_iter().chain(extras.map(|(count, what)| format!("{count} {what}"))))
+    )
+}
+
+fn by_target(report: &Report) -> impl Iterator<Item = &[Finding]> {
+    report.findings.chunk_by(|a, b| a.target == b.target)
+}
+
+fn level_name(level: Level) -> &'static str {
+    match level {
+        Level::Drift => "drift",
+        Level::Finding => "finding",
+        Level::Hint => "hint",
+    }
+}
+
+fn affected(finding: &Finding) -> Option<String> {
+    const NAMED: usize = 10;
+    let more =
+        finding.affects.len().checked_sub(NAMED).filter(|&more| more > 0).map(|more| format!(" and {more} more"));
+    (!finding.affects.is_empty())
+        .then(|| format!("affects {}{}", listed(finding.affects.iter().take(NAMED)), more.unwrap_or_default()))
+}
+
+/// The changes and the affected workspaces, as plain lines.
+fn details(finding: &Finding) -> Vec<String> {
+    let lines = finding.changes.iter().flat_map(changes::lines).map(|(_, line)| line).chain(affected(finding));
+    lines.map(|line| printable(&line).into_owned()).collect()
+}

@@ -1,0 +1,203 @@
+//! Organizations from a server or a snapshot, and what is done with them: saving and auditing.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use super::Session;
+use super::fetch::sets_unreadable;
+use crate::compare::Comparison;
+use crate::compare::audit::{self, Audit, Report};
+use crate::format::snapshot;
+use crate::limits::SNAPSHOT_BYTES;
+use crate::local::files;
+use crate::model::{Address, Fetched, Organization, Part, Selection};
+use crate::text::{counted, did_you_mean, listed};
+use crate::{Code, Diagnostic, Error, Result};
+
+/// Many workspaces, on a server or in a snapshot.
+#[derive(Clone, Debug)]
+pub struct Survey {
+    /// Where they are.
+    pub source: SurveySource,
+    /// The project that they must be in.
+    pub project: Option<String>,
+    /// Tags that they must all carry.
+    pub tags: Vec<String>,
+}
+
+/// An operand that is an address or, if its last part has a dot, a snapshot.
+#[derive(Clone, Debug)]
+pub enum SurveySource {
+    /// Its last part may be a glob.
+    Address(Address),
+    /// A snapshot file.
+    Snapshot(PathBuf),
+}
+
+impl SurveySource {
+    pub(crate) fn address(&self) -> Option<&Address> {
+        match self {
+            Self::Address(address) => Some(address),
+            Self::Snapshot(_) => None,
+        }
+    }
+}
+
+impl std::str::FromStr for SurveySource {
+    type Err = Error;
+
+    fn from_str(operand: &str) -> Result<Self> {
+        if Address::names_a_file(operand) {
+            Ok(Self::Snapshot(operand.into()))
+        } else {
+            operand.parse().map(Self::Address)
+        }
+    }
+}
+
+impl Organization {
+    /// Reads a snapshot.
+    pub fn open(path: &Path) -> Result<Self> {
+        snapshot::parse(&files::read_within(path, SNAPSHOT_BYTES)?)
+    }
+
+    /// Fails if sets apply that could not be listed.
+    pub(crate) fn require_all_sets(&self) -> Result<()> {
+        if self.lists_all_sets { Ok(()) } else { Err(sets_unreadable(&self.location(&self.selection.name))) }
+    }
+}
+
+impl Session {
+    /// Reads workspaces and their sets, and with `parts` what else is attached to them.
+    pub async fn survey(&self, survey: &Survey, parts: &[Part]) -> Result<Organization> {
+        let selection = |name: &str| Selection {
+            name: name.to_owned(),
+            project: survey.project.clone(),
+            tags: survey.tags.clone(),
+        };
+        match &survey.source {
+            SurveySource::Snapshot(path) => self.adopt_snapshot(Organization::open(path)?)?.narrowed(selection("*")),
+            SurveySource::Address(address) => {
+                let location = self.locate(Some(address))?;
+                let parts = parts
+                    .iter()
+                    .copied()
+                    .filter(|&part| part != Part::Sets)
+                    .chain(self.sets.then_some(Part::Sets))
+                    .collect();
+                self.client(&location.host)
+                    .await?
+                    .scan_parts(&location.organization, selection(&location.name), parts)
+                    .await
+            }
+        }
+    }
+
+    /// A snapshot taken without sets does not say that there are none.
+    pub(crate) fn adopt_snapshot(&self, mut snapshot: Organization) -> Result<Organization> {
+        if !self.sets {
+            snapshot.sets.clear();
+            snapshot.parts.remove(&Part::Sets);
+        } else if !snapshot.parts.contains(&Part::Sets) {
+            return Err(Diagnostic::error(Code::Unreadable, "The snapshot was taken without variable sets")
+                .help("Pass --no-sets here too.")
+                .into());
+        }
+        Ok(snapshot)
+    }
+
+    /// One workspace of a snapshot: the one at `address`, else the directory's, else its only one.
+    pub fn pick(&self, snapshot: &Organization, address: Option<&Address>) -> Result<Fetched> {
+        let only = snapshot
+            .workspaces
+            .keys()
+            .next()
+            .filter(|_| snapshot.workspaces.len() == 1 && address.is_none() && matches!(self.backend(), Ok(None)));
+        let name = only.cloned().map_or_else(|| self.find_name(address).map(|found| found.value), Ok)?;
+        let is_elsewhere = address.is_some_and(|Address { host, organization, .. }| {
+            host.as_ref().is_some_and(|host| *host != snapshot.host)
+                || organization.as_ref().is_some_and(|organization| *organization != snapshot.name)
+        });
+        let workspace = snapshot.workspaces.get(&name).filter(|_| !is_elsewhere).ok_or_else(|| {
+            Diagnostic::error(
+                Code::NotFound,
+                format!("The snapshot of {}/{} does not hold that workspace, {name}", snapshot.host, snapshot.name),
+            )
+            .help_if(did_you_mean(&name, snapshot.workspaces.keys().map(String::as_str)).filter(|_| !is_elsewhere))
+        })?;
+        let sets = snapshot.sets.iter().filter(|set| set.applies_to(workspace)).cloned().collect();
+        Ok(Fetched { location: snapshot.location(&name), workspace: workspace.clone(), sets, has_all_vars: false })
+    }
+
+    /// The text of a snapshot, without any secret. An incomplete scan is refused.
+    pub fn snapshot(&self, mut organization: Organization) -> Result<String> {
+        organization.require_complete()?;
+        organization.require_all_sets()?;
+        if !organization.selection.is_everything() {
+            organization.sets.retain(|set| organization.workspaces.values().any(|workspace| set.applies_to(workspace)));
+        }
+        let (masking, mut omitted) = (self.masking()?, Vec::new());
+        let in_workspaces =
+            organization.workspaces.iter_mut().map(|(name, workspace)| (name.clone(), &mut workspace.variables));
+        for (holder, variables) in
+            in_workspaces.chain(organization.sets.iter_mut().map(|set| (set.name.to_string(), &mut set.variables)))
+        {
+            for variable in variables.iter_mut().filter(|variable| variable.text.is_some() && masking.hides(variable)) {
+                variable.text = None;
+                omitted.push(format!("{} in {holder}", variable.subject()));
+            }
+        }
+        if !omitted.is_empty() {
+            let warning = Diagnostic::warning(
+                Code::ReadableSecret,
+                format!("The snapshot leaves out {} that may be secret", counted(omitted.len(), "readable value")),
+            );
+            self.observer().report([warning
+                .detail(omitted.join("\n"))
+                .help("Mark them sensitive, or pass --reveal to save those that only look secret.")]);
+        }
+        Ok(snapshot::render(organization))
+    }
+
+    /// Writes a snapshot. Only another snapshot is overwritten.
+    pub fn save_snapshot(&self, organization: Organization, path: &Path) -> Result<()> {
+        let text = self.snapshot(organization)?;
+        files::require_replaceable(path)?;
+        if files::read_if_present(path, SNAPSHOT_BYTES)?
+            .is_some_and(|old| !old.text.trim().is_empty() && !snapshot::is_one(&old.text))
+        {
+            let problem = Diagnostic::error(
+                Code::WouldOverwrite,
+                format!("{} was not replaced: it is not a snapshot", path.display()),
+            );
+            return Err(problem.help("Move it away, or choose another name.").into());
+        }
+        files::write_private(path, &text)
+    }
+
+    /// Finds drift, broken rules and hints. It only ever reads.
+    pub async fn audit(&self, survey: &Survey, mut audit: Audit) -> Result<Report> {
+        audit.baseline = audit.baseline.map(|baseline| self.adopt_snapshot(baseline)).transpose()?;
+        let parts: Vec<_> = audit.baseline.iter().flat_map(|baseline| baseline.parts.clone()).collect();
+        let mut current = self.survey(survey, &parts).await?;
+        if let (Some(baseline), SurveySource::Address(_)) = (&audit.baseline, &survey.source) {
+            // Before a set is called gone, ask a workspace that it applied to whether it is only hidden.
+            let gone = baseline.sets.iter().filter(|old| !current.sets.iter().any(|set| set.name == old.name));
+            let witnesses: BTreeSet<_> = gone
+                .filter_map(|set| baseline.workspaces.values().find(|workspace| set.applies_to(workspace)))
+                .map(|workspace| workspace.name.clone())
+                .collect();
+            self.client(&current.host).await?.look_for_hidden_sets(&mut current, witnesses).await?;
+        }
+        current.require_all_sets()?;
+        if let Some(baseline) = audit.baseline.as_ref().filter(|baseline| !baseline.is_same_as(&current)) {
+            let places = listed([baseline, &current].map(|side| format!("{}/{}", side.host, side.name)));
+            self.observer().report([Diagnostic::warning(
+                Code::Usage,
+                format!("The baseline is of another organization, so secrets are not compared: {places}"),
+            )]);
+        }
+        // The module at hand is one workspace's, so its types say nothing about the others.
+        Ok(audit::run(&current, &audit, Comparison::new(None, &self.masking()?)))
+    }
+}
