@@ -82,6 +82,7 @@ codes! {
     Unmatched "unmatched" "Something that a workspace refers to has no counterpart on the target."
     SideEffect "side-effect" "A migration would change workspaces that are not being migrated."
     NotMigrated "not-migrated" "Something stays behind in a migration."
+    Outstanding "outstanding" "After a migration, the target does not yet match the source."
     Interrupted "interrupted" "The job was stopped before it finished."
 }
 

@@ -2,13 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde_json::Value as Json;
+use serde_json::{Value as Json, json};
 
 use super::Client;
 use super::request::Request;
-use super::wire::Resource;
-use crate::Result;
+use super::wire::{Resource, identifiers, to_one};
 use crate::model::{Attributes, Notification, Part, Workspace};
+use crate::{Code, Diagnostic, Result};
 
 /// These may be sent only with `custom` access. Any other level implies them.
 const CUSTOM_ACCESS: [&str; 8] = [
@@ -36,6 +36,14 @@ fn picked(resource: &Resource, names: &[&str]) -> Attributes {
     names.iter().filter_map(pick).collect()
 }
 
+fn grants_of(workspace: &str) -> Request {
+    Request::get(&["team-workspaces"]).query("filter[workspace][id]", workspace)
+}
+
+fn triggers_of(workspace: &str) -> Request {
+    Request::get(&["workspaces", workspace, "run-triggers"]).query("filter[run-trigger][type]", "inbound")
+}
+
 impl Client {
     /// Reads one part into `workspace`. Teams appear as IDs, for the caller to name.
     pub(crate) async fn read_part(&self, workspace: &mut Workspace, part: Part) -> Result<()> {
@@ -44,7 +52,13 @@ impl Client {
             Part::Access => {
                 workspace.access = self.grants(id).await?.into_iter().map(|(_, team, access)| (team, access)).collect()
             }
-            Part::Triggers => workspace.triggers = self.triggers(id).await?.into_iter().map(|(_, name)| name).collect(),
+            Part::Triggers => {
+                workspace.triggers = self
+                    .list(triggers_of(id), |trigger, _| self.name_of(trigger, "sourceable-name"))
+                    .await?
+                    .into_iter()
+                    .collect()
+            }
             // With state shared globally, the list is every other workspace and says nothing.
             Part::Consumers if *workspace.settings.get("global-remote-state") == true => {}
             Part::Consumers => workspace.consumers = self.consumers(id).await?,
@@ -54,26 +68,72 @@ impl Client {
         Ok(())
     }
 
+    pub(crate) async fn grant_access(
+        &self,
+        workspace: &str,
+        team: &str,
+        access: &Attributes,
+        is_new: bool,
+    ) -> Result<()> {
+        let mut data = json!({ "type": "team-workspaces", "attributes": access });
+        if is_new {
+            data["relationships"] =
+                json!({ "workspace": to_one("workspaces", workspace), "team": to_one("teams", team) });
+            return self
+                .create(Request::post(&["team-workspaces"], data), grants_of(workspace), |grant| {
+                    grant.related("team") == Some(team)
+                })
+                .await
+                .map(drop);
+        }
+        let grant = self.grants(workspace).await?.into_iter().find(|(_, holder, _)| holder == team);
+        let (id, ..) =
+            grant.ok_or_else(|| Diagnostic::error(Code::Conflict, "The team's access was removed in the meantime"))?;
+        self.perform(Request::patch(&["team-workspaces", &id], data)).await
+    }
+
+    pub(crate) async fn add_trigger(&self, workspace: &str, source_id: &str, source_name: &str) -> Result<()> {
+        let request = Request::post(
+            &["workspaces", workspace, "run-triggers"],
+            json!({ "relationships": { "sourceable": to_one("workspaces", source_id) } }),
+        );
+        self.create(request, triggers_of(workspace), |trigger| trigger.text("sourceable-name") == Some(source_name))
+            .await
+            .map(drop)
+    }
+
+    pub(crate) async fn add_consumers(&self, workspace: &str, ids: &[String]) -> Result<()> {
+        let path = ["workspaces", workspace, "relationships", "remote-state-consumers"];
+        self.perform(Request::post(&path, identifiers("workspaces", ids)).repeatable()).await
+    }
+
+    /// Creates it if it has no ID.
+    pub(crate) async fn write_notification(
+        &self,
+        workspace: &str,
+        Notification { id, attributes, .. }: &Notification,
+    ) -> Result<()> {
+        let (data, url) = (
+            json!({ "type": "notification-configurations", "attributes": attributes }),
+            attributes.get("url").and_then(Json::as_str),
+        );
+        if !id.is_empty() {
+            return self.perform(Request::patch(&["notification-configurations", id], data).hiding(url)).await;
+        }
+        let path = ["workspaces", workspace, "notification-configurations"];
+        self.create(Request::post(&path, data).hiding(url), Request::get(&path), |found| {
+            picked(found, &NOTIFICATION) == *attributes
+        })
+        .await
+        .map(drop)
+    }
+
     /// Each grant's ID, its team's ID, and what it allows.
     async fn grants(&self, workspace: &str) -> Result<Vec<(String, String, Attributes)>> {
-        let request = Request::get(&["team-workspaces"]).query("filter[workspace][id]", workspace);
-        self.list(request, |grant, _| {
+        self.list(grants_of(workspace), |grant, _| {
             let team = grant.related("team").ok_or_else(|| self.malformed("A grant of access names no team."))?;
             let names = if grant.text("access") == Some("custom") { &CUSTOM_ACCESS[..] } else { &CUSTOM_ACCESS[..1] };
             Ok((grant.id.clone(), team.to_owned(), picked(grant, names)))
-        })
-        .await
-    }
-
-    /// The ID and the name of each workspace that triggers this one.
-    async fn triggers(&self, workspace: &str) -> Result<Vec<(String, String)>> {
-        let request =
-            Request::get(&["workspaces", workspace, "run-triggers"]).query("filter[run-trigger][type]", "inbound");
-        self.list(request, |trigger, _| {
-            Ok((
-                trigger.related("sourceable").unwrap_or_default().to_owned(),
-                self.name_of(trigger, "sourceable-name")?,
-            ))
         })
         .await
     }

@@ -111,7 +111,8 @@ impl Client {
         };
         let summary = format!("{} {} was answered with {status}", request.method, request.describe(&response.url));
         let problem = Diagnostic::error(code, summary).help_if(help);
-        let complaint = complaint(&response.body).filter(|_| request.purpose != Purpose::Blob);
+        let complaint =
+            complaint(&response.body).filter(|_| request.purpose != Purpose::Blob && !request.is_confidential);
         match complaint.map(|text| self.redacted(text, request)) {
             Some(text) => problem.detail(shortened(&text, 300)).into(),
             None => problem.into(),

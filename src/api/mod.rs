@@ -2,6 +2,7 @@
 
 mod attachments;
 mod client;
+mod configure;
 mod discovery;
 mod failure;
 mod names;
@@ -9,6 +10,7 @@ mod pace;
 mod paging;
 mod request;
 mod sets;
+mod state;
 mod transport;
 mod variables;
 mod wire;
@@ -16,5 +18,6 @@ mod workspaces;
 
 pub use client::{Client, Options};
 pub(crate) use failure::Absent;
+pub(crate) use state::{StateIdentity, StateVersion};
 pub(crate) use variables::Owner;
 pub(crate) use workspaces::Listed;

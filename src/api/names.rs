@@ -1,11 +1,41 @@
 //! The names of things that the API refers to by ID.
 
-use super::Client;
 use super::request::Request;
+use super::{Absent, Client};
 use crate::Result;
 use crate::model::settings::Reference;
+use crate::model::{Names, Workspace};
 
 impl Client {
+    /// Adds the things of each kind to `names`. What may not be listed goes by its ID.
+    pub(crate) async fn load_names(
+        &self,
+        organization: &str,
+        kinds: impl IntoIterator<Item = Reference>,
+        names: &mut Names,
+    ) -> Result<()> {
+        let kinds: Vec<_> = kinds.into_iter().filter(|kind| names.listed.insert(*kind)).collect();
+        let lists = futures_util::future::join_all(kinds.iter().map(|kind| self.names(organization, *kind))).await;
+        kinds
+            .into_iter()
+            .zip(lists)
+            .try_for_each(|(kind, list)| list.optional().map(|list| names.insert_all(kind, list.unwrap_or_default())))
+    }
+
+    /// Replaces the IDs that the workspaces refer to by names.
+    pub(crate) async fn spell_out(
+        &self,
+        organization: &str,
+        workspaces: Vec<&mut Workspace>,
+        names: &mut Names,
+    ) -> Result<()> {
+        let kinds: Vec<_> =
+            workspaces.iter().flat_map(|workspace| workspace.references()).map(|(kind, _)| kind).collect();
+        self.load_names(organization, kinds, names).await?;
+        workspaces.into_iter().for_each(|workspace| names.spell_out(workspace));
+        Ok(())
+    }
+
     /// IDs and names. Something without a name goes by its ID.
     pub(crate) async fn names(&self, organization: &str, kind: Reference) -> Result<Vec<(String, String)>> {
         let within = |collection| Request::get(&["organizations", organization, collection]);

@@ -31,6 +31,8 @@ pub(super) struct Request {
     pub is_vital: bool,
     /// Parts of the body that the server's complaint must not repeat.
     pub secrets: Vec<String>,
+    /// Whether the whole body is secret, so that no complaint about it is shown.
+    pub is_confidential: bool,
 }
 
 impl Request {
@@ -45,6 +47,7 @@ impl Request {
             response_limit: RESPONSE_BYTES,
             is_vital: false,
             secrets: Vec::new(),
+            is_confidential: false,
         }
     }
 
@@ -71,6 +74,10 @@ impl Request {
 
     pub fn repeatable(self) -> Self {
         Self { is_repeatable: true, ..self }
+    }
+
+    pub fn vital(self) -> Self {
+        Self { is_vital: true, ..self }
     }
 
     pub fn hiding<'a>(self, secrets: impl IntoIterator<Item = &'a str>) -> Self {

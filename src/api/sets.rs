@@ -1,8 +1,11 @@
 //! Variable sets. Projects and workspaces appear in them as IDs, for the caller to name.
 
+use serde_json::{Value as Json, json};
+
 use super::request::Request;
-use super::wire::{Included, Resource};
+use super::wire::{Included, Resource, identifiers, to_one};
 use super::{Absent, Client, Owner};
+use crate::model::settings::Reference;
 use crate::model::{SetName, VariableSet};
 use crate::{Code, Diagnostic, Result};
 
@@ -14,6 +17,37 @@ impl Client {
     /// The sets that apply to a workspace, by any route.
     pub(crate) async fn sets_of_workspace(&self, id: &str) -> Result<Vec<VariableSet>> {
         self.sets(&["workspaces", id, "varsets"], Some(id)).await
+    }
+
+    /// Creates it empty and unattached, since some servers ignore what is sent inline. Returns its ID.
+    pub(crate) async fn create_set(
+        &self,
+        organization: &str,
+        set: &VariableSet,
+        owner_id: Option<&str>,
+    ) -> Result<String> {
+        let path = ["organizations", organization, "varsets"];
+        let mut data = json!({ "type": "varsets", "attributes": attributes(set) });
+        if let Some(project) = owner_id {
+            data["relationships"] = json!({ "parent": to_one("projects", project) });
+        }
+        let is_it = |found: &Resource| {
+            let owner = found.linkage("parent").filter(|parent| !parent.is_null());
+            found.text("name") == Some(&set.name.name)
+                && owner.is_none_or(|owner| owner["id"].as_str().filter(|_| owner["type"] == "projects") == owner_id)
+        };
+        self.create(Request::post(&path, data), Request::get(&path), is_it).await
+    }
+
+    pub(crate) async fn update_set(&self, id: &str, set: &VariableSet) -> Result<()> {
+        self.perform(Request::patch(&["varsets", id], json!({ "type": "varsets", "attributes": attributes(set) })))
+            .await
+    }
+
+    /// Adds to the set's workspaces or projects.
+    pub(crate) async fn attach_set(&self, id: &str, kind: Reference, ids: &[String]) -> Result<()> {
+        let kind = if kind == Reference::Project { "projects" } else { "workspaces" };
+        self.perform(Request::post(&["varsets", id, "relationships", kind], identifiers(kind, ids)).repeatable()).await
     }
 
     async fn sets(&self, path: &[&str], workspace: Option<&str>) -> Result<Vec<VariableSet>> {
@@ -48,6 +82,8 @@ impl Client {
             description: resource.text("description").unwrap_or_default().to_owned(),
             priority: resource.flag("priority"),
             global: resource.flag("global"),
+            lacks_owner: resource.related("parent").is_none(),
+            lacks_priority: resource.attributes["priority"].is_null(),
             projects: ids("projects"),
             workspaces: ids("workspaces"),
             variables: self.read_variables(variables.unwrap_or_default())?,
@@ -69,4 +105,8 @@ impl Client {
         })?;
         Ok(VariableSet { variables, ..set })
     }
+}
+
+fn attributes(set: &VariableSet) -> Json {
+    json!({ "name": set.name.name, "description": set.description, "global": set.global, "priority": set.priority })
 }

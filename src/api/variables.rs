@@ -4,7 +4,6 @@ use reqwest::Method;
 use serde_json::{Value as Json, json};
 
 use super::request::Request;
-use super::transport::once_only;
 use super::wire::Resource;
 use super::{Absent, Client};
 use crate::Result;
@@ -41,10 +40,10 @@ impl Client {
         (attributes["key"], attributes["category"]) = (json!(variable.key), json!(variable.category));
         let request = Request::post(&owner.path(), json!({ "type": "vars", "attributes": attributes }))
             .hiding(variable.text.as_deref());
-        let exists = async || {
-            Ok(self.variables(owner).await?.iter().any(|stored| stored.identity() == variable.identity()).then_some(()))
+        let is_it = |found: &Resource| {
+            found.text("key") == Some(&variable.key) && found.text("category") == Some(&variable.category.to_string())
         };
-        once_only(async || self.perform(request.clone()).await, exists).await
+        self.create(request, Request::get(&owner.path()), is_it).await.map(drop)
     }
 
     pub(crate) async fn update_variable(&self, owner: Owner<'_>, before: &Variable, after: &Variable) -> Result<()> {

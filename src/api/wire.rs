@@ -8,7 +8,7 @@ use serde_json::{Value as Json, json};
 
 use super::Client;
 use super::request::Request;
-use super::transport::Response;
+use super::transport::{Response, once_only};
 use crate::Result;
 
 #[derive(Deserialize)]
@@ -108,6 +108,24 @@ impl Client {
             .text(attribute)
             .map(str::to_owned)
             .ok_or_else(|| self.malformed(format!("{} has no {attribute}.", resource.id)))
+    }
+
+    /// Creates something exactly once, and returns its ID. It is looked for in `listing`.
+    pub(super) async fn create(
+        &self,
+        request: Request,
+        listing: Request,
+        is_it: impl Fn(&Resource) -> bool,
+    ) -> Result<String> {
+        let look = async || {
+            Ok(self
+                .list(listing.clone(), |found, _| Ok(is_it(found).then(|| found.id.clone())))
+                .await?
+                .into_iter()
+                .flatten()
+                .next())
+        };
+        once_only(async || Ok(self.one(request.clone()).await?.0.id), look).await
     }
 
     /// Sends a request whose answer says nothing that we need.

@@ -81,7 +81,10 @@ impl Client {
                 variables: self.read_variables(variables.unwrap_or_default())?,
                 settings: SETTINGS.iter().filter_map(|setting| Some((setting, reported(resource, setting)?))).collect(),
                 tags: tags.map(str::to_owned).collect(),
-                lock: resource.flag("locked").then(|| resource.text("locked-reason").unwrap_or_default().to_owned()),
+                lock: lock_reason(resource),
+                claims_state: resource.related("current-state-version").is_some()
+                    || resource.attributes["resource-count"].as_u64() > Some(0),
+                lacks_tag_bindings: !mentions_bindings,
                 ..Workspace::default()
             },
         };
@@ -91,10 +94,15 @@ impl Client {
 }
 
 /// The attribute that carries a setting, and its parent if it is nested.
-fn wire_name(setting: &Setting) -> (Option<&'static str>, String) {
+pub(super) fn wire_name(setting: &Setting) -> (Option<&'static str>, String) {
     let (parent, name) =
         setting.name.split_once('.').map_or((None, setting.name), |(parent, name)| (Some(parent), name));
     (parent, if setting.refers_to.is_some() { format!("{name}-id") } else { name.to_owned() })
+}
+
+/// `None` if it is not locked.
+pub(super) fn lock_reason(workspace: &Resource) -> Option<String> {
+    workspace.flag("locked").then(|| workspace.text("locked-reason").unwrap_or_default().to_owned())
 }
 
 fn reported(resource: &Resource, setting: &Setting) -> Option<Json> {

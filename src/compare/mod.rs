@@ -4,6 +4,7 @@ pub(crate) mod audit;
 mod change;
 pub(crate) mod check;
 mod comparison;
+pub(crate) mod migration;
 mod misfit;
 pub(crate) mod plan;
 pub(crate) mod push;

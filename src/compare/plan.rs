@@ -1,6 +1,7 @@
 //! What is to be written. Every plan comes from comparing what is with what should be, so after
 //! any interruption the next plan holds exactly what is left.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use serde::Serialize;
@@ -8,7 +9,8 @@ use serde::Serialize;
 use super::comparison::attributes;
 use super::{Change, ChangeKind, Comparison};
 use crate::limits::{DESCRIPTION_CHARS, KEY_CHARS, VALUE_BYTES};
-use crate::model::{SetName, Variable};
+use crate::model::settings::Reference;
+use crate::model::{Attributes, Configuration, Notification, SetName, Variable, VariableSet};
 use crate::text::shortened;
 use crate::{Code, Diagnostic};
 
@@ -59,12 +61,62 @@ pub(crate) enum Action {
         after: Variable,
     },
     DeleteVariable(Variable),
+    /// With these key-value tags.
+    CreateProject(BTreeMap<String, String>),
+    CreateWorkspace(Configuration),
+    Configure(Configuration),
+    /// Settings that can start a run.
+    GoLive(Configuration),
+    AddTags(Configuration),
+    SetSshKey(Option<String>),
+    /// Its own attributes only.
+    CreateSet(VariableSet),
+    UpdateSet(VariableSet),
+    Attach(Reference, BTreeSet<String>),
+    Grant {
+        team: String,
+        access: Attributes,
+        is_new: bool,
+    },
+    AddConsumers(BTreeSet<String>),
+    AddTrigger(String),
+    Notify(Notification),
+    /// `over` is the ID of the target's present state version, if the workspace is not new.
+    CopyState {
+        source_id: String,
+        source_name: String,
+        over: Option<Option<String>>,
+        is_locked: bool,
+    },
+    ReleaseLock,
+    LockSource {
+        source_id: String,
+    },
+}
+
+/// Steps of one phase run together, after all those of earlier phases.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Phase {
+    FreezeSource,
+    Projects,
+    Containers,
+    Contents,
+    /// A set gets its scope once it is whole.
+    Scopes,
+    /// Only for a workspace that has been read back and found complete.
+    GoLive,
 }
 
 impl Action {
-    /// Steps of one phase run together, after all those of earlier phases.
-    pub fn phase(&self) -> u8 {
-        0
+    pub fn phase(&self) -> Phase {
+        match self {
+            Self::LockSource { .. } => Phase::FreezeSource,
+            Self::CreateProject(_) => Phase::Projects,
+            Self::CreateWorkspace(_) | Self::Configure(_) | Self::CreateSet(_) => Phase::Containers,
+            Self::UpdateSet(_) | Self::Attach(..) => Phase::Scopes,
+            Self::GoLive(_) | Self::AddTrigger(_) => Phase::GoLive,
+            _ => Phase::Contents,
+        }
     }
 }
 
@@ -94,7 +146,7 @@ impl Serialize for Target {
 }
 
 impl Step {
-    /// Whether both stand for the same piece of work, at whatever stage.
+    /// Equal for steps that stand for the same piece of work, at whatever stage.
     pub(crate) fn identity(&self) -> (&Target, &str) {
         (&self.target, self.summary.split_once(' ').map_or(&*self.summary, |(_verb, object)| object))
     }

@@ -215,7 +215,6 @@ fn organization(document: Document) -> Result<Organization, String> {
     {
         let name = SetName { name, project: owner_project };
         organization.sets.push(VariableSet {
-            id: String::new(),
             name,
             description,
             priority,
@@ -223,6 +222,7 @@ fn organization(document: Document) -> Result<Organization, String> {
             projects,
             workspaces,
             variables: variables(stored)?,
+            ..VariableSet::default()
         });
     }
     Ok(organization)

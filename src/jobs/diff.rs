@@ -3,12 +3,12 @@
 use std::path::Path;
 
 use super::Session;
-use super::names::Names;
 use crate::compare::audit::{Finding, drift};
 use crate::compare::{Change, ChangeKind, Comparison};
 use crate::format::{Format, VariableFile, snapshot};
 use crate::limits::{FILE_BYTES, SNAPSHOT_BYTES};
 use crate::local::files;
+use crate::model::Names;
 use crate::model::{Address, Category, Fetched, Organization, Variable, terraform_values};
 use crate::{Code, Diagnostic, Result};
 
@@ -57,7 +57,7 @@ impl Session {
     pub async fn fetch_with_names(&self, address: Option<&Address>) -> Result<Fetched> {
         let mut fetched = self.fetch(address).await?;
         let client = self.client(&fetched.location.host).await?;
-        Names::default().spell_out(&client, &fetched.location.organization, vec![&mut fetched.workspace]).await?;
+        client.spell_out(&fetched.location.organization, vec![&mut fetched.workspace], &mut Names::default()).await?;
         Ok(fetched)
     }
 

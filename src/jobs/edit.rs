@@ -2,11 +2,12 @@
 
 use super::Session;
 use super::execute::{Applied, Executor};
-use super::names::Names;
+use super::stop::Stop;
 use crate::api::{Absent, Client};
 use crate::compare::Comparison;
 use crate::compare::plan::{Plan, Target};
 use crate::compare::push::{Edit, Store};
+use crate::model::Names;
 use crate::model::settings::Reference;
 use crate::model::{Address, Location, VariableSet};
 use crate::text::{did_you_mean, listed};
@@ -32,6 +33,7 @@ pub struct PreparedEdit<'a> {
     destination: &'a Destination,
     edit: &'a Edit,
     client: Client,
+    organization: String,
     names: Names,
 }
 
@@ -74,6 +76,7 @@ impl Session {
             destination,
             edit,
             client: self.client(&host).await?,
+            organization,
             names,
         })
     }
@@ -88,7 +91,14 @@ impl PreparedEdit<'_> {
 
     /// Writes, then reads back to see what took effect.
     pub async fn apply(self) -> Applied {
-        let mut applied = Executor { client: &self.client, names: self.names.into() }.run(self.plan.steps).await;
+        let executor = Executor {
+            client: &self.client,
+            organization: &self.organization,
+            names: self.names.into(),
+            stop: Stop::never(),
+            mover: None,
+        };
+        let mut applied = executor.run(self.plan.steps).await;
         match self.session.plan_edit(self.destination, self.edit, true).await {
             Ok(remaining) => applied.verify(&remaining.plan),
             Err(error) => applied.unverified = Some(error),

@@ -1,11 +1,14 @@
 //! The one executor of plans.
 
 use std::cell::RefCell;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use super::names::Names;
+use super::migrate::state::{StateMover, Transfer, release};
+use super::stop::Stop;
+
 use crate::api::{Client, Owner};
-use crate::compare::plan::{Action, Plan, Step, Target};
+use crate::compare::plan::{Action, Phase, Plan, Step, Target};
+use crate::model::Names;
 use crate::model::settings::Reference;
 use crate::{Code, Diagnostic, Error, Result};
 
@@ -24,10 +27,13 @@ pub struct Applied {
 impl Applied {
     /// Corrects the record by what a fresh plan says is still to do.
     pub(super) fn verify(&mut self, remaining: &Plan) {
-        let remaining: std::collections::BTreeSet<_> = remaining.steps.iter().map(Step::identity).collect();
+        let remaining: BTreeSet<_> = remaining.steps.iter().map(Step::identity).collect();
         let is_left = |step: &Step| remaining.contains(&step.identity());
-        // Overwriting a secret leaves no trace, so there the server's answer is all there is.
-        let is_opaque = |step: &Step| matches!(&step.action, Action::UpdateVariable { before, .. } if before.sensitive);
+        // A fresh plan cannot see an overwritten secret, or a lock or a state that failed its own check.
+        let is_opaque = |step: &Step| match &step.action {
+            Action::UpdateVariable { before, .. } => before.sensitive,
+            action => matches!(action, Action::CopyState { .. } | Action::LockSource { .. }),
+        };
         let landed: Vec<_> = self
             .failed
             .extract_if(.., |(step, error)| error.code() == Code::Network && !is_left(step) && !is_opaque(step))
@@ -43,20 +49,38 @@ impl Applied {
     }
 }
 
-pub(super) struct Executor<'a> {
+pub(super) struct Executor<'a, 's> {
     pub client: &'a Client,
+    pub organization: &'a str,
     /// Grows as things are created.
     pub names: RefCell<Names>,
+    pub stop: Stop<'s>,
+    /// For a migration from a server.
+    pub mover: Option<&'a StateMover>,
 }
 
-impl Executor<'_> {
+impl Executor<'_, '_> {
     /// Runs every step, phase by phase. One step's failure does not stop the others.
     pub async fn run(&self, steps: Vec<Step>) -> Applied {
         let mut phases: BTreeMap<_, Vec<_>> = BTreeMap::new();
         steps.into_iter().for_each(|step| phases.entry(step.action.phase()).or_default().push(step));
         let mut applied = Applied::default();
         for steps in phases.into_values() {
-            let outcomes = self.client.observer().track("Writing", steps.iter().map(|step| self.perform(step))).await;
+            // Nothing is copied from a source that was to be frozen and is not.
+            let unfrozen: BTreeSet<_> = applied
+                .failed
+                .iter()
+                .filter(|(step, _)| step.action.phase() == Phase::FreezeSource)
+                .map(|(step, _)| step.target.clone())
+                .collect();
+            let attempts = steps.iter().map(|step| async {
+                self.stop.check()?;
+                if unfrozen.contains(&step.target) {
+                    return Err(Diagnostic::error(Code::Conflict, "Its source could not be locked").into());
+                }
+                self.perform(step).await
+            });
+            let outcomes = self.client.observer().track("Writing", attempts).await;
             for (step, outcome) in steps.into_iter().zip(outcomes) {
                 match outcome {
                     Ok(()) => applied.done.push(step),
@@ -76,13 +100,98 @@ impl Executor<'_> {
         }
     }
 
+    fn ids(&self, kind: Reference, names: &BTreeSet<String>) -> Result<Vec<String>> {
+        names.iter().map(|name| self.names.borrow().id(kind, name)).collect()
+    }
+
+    /// A step that takes a lock sees to its own interruption, since it has to release that lock.
     async fn perform(&self, Step { target, action, .. }: &Step) -> Result<()> {
-        let (client, id) = (self.client, self.id(target)?);
-        let owner = if matches!(target, Target::Set(_)) { Owner::Set(&id) } else { Owner::Workspace(&id) };
+        match (action, self.mover) {
+            (Action::LockSource { source_id }, Some(mover)) => mover.freeze(source_id).await,
+            (Action::CopyState { source_id, source_name, over, is_locked }, Some(mover)) => {
+                mover
+                    .copy(
+                        Transfer {
+                            source_id,
+                            source_name,
+                            target_id: &self.id(target)?,
+                            over: over.as_ref(),
+                            is_locked: *is_locked,
+                        },
+                        &self.stop,
+                    )
+                    .await
+            }
+            (Action::ReleaseLock, _) => release(self.client, &self.id(target)?).await,
+            (Action::CreateProject(_) | Action::CreateWorkspace(_) | Action::CreateSet(_), _) => {
+                self.stop.limit(self.create(target, action)).await
+            }
+            _ => self.stop.limit(self.change(target, &self.id(target)?, action)).await,
+        }
+    }
+
+    async fn create(&self, target: &Target, action: &Action) -> Result<()> {
+        let (client, organization) = (self.client, self.organization);
+        match (target, action) {
+            (Target::Project(name), Action::CreateProject(tag_bindings)) => {
+                let id = client.create_project(organization, name, tag_bindings).await?;
+                self.names.borrow_mut().insert(Reference::Project, &id, name);
+            }
+            (Target::Workspace(name), Action::CreateWorkspace(configuration)) => {
+                let configuration = self.names.borrow().with_ids(configuration)?;
+                let id = client.create_workspace(organization, name, &configuration).await?;
+                self.names.borrow_mut().insert(Reference::Workspace, &id, name);
+            }
+            (Target::Set(name), Action::CreateSet(set)) => {
+                let owner = name
+                    .project
+                    .as_ref()
+                    .map(|project| self.names.borrow().id(Reference::Project, project))
+                    .transpose()?;
+                let id = client.create_set(organization, set, owner.as_deref()).await?;
+                self.names.borrow_mut().sets.insert(name.clone(), id);
+            }
+            _ => return Err(misplanned(target)),
+        }
+        Ok(())
+    }
+
+    async fn change(&self, target: &Target, id: &str, action: &Action) -> Result<()> {
+        let client = self.client;
+        let owner = if matches!(target, Target::Set(_)) { Owner::Set(id) } else { Owner::Workspace(id) };
+        let id_of = |kind, name: &str| self.names.borrow().id(kind, name);
         match action {
             Action::CreateVariable(variable) => client.create_variable(owner, variable).await,
             Action::UpdateVariable { before, after } => client.update_variable(owner, before, after).await,
             Action::DeleteVariable(variable) => client.delete_variable(owner, variable).await,
+            Action::Configure(configuration) | Action::GoLive(configuration) => {
+                let configuration = self.names.borrow().with_ids(configuration)?;
+                client.update_workspace(id, &configuration).await
+            }
+            Action::AddTags(configuration) => client.add_tags(id, configuration).await,
+            Action::SetSshKey(key) => {
+                client.set_ssh_key(id, key.as_ref().map(|name| id_of(Reference::SshKey, name)).transpose()?).await
+            }
+            Action::UpdateSet(set) => client.update_set(id, set).await,
+            Action::Attach(kind, names) => {
+                // One workspace that could not be created must not keep the set from the others.
+                let present = names.iter().filter(|name| id_of(*kind, name).is_ok()).cloned().collect();
+                client
+                    .attach_set(id, *kind, &self.ids(*kind, &present)?)
+                    .await
+                    .and_then(|()| self.ids(*kind, names).map(drop))
+            }
+            Action::Grant { team, access, is_new } => {
+                client.grant_access(id, &id_of(Reference::Team, team)?, access, *is_new).await
+            }
+            Action::AddConsumers(names) => client.add_consumers(id, &self.ids(Reference::Workspace, names)?).await,
+            Action::AddTrigger(source) => client.add_trigger(id, &id_of(Reference::Workspace, source)?, source).await,
+            Action::Notify(notification) => client.write_notification(id, notification).await,
+            _ => Err(misplanned(target)),
         }
     }
+}
+
+fn misplanned(target: &Target) -> Error {
+    Diagnostic::error(Code::Unsupported, format!("This step does not apply to {target}")).into()
 }

@@ -8,11 +8,12 @@ pub(crate) mod execute;
 mod fetch;
 pub(crate) mod list;
 mod login;
-mod names;
+pub(crate) mod migrate;
 pub(crate) mod pull;
 pub(crate) mod run;
 mod scan;
 mod session;
+mod stop;
 pub(crate) mod survey;
 
 pub use session::Session;

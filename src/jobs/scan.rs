@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::fetch::sets_unreadable;
-use super::names::Names;
 use crate::api::{Absent, Client, Listed};
+use crate::model::Names;
 use crate::model::settings::Reference;
 use crate::model::{Organization, Part, Selection, VariableSet, Workspace};
 use crate::text::{did_you_mean, listed};
@@ -53,7 +53,7 @@ impl Client {
         selection: Selection,
         search: Option<&str>,
         parts: BTreeSet<Part>,
-        wanted: impl Fn(&str) -> bool,
+        wanted: impl Fn(&Workspace) -> bool,
     ) -> Result<Scanned> {
         let mut organization = Organization { parts, ..Organization::empty(self.host().clone(), name, selection) };
         let sets = async {
@@ -77,7 +77,7 @@ impl Client {
 
         // Tags may still be incomplete, so they are judged once the rest has been read.
         let untagged = Selection { tags: Vec::new(), ..organization.selection.clone() };
-        found.retain(|listed| wanted(&listed.workspace.name) && untagged.matches(&listed.workspace));
+        found.retain(|listed| wanted(&listed.workspace) && untagged.matches(&listed.workspace));
         let identities: Vec<_> =
             found.iter().map(|listed| (listed.workspace.name.clone(), listed.workspace.id.clone())).collect();
         let outcomes = self
@@ -92,7 +92,7 @@ impl Client {
             }
         }
 
-        names.spell_out(self, name, organization.workspaces.values_mut().collect()).await?;
+        self.spell_out(name, organization.workspaces.values_mut().collect(), &mut names).await?;
         for set in &mut organization.sets {
             let attached = set.workspaces.iter().filter_map(|id| names.name(id));
             set.workspaces =
@@ -118,7 +118,7 @@ impl Client {
             .chain(in_sets)
             .any(|id| names.name(id).is_none())
         {
-            names.load(self, &organization.name, [Reference::Project]).await?;
+            self.load_names(&organization.name, [Reference::Project], &mut names).await?;
         }
         found
             .iter_mut()
@@ -161,29 +161,39 @@ impl Client {
         if !organization.parts.contains(&Part::Sets) {
             return Ok(());
         }
-        let (was_listed, mut is_covered) = (organization.lists_all_sets, true);
-        for in_sample in [true, false] {
-            if !in_sample && (organization.lists_all_sets || !is_covered) {
-                break;
-            }
-            let chosen =
-                organization.workspaces.values_mut().filter(|workspace| sample.contains(&workspace.name) == in_sample);
-            let sets = &organization.sets;
-            let checks = chosen.map(|workspace| async move {
-                let winners = self.winning_variables(&workspace.id).await.optional()?;
-                Ok((
-                    winners.is_some_and(|winners| self.adopt_unlisted(workspace, sets, winners)),
-                    workspace.unlisted.is_empty(),
-                ))
-            });
-            for (is_checked, is_all_listed) in
-                Error::collect(self.observer().track("Checking variable sets", checks).await)?
-            {
-                is_covered &= is_checked || was_listed;
-                organization.lists_all_sets &= is_all_listed;
-            }
+        let was_listed = organization.lists_all_sets;
+        let mut is_covered = self.cross_check(organization, |name| sample.contains(name)).await?;
+        if !organization.lists_all_sets && (is_covered || was_listed) {
+            is_covered &= self.cross_check(organization, |_| true).await?;
         }
-        if is_covered { Ok(()) } else { Err(sets_unreadable(&organization.location(&organization.selection.name))) }
+        if is_covered || was_listed {
+            Ok(())
+        } else {
+            Err(sets_unreadable(&organization.location(&organization.selection.name)))
+        }
+    }
+
+    /// Returns whether the server gave a whole list of winners for each chosen workspace.
+    async fn cross_check(&self, organization: &mut Organization, is_chosen: impl Fn(&str) -> bool) -> Result<bool> {
+        // A server that has answered for none so far does not have the endpoint.
+        let answers: BTreeSet<_> =
+            organization.workspaces.values().filter_map(|workspace| workspace.is_cross_checked).collect();
+        if answers == [false].into() {
+            return Ok(false);
+        }
+        let chosen = organization
+            .workspaces
+            .values_mut()
+            .filter(|workspace| workspace.is_cross_checked.is_none() && is_chosen(&workspace.name));
+        let sets = &organization.sets;
+        let checks = chosen.map(|workspace| async move {
+            let winners = self.winning_variables(&workspace.id).await.optional()?;
+            workspace.is_cross_checked = Some(winners.is_some());
+            Ok(winners.is_some_and(|winners| self.adopt_unlisted(workspace, sets, winners)))
+        });
+        let outcomes = Error::collect(self.observer().track("Checking variable sets", checks).await)?;
+        organization.lists_all_sets &= organization.workspaces.values().all(|workspace| workspace.unlisted.is_empty());
+        Ok(!outcomes.contains(&false))
     }
 
     async fn nothing_matches(&self, organization: &Organization, names: &Names) -> Error {
@@ -193,7 +203,7 @@ impl Client {
             .map(|project| format!(" in project \"{project}\""))
             .chain((!tags.is_empty()).then(|| format!(" tagged {}", listed(tags))));
         let mut names = names.clone();
-        let _best_effort = names.load(self, &organization.name, [Reference::Workspace]).await;
+        let _best_effort = self.load_names(&organization.name, [Reference::Workspace], &mut names).await;
         let guess = |typed: &str, kind| did_you_mean(typed, names.all(kind)).filter(|_| names.id(kind, typed).is_err());
         Diagnostic::error(
             Code::NotFound,

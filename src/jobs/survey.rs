@@ -61,6 +61,19 @@ impl Organization {
         snapshot::parse(&files::read_within(path, SNAPSHOT_BYTES)?)
     }
 
+    /// A snapshot as a job with or without sets needs it. One taken without does not say that there are none.
+    pub(crate) fn with_sets(mut self, with_sets: bool) -> Result<Self> {
+        if !with_sets {
+            self.sets.clear();
+            self.parts.remove(&Part::Sets);
+        } else if !self.parts.contains(&Part::Sets) {
+            return Err(Diagnostic::error(Code::Unreadable, "The snapshot was taken without variable sets")
+                .help("Pass --no-sets here too.")
+                .into());
+        }
+        Ok(self)
+    }
+
     /// Fails if sets apply that could not be listed.
     pub(crate) fn require_all_sets(&self) -> Result<()> {
         if self.lists_all_sets { Ok(()) } else { Err(sets_unreadable(&self.location(&self.selection.name))) }
@@ -70,20 +83,24 @@ impl Organization {
 impl Session {
     /// Reads workspaces and their sets, and with `parts` what else is attached to them.
     pub async fn survey(&self, survey: &Survey, parts: &[Part]) -> Result<Organization> {
+        self.survey_parts(survey, parts, self.sets).await
+    }
+
+    pub(super) async fn survey_parts(&self, survey: &Survey, parts: &[Part], with_sets: bool) -> Result<Organization> {
         let selection = |name: &str| Selection {
             name: name.to_owned(),
             project: survey.project.clone(),
             tags: survey.tags.clone(),
         };
         match &survey.source {
-            SurveySource::Snapshot(path) => self.adopt_snapshot(Organization::open(path)?)?.narrowed(selection("*")),
+            SurveySource::Snapshot(path) => Organization::open(path)?.with_sets(with_sets)?.narrowed(selection("*")),
             SurveySource::Address(address) => {
                 let location = self.locate(Some(address))?;
                 let parts = parts
                     .iter()
                     .copied()
                     .filter(|&part| part != Part::Sets)
-                    .chain(self.sets.then_some(Part::Sets))
+                    .chain(with_sets.then_some(Part::Sets))
                     .collect();
                 self.client(&location.host)
                     .await?
@@ -91,19 +108,6 @@ impl Session {
                     .await
             }
         }
-    }
-
-    /// A snapshot taken without sets does not say that there are none.
-    pub(crate) fn adopt_snapshot(&self, mut snapshot: Organization) -> Result<Organization> {
-        if !self.sets {
-            snapshot.sets.clear();
-            snapshot.parts.remove(&Part::Sets);
-        } else if !snapshot.parts.contains(&Part::Sets) {
-            return Err(Diagnostic::error(Code::Unreadable, "The snapshot was taken without variable sets")
-                .help("Pass --no-sets here too.")
-                .into());
-        }
-        Ok(snapshot)
     }
 
     /// One workspace of a snapshot: the one at `address`, else the directory's, else its only one.
@@ -177,7 +181,7 @@ impl Session {
 
     /// Finds drift, broken rules and hints. It only ever reads.
     pub async fn audit(&self, survey: &Survey, mut audit: Audit) -> Result<Report> {
-        audit.baseline = audit.baseline.map(|baseline| self.adopt_snapshot(baseline)).transpose()?;
+        audit.baseline = audit.baseline.map(|baseline| baseline.with_sets(self.sets)).transpose()?;
         let parts: Vec<_> = audit.baseline.iter().flat_map(|baseline| baseline.parts.clone()).collect();
         let mut current = self.survey(survey, &parts).await?;
         if let (Some(baseline), SurveySource::Address(_)) = (&audit.baseline, &survey.source) {

@@ -168,6 +168,15 @@ impl FromIterator<(&'static Setting, Json)> for Settings {
 }
 
 impl Reference {
+    /// The kinds that can stand in for this one, itself first.
+    pub fn alternatives(self) -> Vec<Self> {
+        match self {
+            Self::OauthToken => vec![Self::OauthToken, Self::GithubApp],
+            Self::GithubApp => vec![Self::GithubApp, Self::OauthToken],
+            other => vec![other],
+        }
+    }
+
     pub fn noun(self) -> &'static str {
         match self {
             Self::Project => "project",

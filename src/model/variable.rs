@@ -162,4 +162,8 @@ pub(crate) struct VariableSet {
     /// Names of the workspaces that it is attached to, among those that were read.
     pub workspaces: BTreeSet<String>,
     pub variables: Vec<Variable>,
+    /// Whether its server has no sets owned by projects.
+    pub lacks_owner: bool,
+    /// Whether its server has no priority sets.
+    pub lacks_priority: bool,
 }

@@ -22,6 +22,8 @@ pub struct Workspace {
     pub variables: Vec<Variable>,
     /// Winners that come from sets which the token cannot list.
     pub(crate) unlisted: Vec<Variable>,
+    /// Whether the server gave its own list of winners. `None` until it is asked.
+    pub(crate) is_cross_checked: Option<bool>,
     pub(crate) settings: Settings,
     pub(crate) tags: BTreeSet<String>,
     pub(crate) tag_bindings: BTreeMap<String, String>,
@@ -35,6 +37,20 @@ pub struct Workspace {
     pub(crate) notifications: BTreeMap<String, Notification>,
     /// Why it is locked, if it is. The reason may be empty.
     pub(crate) lock: Option<String>,
+    /// Whether the server says that it has state. It may have some all the same.
+    pub(crate) claims_state: bool,
+    /// Whether its server has no key-value tags.
+    pub(crate) lacks_tag_bindings: bool,
+}
+
+/// What to create a workspace with, or to change in one.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Configuration {
+    pub name: Option<String>,
+    pub project: Option<String>,
+    pub settings: Settings,
+    pub tags: BTreeSet<String>,
+    pub tag_bindings: BTreeMap<String, String>,
 }
 
 #[derive(Clone, Default, PartialEq, Eq)]

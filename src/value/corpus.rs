@@ -107,6 +107,7 @@ fn escapes_work_inside_directives() {
 /// The verdicts are Terraform's.
 #[test]
 fn an_undecided_type_does_not_unify_with_a_collection() {
+    assert_eq!(json_of("true ? {} : [nope].*.a"), "{}");
     assert!(Value::from_hcl("false ? [0, [], null] : [\"1\"]").is_err());
     assert!(Constraint::parse("set(list(any))").unwrap().apply(&Value::from_hcl("[[], [true]]").unwrap()).is_err());
 }

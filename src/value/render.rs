@@ -31,7 +31,7 @@ pub(crate) fn without_markers(text: &str) -> String {
     text.replace("${", "$${").replace("%{", "%%{")
 }
 
-fn key(name: &str) -> Cow<'_, str> {
+pub(crate) fn key(name: &str) -> Cow<'_, str> {
     let is_plain = name.is_ascii() && is_identifier(name) && !matches!(name, "for" | "null" | "true" | "false");
     if is_plain { name.into() } else { quoted(name).into() }
 }

@@ -73,7 +73,7 @@ impl<'a> Evaluator<'a> {
 
     fn splat(&mut self, at: &Expression, source: Value, each: Operators<'a>) -> Outcome {
         let (items, is_list) = match source {
-            Value::Unknown(_) => return Ok(UNKNOWN),
+            _ if !source.is_known() => return Ok(UNKNOWN),
             Value::Null(Type::List(_) | Type::Set(_) | Type::Tuple(_)) => {
                 return Ok(self.fail(at, "A null list has no elements."));
             }

@@ -12,6 +12,8 @@ mod generate;
 #[cfg(target_os = "linux")]
 mod keyring;
 mod library;
+mod migrate;
+mod migrate_recovery;
 mod pull;
 mod push;
 #[cfg(unix)]

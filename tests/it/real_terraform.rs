@@ -226,6 +226,22 @@ fn run_foresees_what_becomes_of_an_unsupplied_secret() {
     }
 }
 
+#[test]
+#[ignore = "needs terraform and tofu"]
+fn both_read_migrated_state() {
+    for tool in TOOLS {
+        let mut world = World::new();
+        world.add_workspace("old", []).add_state("a-lineage", 7, "content");
+        let sandbox = Sandbox::new(world);
+        sandbox.run("migrate old shop --state --auto-approve").exits(0);
+        sandbox
+            .init(tool, Backend::Cloud, "", &[])
+            .tool(&format!("{tool} state list"))
+            .exits(0)
+            .prints("terraform_data.existing");
+    }
+}
+
 fn slow_sandbox(tool: &str) -> Sandbox {
     let sandbox =
         Sandbox::with(Options { latency: Duration::from_millis(60), ..Options::default() }, awkward_world("remote"));

@@ -150,7 +150,9 @@ impl Api<'_> {
         {
             return Err(Reply::invalid("Name has already been taken"));
         }
-        Ok(Reply::data(201, render_project(self.world.project(organization, name))))
+        let project = self.world.project(organization, name);
+        project.bindings.extend(workspaces::bindings_in(&data["relationships"]["tag-bindings"]["data"]));
+        Ok(Reply::data(201, render_project(project)))
     }
 
     fn list_named(&self, organization: Option<&str>, kind: &str) -> Outcome {

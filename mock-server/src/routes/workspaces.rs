@@ -31,7 +31,7 @@ fn merge(target: &mut Json, changes: &Json) {
     changes.as_object().into_iter().flatten().for_each(|(name, value)| target[name] = value.clone());
 }
 
-fn bindings_in(list: &Json) -> impl Iterator<Item = (String, String)> {
+pub(super) fn bindings_in(list: &Json) -> impl Iterator<Item = (String, String)> {
     let text = |binding: &Json, name: &str| binding["attributes"][name].as_str().unwrap_or_default().to_owned();
     list.as_array().into_iter().flatten().map(move |binding| (text(binding, "key"), text(binding, "value")))
 }
@@ -112,7 +112,7 @@ impl Api<'_> {
         let reported = json!({
             "name": workspace.name, "tag-names": workspace.tags, "operations": attributes["execution-mode"] != "local",
             "locked": workspace.lock.is_some(), "locked-reason": workspace.lock.as_ref().and_then(|lock| lock.reason.as_ref()),
-            "created-at": "2026-01-05T09:00:00.000Z", "resource-count": workspace.states.len(),
+            "created-at": "2026-01-05T09:00:00.000Z", "resource-count": usize::from(workspace.current_state().is_some()),
             "permissions": { "can-read-variable": may_read, "can-update-variable": may_read, "can-lock": true, "can-queue-run": true },
         });
         merge(&mut attributes, &reported);

@@ -94,7 +94,7 @@ impl Diff {
         let address = match operand {
             Some(path) if Address::names_a_file(&path) => {
                 return match Side::open(Path::new(&path))? {
-                    Side::Snapshot(snapshot) => Ok(Side::Snapshot(session.adopt_snapshot(*snapshot)?.into())),
+                    Side::Snapshot(snapshot) => Ok(Side::Snapshot(snapshot.with_sets(session.sets)?.into())),
                     file => Ok(file),
                 };
             }

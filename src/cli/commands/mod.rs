@@ -9,6 +9,7 @@ mod diff;
 mod edit;
 mod list;
 mod login;
+mod migrate;
 mod pull;
 mod run;
 mod snapshot;
@@ -29,6 +30,7 @@ pub(super) enum Command {
     Unset(edit::Unset),
     Snapshot(snapshot::Snapshot),
     Audit(audit::Audit),
+    Migrate(migrate::Migrate),
     Login(login::Login),
     Logout(login::Logout),
     Status(status::ShowStatus),
@@ -51,6 +53,7 @@ impl Command {
             Self::Unset(command) => command.execute(session()?, terminal).await,
             Self::Snapshot(command) => command.execute(session()?, terminal).await,
             Self::Audit(command) => command.execute(session()?, terminal).await,
+            Self::Migrate(command) => command.execute(session()?, terminal).await,
             Self::Login(command) => command.execute(session()?, terminal).await,
             Self::Logout(command) => command.execute(session()?, terminal).await,
             Self::Status(command) => command.execute(session()?, terminal).await,

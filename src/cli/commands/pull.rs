@@ -44,7 +44,7 @@ impl Pull {
         let session = self.reading.apply(session);
         let address = self.workspace.address.as_ref();
         let fetched = match &self.from {
-            Some(path) => session.pick(&session.adopt_snapshot(Organization::open(path)?)?, address)?,
+            Some(path) => session.pick(&Organization::open(path)?.with_sets(session.sets)?, address)?,
             None => session.fetch(address).await?,
         };
         let path = self.out.unwrap_or_else(|| {

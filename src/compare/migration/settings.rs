@@ -1,0 +1,280 @@
+//! Planning projects, and workspaces' settings and tags.
+
+use std::collections::BTreeMap;
+
+use serde_json::Value as Json;
+
+use super::translate::Wanted;
+use super::{Draft, Inputs, Kind};
+use crate::compare::plan::Action;
+use crate::compare::{Change, Target};
+use crate::model::settings::{Reference, SETTINGS, Setting, Settings, Stage};
+use crate::model::{Configuration, Workspace};
+use crate::{Code, Diagnostic};
+
+impl Inputs<'_> {
+    pub(super) fn plan_projects(&self, wanted: &Wanted, draft: &mut Draft) {
+        let mut missing: BTreeMap<&String, BTreeMap<_, _>> = BTreeMap::new();
+        for workspace in &wanted.workspaces {
+            if let Some(project) = workspace
+                .project
+                .as_ref()
+                .filter(|project| self.destination.names.find(Reference::Project, project).is_none())
+            {
+                missing.entry(project).or_default().extend(
+                    workspace.inherited_tag_bindings.clone().into_iter().filter(|_| self.choices.moves(Kind::Tags)),
+                );
+            }
+        }
+        for (name, tags) in missing {
+            let changes = Change::between("tag-bindings", &BTreeMap::new(), &tags);
+            draft.plan.add(&Target::Project(name.clone()), "create the project", Action::CreateProject(tags), changes);
+        }
+        if self.choices.moves(Kind::Project)
+            && self.destination.auto_destroying_projects.is_none()
+            && self.source.workspaces.values().any(|source| source.project.is_some())
+        {
+            draft.plan.notes.push(Diagnostic::note(
+                Code::NotMigrated,
+                "Projects stay behind: the target has none, or the token may not list them",
+            ));
+        }
+    }
+
+    pub(super) fn plan_settings(
+        &self,
+        target: &Target,
+        wanted: &Workspace,
+        existing: Option<&Workspace>,
+        draft: &mut Draft,
+    ) {
+        let present = existing.map(|existing| &existing.settings);
+        let stage = |stage| to_write(&wanted.settings, present, stage);
+        let changes = |settings: &Settings| -> Vec<Change> {
+            let before = |setting: &Setting| {
+                present.map_or(setting.default.clone(), |present| present.get(setting.name).clone())
+            };
+            settings
+                .iter()
+                .flat_map(|(setting, value)| Change::between(setting.name, &before(setting), value))
+                .collect()
+        };
+        let only = |settings| Configuration { settings, ..Configuration::default() };
+
+        let (tags, tag_changes) = self.missing_tags(target, wanted, existing, draft);
+        let project =
+            wanted.project.clone().filter(|project| existing.is_none_or(|existing| !existing.is_in_project(project)));
+        let moved = Change::between(
+            "project",
+            &existing.and_then(|existing| existing.project.as_ref()).filter(|_| project.is_some()),
+            &project.as_ref(),
+        );
+        if existing.is_none() {
+            let settings = stage(Stage::Always)
+                .iter()
+                .chain(stage(Stage::AtCreation).iter())
+                .map(|(setting, value)| (setting, value.clone()))
+                .collect();
+            let changes = [moved, changes(&settings), tag_changes].concat();
+            draft.plan.add(
+                target,
+                "create the workspace",
+                Action::CreateWorkspace(Configuration { project, settings, ..tags }),
+                changes,
+            );
+        } else {
+            let (settings, present_name) = (stage(Stage::Always), self.destination.present_names.get(&wanted.name));
+            let changes = [
+                present_name.map(|old| Change::between("name", old, &wanted.name)).unwrap_or_default(),
+                moved,
+                changes(&settings),
+            ]
+            .concat();
+            if !changes.is_empty() || !settings.is_empty() {
+                let name = present_name.map(|_| wanted.name.clone());
+                draft.plan.add(
+                    target,
+                    "change settings",
+                    Action::Configure(Configuration { name, project, ..only(settings) }),
+                    changes,
+                );
+            }
+            if !tag_changes.is_empty() {
+                draft.plan.add(target, "add tags", Action::AddTags(tags), tag_changes);
+            }
+        }
+
+        let key = stage(Stage::SshKey);
+        if !key.is_empty() {
+            draft.plan.add(
+                target,
+                "set the SSH key",
+                Action::SetSshKey(key.get("ssh-key").as_str().map(str::to_owned)),
+                changes(&key),
+            );
+        }
+        for (summary, settings) in
+            [("connect the repository", stage(Stage::Vcs)), ("schedule auto-destroy", stage(Stage::AutoDestroy))]
+        {
+            let changes = changes(&settings);
+            let is_allowed =
+                self.choices.auto_destroy || settings.iter().all(|(setting, _)| setting.stage == Stage::Vcs);
+            if !changes.is_empty() && is_allowed {
+                draft.plan.add(target, summary, Action::GoLive(only(settings)), changes);
+            }
+        }
+        self.mention_auto_destroy(target, wanted, existing, draft);
+        present.into_iter().for_each(|present| self.mention_gaps(target, &wanted.settings, present, draft));
+    }
+
+    fn missing_tags(
+        &self,
+        target: &Target,
+        wanted: &Workspace,
+        existing: Option<&Workspace>,
+        draft: &mut Draft,
+    ) -> (Configuration, Vec<Change>) {
+        let mut missing = Configuration::default();
+        if !self.choices.moves(Kind::Tags) {
+            return (missing, Vec::new());
+        }
+        let present = existing.cloned().unwrap_or_default();
+        missing.tags = &wanted.tags - &present.tags;
+        missing.tag_bindings = wanted
+            .tag_bindings
+            .clone()
+            .into_iter()
+            .filter(|(key, value)| present.tag_bindings.get(key) != Some(value))
+            .collect();
+        if present.lacks_tag_bindings && !std::mem::take(&mut missing.tag_bindings).is_empty() {
+            draft.leave_outstanding(
+                target,
+                "The target has no key-value tags".into(),
+                "Pass --skip tags to go without.",
+            );
+        }
+        let replaced: BTreeMap<_, _> =
+            present.tag_bindings.into_iter().filter(|(key, _)| missing.tag_bindings.contains_key(key)).collect();
+        let changes = [
+            Change::among("tags", &Default::default(), &missing.tags),
+            Change::between("tag-bindings", &replaced, &missing.tag_bindings),
+        ]
+        .concat();
+        (missing, changes)
+    }
+
+    fn mention_auto_destroy(
+        &self,
+        target: &Target,
+        wanted: &Workspace,
+        existing: Option<&Workspace>,
+        draft: &mut Draft,
+    ) {
+        let schedules =
+            wanted.settings.iter().any(|(setting, value)| setting.stage == Stage::AutoDestroy && value.is_string());
+        if schedules && !self.choices.auto_destroy {
+            draft.stays_behind(
+                target,
+                "Auto-destroy stays behind, since it schedules a destroy. --auto-destroy copies it".into(),
+            );
+        }
+        let project = wanted
+            .project
+            .as_ref()
+            .or(existing.and_then(|existing| existing.project.as_ref()))
+            .map_or("Default Project", String::as_str);
+        let final_settings = if self.choices.auto_destroy {
+            Some(&wanted.settings)
+        } else {
+            existing.map(|existing| &existing.settings)
+        };
+        let inherits = final_settings.is_none_or(|settings| *settings.get("inherits-project-auto-destroy") == true);
+        if let Some(idle) = self
+            .destination
+            .auto_destroying_projects
+            .as_ref()
+            .and_then(|projects| projects.get(project))
+            .filter(|_| inherits)
+        {
+            let warning = Diagnostic::warning(
+                Code::SideEffect,
+                format!(
+                    "The target's project \"{project}\" destroys a workspace's resources after {idle} without activity"
+                ),
+            );
+            draft
+                .plan
+                .notes
+                .push(warning.source(target).help("Change that in the project, or map the project to another."));
+        }
+    }
+
+    fn mention_gaps(&self, target: &Target, wanted: &Settings, present: &Settings, draft: &mut Draft) {
+        for (setting, value) in wanted.iter() {
+            let is_moved = setting.stage == Stage::Always && !is_inheritance_flag(setting)
+                || setting.stage == Stage::AutoDestroy && self.choices.auto_destroy;
+            if is_moved && !present.reports(setting.name) && *value != setting.default && !wanted.inherits(setting) {
+                draft.leave_outstanding(
+                    target,
+                    format!("The target has no setting {}", setting.name),
+                    "Change it on the source, or pass --skip settings.",
+                );
+            } else if is_moved
+                && wanted.inherits(setting)
+                && present.inherits(setting)
+                && value != present.get(setting.name)
+            {
+                draft.stays_behind(
+                    target,
+                    format!(
+                        "{} stays inherited, which makes it {} here and not {value}",
+                        setting.name,
+                        present.get(setting.name)
+                    ),
+                );
+            }
+        }
+    }
+}
+
+fn is_inheritance_flag(setting: &Setting) -> bool {
+    SETTINGS.iter().any(|other| other.inherited_when.is_some_and(|(flag, _)| flag == setting.name))
+}
+
+/// The settings of one stage that have to be sent. `present` is `None` for a new workspace.
+fn to_write(wanted: &Settings, present: Option<&Settings>, stage: Stage) -> Settings {
+    let supports = |name: &str| present.is_none_or(|present| present.reports(name) || stage == Stage::Vcs);
+    // An inherited value is not sent, or it would be pinned: unless the target knows no inheritance.
+    let is_sendable = |(setting, _): &(&'static Setting, &Json)| {
+        setting.stage == stage
+            && supports(setting.name)
+            && !(wanted.inherits(setting) && setting.inherited_when.is_some_and(|(flag, _)| supports(flag)))
+    };
+    let differs = |setting: &Setting, value: &Json| match present {
+        Some(present) => present.get(setting.name) != value || present.inherits(setting) && !value.is_null(),
+        // A server's defaults can differ from the usual ones, so a new workspace gets every value.
+        None => *value != setting.default || stage == Stage::Always && !value.is_null(),
+    };
+    let candidates: Vec<_> = wanted.iter().filter(is_sendable).collect();
+    let is_bound =
+        |setting: &Setting| stage == Stage::Vcs || setting.inherited_when.is_some() || is_inheritance_flag(setting);
+    // The parts of a repository, and a flag and the value that it governs, only make sense together.
+    let sends_bound = candidates.iter().any(|(setting, value)| is_bound(setting) && differs(setting, value));
+    let mut settings: Settings = candidates
+        .into_iter()
+        .filter(|(setting, value)| differs(setting, value) || sends_bound && is_bound(setting) && !value.is_null())
+        .map(|(setting, value)| (setting, value.clone()))
+        .collect();
+
+    // Switching between the two kinds of connection means clearing the other.
+    let replaced = present.into_iter().flat_map(Settings::iter).filter(|(setting, value)| {
+        stage == Stage::Vcs
+            && sends_bound
+            && setting.stage == stage
+            && setting.refers_to.is_some()
+            && value.is_string()
+            && wanted.get(setting.name).is_null()
+    });
+    replaced.for_each(|(setting, _)| settings.set(setting, Json::Null));
+    settings
+}

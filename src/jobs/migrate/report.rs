@@ -1,0 +1,110 @@
+//! How a migration ended.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::Serialize;
+
+use crate::compare::Target;
+use crate::compare::migration::Draft;
+use crate::jobs::execute::Applied;
+use crate::{Code, Diagnostic, Result};
+
+/// What was done, what is outstanding and what failed.
+#[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct Migrated {
+    /// One for each workspace, and for each project and set that was touched.
+    pub rows: Vec<Row>,
+    /// Failures that belong to no one row, such as one to read the target back.
+    pub errors: Vec<Diagnostic>,
+    #[serde(skip)]
+    positions: BTreeMap<Target, usize>,
+    #[serde(skip)]
+    failed_steps: BTreeSet<(Target, String)>,
+}
+
+/// How one workspace, set or project fared.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Row {
+    /// Which one.
+    pub target: Target,
+    /// The writes that took effect.
+    pub done: Vec<String>,
+    /// Where it does not match the source yet.
+    pub outstanding: Vec<Diagnostic>,
+    /// The writes that failed.
+    pub failed: Vec<Diagnostic>,
+}
+
+impl Migrated {
+    /// Whether anything went wrong.
+    pub fn has_failed(&self) -> bool {
+        !self.errors.is_empty() || self.rows.iter().any(|row| !row.failed.is_empty())
+    }
+
+    /// Whether the target was read back and matches the source.
+    pub fn is_complete(&self) -> bool {
+        !self.has_failed() && self.rows.iter().all(|row| row.outstanding.is_empty())
+    }
+
+    pub(super) fn of(targets: impl Iterator<Item = Target>) -> Self {
+        let mut migrated = Self::default();
+        for target in targets {
+            migrated.row(&target);
+        }
+        migrated
+    }
+
+    fn row(&mut self, target: &Target) -> &mut Row {
+        let position = *self.positions.entry(target.clone()).or_insert(self.rows.len());
+        if position == self.rows.len() {
+            self.rows.push(Row {
+                target: target.clone(),
+                done: Vec::new(),
+                outstanding: Vec::new(),
+                failed: Vec::new(),
+            });
+        }
+        &mut self.rows[position]
+    }
+
+    pub(super) fn record(&mut self, Applied { done, failed, .. }: Applied) {
+        done.into_iter().for_each(|step| self.row(&step.target).done.push(step.summary));
+        for (step, error) in failed {
+            self.failed_steps.insert((step.target.clone(), step.identity().1.to_owned()));
+            let row = self.row(&step.target);
+            // What could not be tried only follows from something else.
+            let is_consequence = matches!(error.code(), Code::Unmatched | Code::Interrupted);
+            if !is_consequence || row.failed.is_empty() {
+                row.failed.extend(error.map(|problem| problem.source(format!("{}: {}", step.target, step.summary))));
+            }
+        }
+    }
+
+    /// `last` is the plan that the target still calls for.
+    pub(super) fn conclude(mut self, last: Result<Draft>, unfinished: &BTreeSet<Target>) -> Self {
+        match last {
+            Err(error) => self.errors.extend(error.map(|problem| problem.source("reading the target back"))),
+            Ok(mut draft) => {
+                draft.hold_back(unfinished);
+                for step in std::mem::take(&mut draft.plan.steps) {
+                    if !self.failed_steps.contains(&(step.target.clone(), step.identity().1.to_owned())) {
+                        draft.leave_outstanding(
+                            &step.target,
+                            format!("Still to do: {}", step.summary),
+                            "Run the same command again.",
+                        );
+                    }
+                }
+                draft
+                    .outstanding
+                    .into_iter()
+                    .for_each(|(target, diagnostic)| self.row(&target).outstanding.push(diagnostic));
+                self.errors.extend(draft.plan.notes.into_iter().filter(Diagnostic::is_error));
+            }
+        }
+        self.rows.sort_by(|a, b| a.target.cmp(&b.target));
+        self
+    }
+}
