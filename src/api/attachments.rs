@@ -25,7 +25,7 @@ const NOTIFICATION: [&str; 6] = ["name", "enabled", "destination-type", "url", "
 
 /// The named attributes that are set, with lists sorted.
 fn picked(resource: &Resource, names: &[&str]) -> Attributes {
-    let pick = |name: &&str| match resource.attributes[name].clone() {
+    let pick = |name: &&str| match resource.attributes()[name].clone() {
         Json::Null => None,
         Json::Array(mut items) => {
             items.sort_by_key(Json::to_string);

@@ -10,7 +10,6 @@ use reqwest::header::HeaderValue;
 use secrecy::{ExposeSecret, SecretString};
 use tokio::sync::OnceCell;
 
-use super::failure::root_cause;
 use super::pace::Pace;
 use super::request::Request;
 use super::wire::Resource;
@@ -87,7 +86,7 @@ impl Client {
             .transpose()?;
         let is_plain = base.as_ref().is_some_and(|base| base.scheme() == "http");
         Ok(Self(Arc::new(Connection {
-            http: http_client(&host, &options, is_plain)?,
+            http: super::http::client(&host, &options.ca_certificates, is_plain)?,
             host,
             token: token.into(),
             token_source: token_source.to_owned(),
@@ -124,28 +123,4 @@ impl Host {
         Url::parse(&format!("https://{self}/"))
             .map_err(|error| Diagnostic::error(Code::Usage, format!("{self} is not a hostname")).detail(error).into())
     }
-}
-
-fn http_client(host: &Host, options: &Options, is_plain: bool) -> Result<reqwest::Client> {
-    let failure = |error: reqwest::Error| {
-        Diagnostic::error(Code::Io, "Cannot load the trusted certificates")
-            .detail(root_cause(&error))
-            .help("Check SSL_CERT_FILE and --ca-cert: each must name a PEM file.")
-    };
-    let certificates = reqwest::Certificate::from_pem_bundle(&options.ca_certificates).map_err(failure)?;
-    if certificates.is_empty() && !options.ca_certificates.is_empty() {
-        return Err(Diagnostic::error(Code::InvalidFile, "The CA file holds no PEM certificate").into());
-    }
-    let builder = || {
-        // The transport follows redirects itself, so that it decides where the token goes.
-        let builder = reqwest::Client::builder().redirect(reqwest::redirect::Policy::none());
-        let builder = builder.user_agent(concat!("tfvarsync/", env!("CARGO_PKG_VERSION")));
-        if host.to_string().split(':').next() == Some("localhost") { builder.no_proxy() } else { builder }
-    };
-    match builder().tls_certs_merge(certificates).build() {
-        // A plain-HTTP server, such as the demo's, works on a machine with no certificates at all.
-        Err(_) if is_plain => builder().tls_certs_only([]).build(),
-        built => built,
-    }
-    .map_err(|error| failure(error).into())
 }

@@ -114,23 +114,28 @@ impl Client {
         let complaint =
             complaint(&response.body).filter(|_| request.purpose != Purpose::Blob && !request.is_confidential);
         match complaint.map(|text| self.redacted(text, request)) {
-            Some(text) => problem.detail(shortened(&text, 300)).into(),
+            Some(text) => problem.detail(text).into(),
             None => problem.into(),
         }
     }
 
-    /// A server may quote a value whole, escaped or in part, so a complaint that shares a stretch
-    /// of text with a secret is cut off there.
+    /// A server may quote a value whole, escaped or in part. So its complaint is cut off at the
+    /// first word that it shares with a secret and, if a value was sent, at the first quotation.
     fn redacted(&self, complaint: String, request: &Request) -> String {
-        const STRETCH: usize = 8;
-        let complaint = shortened(&complaint, 400);
-        let secrets = request.secrets.iter().map(String::as_str).chain([self.token()]);
-        let quotes = |start: &usize, secret: &str| {
-            let stretch = &complaint[*start..complaint.ceil_char_boundary(start + STRETCH)];
-            !secret.is_empty() && (stretch.starts_with(secret) || stretch.len() >= STRETCH && secret.contains(stretch))
-        };
-        let starts = || complaint.char_indices().map(|(start, _)| start);
-        match secrets.filter_map(|secret| starts().find(|start| quotes(start, secret))).min() {
+        let complaint = shortened(&complaint, 300);
+        let quotation = complaint.find(['"', '\'', '`', '[', '{']).filter(|_| !request.secrets.is_empty());
+        let words = complaint.split(|c: char| !c.is_alphanumeric()).filter(|word| word.len() > 2);
+        let shared = words
+            .filter(|word| request.secrets.iter().any(|secret| secret.contains(word)))
+            .filter_map(|word| complaint.find(word));
+        let whole = request
+            .secrets
+            .iter()
+            .map(String::as_str)
+            .chain([self.token()])
+            .filter(|secret| !secret.is_empty())
+            .filter_map(|secret| complaint.find(secret));
+        match shared.chain(whole).chain(quotation).min() {
             Some(start) => format!("{}***", &complaint[..start]),
             None => complaint.into_owned(),
         }

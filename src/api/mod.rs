@@ -5,6 +5,7 @@ mod client;
 mod configure;
 mod discovery;
 mod failure;
+mod http;
 mod names;
 mod pace;
 mod paging;

@@ -69,7 +69,7 @@ impl Client {
     /// The set, and whether all its variables came along.
     fn set(&self, resource: &Resource, included: &Included) -> Result<(VariableSet, bool)> {
         let name = self.name_of(resource, "name")?;
-        let count = resource.attributes["var-count"].as_u64();
+        let count = resource.attributes()["var-count"].as_u64();
         let variables = resource
             .all_included("vars", included)
             .filter(|found| count.is_none_or(|count| count == found.len() as u64));
@@ -83,7 +83,7 @@ impl Client {
             priority: resource.flag("priority"),
             global: resource.flag("global"),
             lacks_owner: resource.related("parent").is_none(),
-            lacks_priority: resource.attributes["priority"].is_null(),
+            lacks_priority: resource.attributes()["priority"].is_null(),
             projects: ids("projects"),
             workspaces: ids("workspaces"),
             variables: self.read_variables(variables.unwrap_or_default())?,

@@ -70,11 +70,11 @@ impl Client {
     }
 
     fn state_version(&self, version: &Resource) -> Result<StateVersion> {
-        let serial = version.attributes["serial"]
+        let serial = version.attributes()["serial"]
             .as_u64()
             .ok_or_else(|| self.malformed(format!("{} has no serial.", version.id)))?;
         let url = version.text("hosted-state-download-url").map(str::to_owned);
-        Ok(StateVersion { id: version.id.clone(), serial, size: version.attributes["size"].as_u64(), url })
+        Ok(StateVersion { id: version.id.clone(), serial, size: version.attributes()["size"].as_u64(), url })
     }
 
     pub(crate) async fn download_state(&self, version: &StateVersion) -> Result<State> {

@@ -7,13 +7,25 @@ use super::request::Request;
 use super::wire::Resource;
 use super::{Absent, Client};
 use crate::Result;
-use crate::model::Variable;
+use crate::model::{Category, Variable};
 
 /// The ID of what holds a variable.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Owner<'a> {
     Workspace(&'a str),
     Set(&'a str),
+}
+
+#[derive(serde::Deserialize)]
+#[serde(rename_all = "kebab-case")]
+struct Attributes {
+    key: String,
+    category: Category,
+    value: Option<String>,
+    description: Option<String>,
+    hcl: Option<bool>,
+    sensitive: Option<bool>,
+    version_id: Option<String>,
 }
 
 impl<'a> Owner<'a> {
@@ -72,28 +84,26 @@ impl Client {
     }
 
     fn variable(&self, resource: &Resource) -> Result<Variable> {
-        let attributes = &resource.attributes;
-        let is_sound =
-            ["hcl", "sensitive"].iter().all(|flag| attributes[flag].is_null() || attributes[flag].is_boolean())
-                && (attributes["value"].is_null() || attributes["value"].is_string());
-        let (Some(key), Some(category), true) = (resource.text("key"), resource.text("category"), is_sound) else {
-            return Err(self.malformed(format!(
+        let malformed = || {
+            self.malformed(format!(
                 "The variable {} has no key or category, or a field of the wrong type.",
                 resource.id
-            )));
+            ))
         };
+        let Attributes { key, category, value, description, hcl, sensitive, version_id } =
+            resource.attributes_as().ok_or_else(malformed)?;
         // A secret reads back as null or as "", so only the flag tells. If the flag is missing as
         // well as the value, nothing says that the value is empty.
-        let sensitive = attributes["sensitive"].as_bool().unwrap_or(attributes["value"].is_null());
+        let sensitive = sensitive.unwrap_or(value.is_none());
         Ok(Variable {
-            key: key.to_owned(),
-            category: category.to_owned().into(),
-            text: (!sensitive).then(|| resource.text("value").unwrap_or_default().to_owned()),
-            hcl: resource.flag("hcl"),
+            key,
+            category,
+            text: (!sensitive).then(|| value.unwrap_or_default()),
+            hcl: hcl.unwrap_or(false),
             sensitive,
-            description: resource.text("description").unwrap_or_default().to_owned(),
+            description: description.unwrap_or_default(),
             id: resource.id.clone(),
-            version: resource.text("version-id").map(str::to_owned),
+            version: version_id,
         })
     }
 }

@@ -1,9 +1,11 @@
 //! JSON:API documents. Any field may be missing or null, and unknown ones are ignored.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
+use std::sync::OnceLock;
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
+use serde_json::value::RawValue;
 use serde_json::{Value as Json, json};
 
 use super::Client;
@@ -21,20 +23,34 @@ pub(super) struct Document<D> {
     pub links: Json,
 }
 
+/// Its parts are parsed on first use. Most resources are variables, which never need that.
 #[derive(Deserialize)]
 pub(super) struct Resource {
     pub id: String,
     #[serde(default)]
-    pub attributes: Json,
-    relationships: Option<BTreeMap<String, Option<Relationship>>>,
+    attributes: Lazy,
     #[serde(default)]
-    pub links: Json,
+    relationships: Lazy,
+    #[serde(default)]
+    links: Lazy,
 }
 
-#[derive(Deserialize)]
-struct Relationship {
-    #[serde(default)]
-    data: Json,
+#[derive(Default, Deserialize)]
+#[serde(transparent)]
+struct Lazy {
+    raw: Option<Box<RawValue>>,
+    #[serde(skip)]
+    parsed: OnceLock<Json>,
+}
+
+impl Lazy {
+    fn parse<T: DeserializeOwned>(&self) -> Option<T> {
+        serde_json::from_str(self.raw.as_ref()?.get()).ok()
+    }
+
+    fn get(&self) -> &Json {
+        self.parsed.get_or_init(|| self.parse().unwrap_or_default())
+    }
 }
 
 /// The resources that came along with a document, by ID.
@@ -47,17 +63,30 @@ impl<D> Document<D> {
 }
 
 impl Resource {
+    pub fn attributes(&self) -> &Json {
+        self.attributes.get()
+    }
+
+    /// `None` if the attributes do not have that shape.
+    pub fn attributes_as<T: DeserializeOwned>(&self) -> Option<T> {
+        self.attributes.parse()
+    }
+
+    pub fn link(&self, name: &str) -> &Json {
+        &self.links.get()[name]
+    }
+
     pub fn text(&self, attribute: &str) -> Option<&str> {
-        self.attributes[attribute].as_str()
+        self.attributes()[attribute].as_str()
     }
 
     pub fn flag(&self, attribute: &str) -> bool {
-        self.attributes[attribute] == true
+        self.attributes()[attribute] == true
     }
 
     /// What a relationship points to: null, an identifier or a list of them. `None` if it is not mentioned.
     pub fn linkage(&self, relationship: &str) -> Option<&Json> {
-        Some(&self.relationships.as_ref()?.get(relationship)?.as_ref()?.data)
+        Some(&self.relationships.get().get(relationship).filter(|found| !found.is_null())?["data"])
     }
 
     pub fn related(&self, relationship: &str) -> Option<&str> {

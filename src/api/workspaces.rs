@@ -58,17 +58,17 @@ impl Client {
     /// Whether the organization runs operations on the server at all.
     pub(crate) async fn has_remote_operations(&self, organization: &str) -> Result<bool> {
         let (entitlements, _) = self.one(Request::get(&["organizations", organization, "entitlement-set"])).await?;
-        Ok(entitlements.attributes["operations"] != false)
+        Ok(entitlements.attributes()["operations"] != false)
     }
 
     fn listed(&self, resource: &Resource, included: &Included) -> Result<Listed> {
-        let may_read = resource.attributes["permissions"]["can-read-variable"].as_bool();
+        let may_read = resource.attributes()["permissions"]["can-read-variable"].as_bool();
         // An empty list may also be what a token without access is shown.
         let variables = resource.all_included("vars", included).filter(|found| may_read.unwrap_or(!found.is_empty()));
         let bindings = resource.all_included("effective-tag-bindings", included);
         let mentions_bindings =
             ["tag-bindings", "effective-tag-bindings"].iter().any(|name| resource.linkage(name).is_some());
-        let tags = resource.attributes["tag-names"].as_array().into_iter().flatten().filter_map(Json::as_str);
+        let tags = resource.attributes()["tag-names"].as_array().into_iter().flatten().filter_map(Json::as_str);
         let mut listed = Listed {
             project_name: resource.related("project").and_then(|id| included.get(id)?.text("name")).map(str::to_owned),
             has_variables: variables.is_some(),
@@ -83,7 +83,7 @@ impl Client {
                 tags: tags.map(str::to_owned).collect(),
                 lock: lock_reason(resource),
                 claims_state: resource.related("current-state-version").is_some()
-                    || resource.attributes["resource-count"].as_u64() > Some(0),
+                    || resource.attributes()["resource-count"].as_u64() > Some(0),
                 lacks_tag_bindings: !mentions_bindings,
                 ..Workspace::default()
             },
@@ -107,15 +107,15 @@ pub(super) fn lock_reason(workspace: &Resource) -> Option<String> {
 
 fn reported(resource: &Resource, setting: &Setting) -> Option<Json> {
     match wire_name(setting) {
-        (Some(parent), name) => resource.attributes[parent].get(name).cloned(),
+        (Some(parent), name) => resource.attributes()[parent].get(name).cloned(),
         (None, _) if setting.refers_to.is_some() => Some(resource.linkage(setting.name)?["id"].clone()),
-        (None, name) => resource.attributes.get(name).cloned(),
+        (None, name) => resource.attributes().get(name).cloned(),
     }
 }
 
 /// Key, value, and whether it comes from the project.
 fn binding(resource: &Resource) -> Option<(String, String, bool)> {
-    let is_inherited = !resource.links["inherited-from"].is_null() || resource.related("inherited-from").is_some();
+    let is_inherited = !resource.link("inherited-from").is_null() || resource.related("inherited-from").is_some();
     Some((resource.text("key")?.to_owned(), resource.text("value").unwrap_or_default().to_owned(), is_inherited))
 }
 

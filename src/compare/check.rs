@@ -1,5 +1,7 @@
 //! Holding values against a module's declarations.
 
+use std::cell::LazyCell;
+
 use super::misfit;
 use crate::model::{Assignment, Assignments, Category, Declaration, Masking, Module, Origin};
 use crate::text::did_you_mean;
@@ -67,12 +69,13 @@ fn declared(
     masking: &Masking,
 ) -> Vec<Diagnostic> {
     let subject = Category::Terraform.subject(key);
-    let is_masked = assignment.is_masked(&Category::Terraform, key, masking);
-    let mut findings = misfit::explain(key, assignment, declaration, is_masked);
+    // Guessing at secrets reads the whole value, and most values give no finding.
+    let is_masked = LazyCell::new(|| assignment.is_masked(&Category::Terraform, key, masking));
+    let mut findings = misfit::explain(key, assignment, declaration, &|| *is_masked);
     if let Some(text) = &assignment.expression
         && let Some(offset) = leading_zeros(text)
     {
-        let digits = text[offset..].split(|c: char| !c.is_ascii_digit()).next().filter(|_| !is_masked);
+        let digits = text[offset..].split(|c: char| !c.is_ascii_digit()).next().filter(|_| !*is_masked);
         let warning =
             Diagnostic::warning(Code::LeadingZeros, format!("An unquoted number in {subject} loses its leading zeros"));
         findings.push(

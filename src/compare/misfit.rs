@@ -15,9 +15,12 @@ pub(super) fn explain(
     key: &str,
     assignment: &Assignment,
     declaration: &Declaration,
-    is_masked: bool,
+    is_masked: &dyn Fn() -> bool,
 ) -> Vec<Diagnostic> {
     let subject = Subject { key, assignment, is_masked };
+    if declaration.ty() == Type::Any && declaration.nullable {
+        return Vec::new();
+    }
     let mismatches = declaration.finish(&assignment.value).err().unwrap_or_default();
     let mut findings: Vec<_> =
         mismatches.iter().take(MOST_FINDINGS).map(|found| (found.path.clone(), subject.mismatch(found))).collect();
@@ -48,19 +51,19 @@ pub(super) fn explain(
 struct Subject<'a> {
     key: &'a str,
     assignment: &'a Assignment,
-    is_masked: bool,
+    is_masked: &'a dyn Fn() -> bool,
 }
 
 impl Subject<'_> {
     fn name(&self, path: &Path) -> String {
-        format!("var.{}{}", self.key, if self.is_masked { path.masked() } else { path.clone() })
+        format!("var.{}{}", self.key, if (self.is_masked)() { path.masked() } else { path.clone() })
     }
 
     fn mismatch(&self, Mismatch { path, wanted, problem }: &Mismatch) -> Diagnostic {
         let found = path.find(&self.assignment.value).unwrap_or(&self.assignment.value);
         let shown = match found {
             Value::Null(_) => "null".to_owned(),
-            _ if self.is_masked => found.noun().to_owned(),
+            _ if (self.is_masked)() => found.noun().to_owned(),
             _ => format!("{}: {}", found.noun(), shortened(&found.to_string(), 60)),
         };
         let expected = shortened(&wanted.to_string(), 120).into_owned();
@@ -91,7 +94,7 @@ impl Subject<'_> {
         let extra: Vec<_> = entries.keys().filter(|name| !attributes.contains_key(*name)).collect();
         let unused = attributes.keys().filter(|name| !entries.contains_key(*name)).map(String::as_str);
         let guess = nearest(extra.first()?, unused).map(|name| format!("Did you mean \"{name}\"?"));
-        let names = if self.is_masked {
+        let names = if (self.is_masked)() {
             crate::text::counted(extra.len(), "attribute")
         } else {
             shortened(&listed(&extra), 120).into_owned()
@@ -108,7 +111,7 @@ impl Subject<'_> {
                 return Some(self.unquoting_advice(path));
             }
             if let Some(advice) = shell_damage(text) {
-                let advice = if self.is_masked {
+                let advice = if (self.is_masked)() {
                     "A shell seems to have mangled the quotes in this text.".to_owned()
                 } else {
                     advice
@@ -139,7 +142,7 @@ impl Subject<'_> {
                 && wraps_the_whole(children[0]) =>
             {
                 let outer = match value.entries().and_then(|entries| entries.keys().next()) {
-                    Some(key) if !self.is_masked => format!("{{ {} = ... }}", render::quoted(key)),
+                    Some(key) if !(self.is_masked)() => format!("{{ {} = ... }}", render::quoted(key)),
                     Some(_) => "{ KEY = ... }".to_owned(),
                     None => "[ ... ]".to_owned(),
                 };

@@ -91,9 +91,7 @@ fn nested(text: &str, depth: usize) -> Result<Value, Fault> {
     let offset = |part: &str| part.as_ptr().addr() - text.as_ptr().addr();
     let inner = |part: &str| nested(part, depth + 1).map_err(|fault| fault.shifted(offset(part)));
     match text.bytes().next() {
-        Some(b'[' | b'{') if depth == NESTING => {
-            Err(Fault::new(0, format!("The value passes the limit of {NESTING} levels of nesting.")))
-        }
+        Some(b'[' | b'{') if depth == NESTING => Err(Fault::too_deep(0)),
         Some(b'[') => elements(text)?.into_iter().map(inner).collect::<Result<_, _>>().map(Value::Tuple),
         Some(b'{') => {
             let mut entries = BTreeMap::new();

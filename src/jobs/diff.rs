@@ -5,6 +5,7 @@ use std::path::Path;
 use super::Session;
 use crate::compare::audit::{Finding, drift};
 use crate::compare::{Change, ChangeKind, Comparison};
+use crate::format::pulled::Record;
 use crate::format::{Format, VariableFile, snapshot};
 use crate::limits::{FILE_BYTES, SNAPSHOT_BYTES};
 use crate::local::files;
@@ -130,10 +131,13 @@ impl Session {
             Side::Workspace(fetched) => fetched,
             Side::Snapshot(_) => return Ok(Vec::new()),
             Side::File(file) => {
-                return Ok(file
-                    .values_and_placeholders()
+                let placeholders = file
+                    .record
                     .iter()
-                    .map(|(key, assignment)| Variable::holding(category, key, &assignment.value))
+                    .flat_map(Record::placeholders)
+                    .map(|(key, unknown)| Variable::holding(category, key, &unknown));
+                return Ok(placeholders
+                    .chain(file.values.iter().map(|(key, assignment)| assignment.as_written(category, key)))
                     .collect());
             }
         };

@@ -58,6 +58,10 @@ impl Declaration {
 impl Module {
     /// `value` as the module would see it; unchanged if it is undeclared or does not fit.
     pub(crate) fn interpret(&self, key: &str, value: Value) -> Value {
-        self.declarations.get(key).and_then(|declaration| declaration.finish(&value).ok()).unwrap_or(value)
+        self.declarations
+            .get(key)
+            .filter(|declaration| declaration.ty() != Type::Any || value.is_null())
+            .and_then(|declaration| declaration.finish(&value).ok())
+            .unwrap_or(value)
     }
 }

@@ -44,9 +44,7 @@ impl Budget {
             Err(Exhausted) => Err(Fault::new(0, format!("Evaluation passes the limit of {STEPS_PER_VALUE} steps."))
                 .advise("Store the result itself, or compute it in the module.")),
             Ok((_, Some(fault))) => Err(fault),
-            Ok((value, None)) if value.depth() > NESTING => {
-                Err(Fault::new(0, format!("The value passes the limit of {NESTING} levels of nesting.")))
-            }
+            Ok((value, None)) if value.depth() > NESTING => Err(Fault::too_deep(0)),
             Ok((value, None)) if !is_finite(&value) => {
                 Err(Fault::new(0, "The value is infinite or undefined, which no variable file can hold."))
             }

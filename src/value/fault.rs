@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use crate::limits::NESTING;
+
 /// Its wording never quotes the source, which may hold a secret.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Fault {
@@ -13,6 +15,10 @@ pub(crate) struct Fault {
 impl Fault {
     pub fn new(offset: usize, message: impl Into<Cow<'static, str>>) -> Self {
         Self { offset, message: message.into(), advice: None }
+    }
+
+    pub fn too_deep(offset: usize) -> Self {
+        Self::new(offset, format!("The value passes the limit of {NESTING} levels of nesting."))
     }
 
     pub fn advise(self, advice: impl Into<Cow<'static, str>>) -> Self {

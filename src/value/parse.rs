@@ -71,6 +71,8 @@ fn syntax_fault(text: &str, offset: usize, message: &str) -> Fault {
         fault("The value is empty.".into()).advise("Write \"\" for an empty string, or null for no value.")
     } else if rest.starts_with(['\'', '‘', '’', '“', '”']) {
         fault("HCL does not have this kind of quote.".into()).advise("Write strings in straight double quotes.")
+    } else if message.contains("nesting depth") {
+        Fault::too_deep(offset)
     } else if message.contains("escape sequence") {
         fault("This escape sequence does not exist.".into()).advise("Write \\\\ for a backslash.")
     } else if message.contains("expected `)`") {

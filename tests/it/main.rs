@@ -3,15 +3,19 @@
 //! Tests that need other programs are ignored by default, and `.ci/run` runs them.
 
 mod audit;
+mod canary;
 mod check;
 mod credentials;
 mod detection;
 mod diff;
+mod faults;
 mod files;
 mod generate;
 #[cfg(target_os = "linux")]
 mod keyring;
 mod library;
+#[cfg(target_os = "linux")]
+mod machine;
 mod migrate;
 mod migrate_recovery;
 mod pull;

@@ -125,7 +125,8 @@ impl Inputs<'_> {
             (None, Some(value)) => value.as_str().map(str::to_owned),
             (text, _) => text.clone(),
         };
-        Variable { text, ..variable.clone() }
+        // Once its text is known, the version that stood in for it says nothing more.
+        Variable { version: variable.version.clone().filter(|_| text.is_none()), text, ..variable.clone() }
     }
 
     /// The target's kind and name for something. `None` if the map drops it or nothing matches.
