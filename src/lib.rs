@@ -6,11 +6,13 @@
 //!
 //! A [`Session`] finds the host and the token as Terraform would. A [`Client`] takes them from
 //! you. Neither prints, prompts or exits: problems are [`Diagnostic`]s, and warnings and progress
-//! go to the [`Observer`] in [`Options`]. Both need a Tokio runtime.
+//! go to the [`Observer`] in [`Options`]. Both need a Tokio runtime. The futures of a `Client`
+//! can be spawned; those of jobs that write must be awaited where they were made.
 //!
 //! Without default features, the crate leaves out the command line and the demo server.
 
 #![warn(missing_docs)]
+#![cfg_attr(not(test), warn(unused_crate_dependencies))]
 
 mod api;
 #[cfg(feature = "cli")]
@@ -30,25 +32,31 @@ mod value;
 
 pub use api::{Client, Options};
 pub use code::Code;
-pub use compare::audit::{Audit, Finding, Level, Report, Totals};
-pub use compare::migration::{Choices, Kind};
-pub use compare::plan::{Plan, Step, Target};
-pub use compare::push::{Edit, Push, Set};
-pub use compare::{Change, ChangeKind};
 pub use diagnostic::{Diagnostic, Error, Result, Severity, Snippet};
 pub use event::{Event, Observer};
-pub use format::rules::Rules;
 pub use format::{Format, VariableFile};
 pub use jobs::Session;
-pub use jobs::diff::Side;
-pub use jobs::edit::{Destination, PreparedEdit};
-pub use jobs::execute::Applied;
-pub use jobs::migrate::{Migrated, Migration, PreparedMigration, Row};
-pub use jobs::pull::{Pull, Pulled};
-pub use jobs::survey::{Survey, SurveySource};
 pub use local::Environment;
 pub use model::{
-    Address, Candidate, Category, Effective, Fetched, Host, Location, Module, Organization, Origin, Part, Selection,
-    SetName, Variable, Workspace,
+    Address, Candidate, Category, Effective, Fetched, Host, Location, Module, Organization, Origin, Selection,
+    Variable, Workspace,
 };
 pub use value::{Number, Type, Value};
+
+/// What the jobs of a [`Session`] take and return. Reading values needs none of these.
+pub mod job {
+    pub use crate::compare::audit::{Audit, Finding, Level, Report, Totals};
+    pub use crate::compare::migration::{Choices, Kind};
+    pub use crate::compare::plan::{Plan, Step, Target};
+    pub use crate::compare::push::{Edit, Push, Set};
+    pub use crate::compare::{Change, ChangeKind};
+    pub use crate::format::rules::Rules;
+    pub use crate::jobs::diff::Side;
+    pub use crate::jobs::edit::{Destination, PreparedEdit};
+    pub use crate::jobs::execute::Applied;
+    pub use crate::jobs::migrate::{Migrated, Migration, PreparedMigration, Row};
+    pub use crate::jobs::pull::{Pull, Pulled};
+    pub use crate::jobs::run::{Launch, Run};
+    pub use crate::jobs::survey::{Survey, SurveySource};
+    pub use crate::model::{Part, SetName};
+}

@@ -3,7 +3,8 @@
 use std::hint::black_box;
 use std::path::Path;
 
-use tfvarsync::{Environment, Options, Selection, Session, Side, VariableFile};
+use tfvarsync::job::Side;
+use tfvarsync::{Environment, Options, Selection, Session, VariableFile};
 
 #[tokio::main(flavor = "current_thread")]
 pub async fn call(arguments: &[String]) {

@@ -2,7 +2,8 @@
 
 use super::Terminal;
 use super::page::Page;
-use crate::{Code, Diagnostic, Plan, Result};
+use crate::job::Plan;
+use crate::{Code, Diagnostic, Result};
 
 #[derive(clap::Args)]
 pub(super) struct Approval {

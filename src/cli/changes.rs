@@ -4,8 +4,9 @@ use anstyle::Style;
 use similar::{ChangeTag, TextDiff};
 
 use super::page::{BOLD, DIM, GREEN, Page, RED, YELLOW};
+use crate::Value;
+use crate::job::{Change, ChangeKind, Plan};
 use crate::text::counted;
-use crate::{Change, ChangeKind, Plan, Value};
 
 /// Past this, a rougher line diff will do.
 const LINE_DIFF_TIME: std::time::Duration = std::time::Duration::from_millis(200);

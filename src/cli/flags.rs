@@ -6,10 +6,11 @@ use std::time::Duration;
 use clap::Args;
 
 use super::Terminal;
+use crate::job::{Survey, SurveySource};
 use crate::limits::SILENCE;
 use crate::local::{Tool, files};
 use crate::model::KeyFilter;
-use crate::{Address, Environment, Host, Options, Result, Session, Survey, SurveySource};
+use crate::{Address, Environment, Host, Options, Result, Session};
 
 #[derive(Args)]
 #[command(next_help_heading = "Global options")]

@@ -5,6 +5,7 @@ mod changes;
 mod child;
 mod commands;
 mod flags;
+mod listing;
 mod page;
 mod report;
 mod terminal;

@@ -123,8 +123,15 @@ impl Terminal {
             return self.ask_hidden(question);
         }
         let input = files::read_stream(Path::new("standard input"), io::stdin(), FILE_BYTES)?;
-        Ok(Some(input.into_value()).filter(|text| !text.is_empty()))
+        Ok(as_value(input.text))
     }
+}
+
+/// A file's text as one variable's value; `None` if it is empty. `echo` and editors end a single
+/// line with a line break that nobody means. A longer text, such as a key, keeps its last one.
+pub(super) fn as_value(text: String) -> Option<String> {
+    let line = text.trim_end_matches('\n');
+    Some(if line.contains('\n') { text } else { line.to_owned() }).filter(|value| !value.is_empty())
 }
 
 /// A JSON document with its `format_version` first.

@@ -80,6 +80,11 @@ impl Change {
         changes
     }
 
+    /// The same change, to something that is only now being created.
+    pub(crate) fn into_addition(self) -> Self {
+        Self { kind: ChangeKind::Added, before: None, ..self }
+    }
+
     pub(crate) fn of_attribute(self, attribute: &str) -> Self {
         Self { path: format!(" ({attribute})"), ..self }
     }

@@ -154,7 +154,16 @@ impl Step {
 
 impl Plan {
     /// `summary` is a verb and its object.
-    pub(crate) fn add(&mut self, target: &Target, summary: impl Into<String>, action: Action, changes: Vec<Change>) {
+    pub(crate) fn add(
+        &mut self,
+        target: &Target,
+        summary: impl Into<String>,
+        action: Action,
+        mut changes: Vec<Change>,
+    ) {
+        if matches!(action, Action::CreateVariable(_) | Action::CreateWorkspace(_) | Action::CreateSet(_)) {
+            changes = changes.into_iter().map(Change::into_addition).collect();
+        }
         self.steps.push(Step { target: target.clone(), summary: summary.into(), changes, action });
     }
 
@@ -171,11 +180,7 @@ impl Plan {
         let Some(stored) = stored else {
             let summary = format!("create {subject}");
             let mut changes = comparison.value(None, Some(&wanted));
-            changes.extend(
-                attributes(&Variable { hcl: wanted.hcl, ..Variable::default() }, &wanted)
-                    .into_iter()
-                    .map(|change| Change { kind: ChangeKind::Added, before: None, ..change }),
-            );
+            changes.extend(attributes(&Variable { hcl: wanted.hcl, ..Variable::default() }, &wanted));
             return self.add(target, summary, Action::CreateVariable(wanted), changes);
         };
 

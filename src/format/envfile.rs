@@ -30,8 +30,11 @@ pub(crate) fn assignment(format: Format, key: &str, value: &str) -> Option<Strin
     }
 }
 
+/// A name, its value, and where the two stand.
+type Statement = (String, String, Range<usize>);
+
 /// Every assignment with its place, or the fault in it.
-pub(super) fn read(format: Format, text: &str) -> Vec<Result<(String, String, Range<usize>), Fault>> {
+pub(super) fn read(format: Format, text: &str) -> Vec<Result<Statement, Fault>> {
     let mut found = Vec::new();
     let mut start = 0;
     while start < text.len() {

@@ -31,13 +31,6 @@ impl Source {
         }
     }
 
-    /// The text as one variable's value. `echo` and editors end a single line with a line break
-    /// that nobody means; a longer text, such as a key, keeps its last one.
-    pub fn into_value(self) -> String {
-        let line = self.text.trim_end_matches('\n');
-        if line.contains('\n') { self.text } else { line.to_owned() }
-    }
-
     pub fn line(&self, offset: usize) -> usize {
         let breaks = self.line_breaks.get_or_init(|| self.text.match_indices('\n').map(|(offset, _)| offset).collect());
         breaks.partition_point(|&position| position < offset) + 1

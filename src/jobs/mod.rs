@@ -6,7 +6,6 @@ pub(crate) mod edit;
 mod env_export;
 pub(crate) mod execute;
 mod fetch;
-pub(crate) mod list;
 mod login;
 pub(crate) mod migrate;
 pub(crate) mod pull;

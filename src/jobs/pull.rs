@@ -159,26 +159,28 @@ fn env_export(fetched: &Fetched, filter: &KeyFilter, request: &Pull, format: For
 /// person typed would be lost, unless forced.
 fn typed_in(path: &Path, new: &Record, values: &Assignments, force: bool) -> Result<Filled> {
     files::require_replaceable(path)?;
-    let refuse = |reason: String| {
+    let refuse = |reason: String| -> Result<Filled> {
         let problem = Diagnostic::error(Code::WouldOverwrite, format!("{} was not replaced", path.display()));
-        if force { Ok(()) } else { Err(problem.detail(reason).help("Move it away, or pass --force to overwrite it.")) }
+        if force {
+            Ok(Filled::new())
+        } else {
+            Err(problem.detail(reason).help("Move it away, or pass --force to overwrite it.").into())
+        }
     };
     let source = match files::read_if_present(path, RESPONSE_BYTES) {
         Ok(Some(source)) if !source.text.trim().is_empty() => source,
         Ok(_) => return Ok(Filled::new()),
-        Err(error) => return Ok(refuse(error.brief()).map(|()| Filled::new())?),
+        Err(error) => return refuse(error.brief()),
     };
     let old = match Record::find(&source.text) {
         Some(old) if old.is_untouched(&source.text) => return Ok(Filled::new()),
         Some(old) => old,
-        None => return Ok(refuse("It was not written by tfvarsync pull.".into()).map(|()| Filled::new())?),
+        None => return refuse("It was not written by tfvarsync pull.".into()),
     };
     let file = match VariableFile::from_source(source, old.format) {
         Ok(file) => file,
         Err(error) => {
-            return Ok(
-                refuse(format!("It was edited by hand, and is now malformed.\n{error}")).map(|()| Filled::new())?
-            );
+            return refuse(format!("It was edited by hand, and is now malformed.\n{error}"));
         }
     };
     if file.is_edited(&old) {

@@ -22,10 +22,10 @@ pub struct Session {
     /// For addresses that name none. They beat whatever the directory says.
     pub(crate) hostname: Option<Host>,
     pub(crate) organization: Option<String>,
-    /// Whether to show values that only look like secrets.
-    pub(crate) reveal: bool,
-    /// Whether to take variable sets into account.
-    pub(crate) sets: bool,
+    /// Whether to show values that only look like secrets. Off at first.
+    pub reveal: bool,
+    /// Whether to take variable sets into account. On at first.
+    pub sets: bool,
     configs: OnceLock<Result<Vec<(Tool, CliConfig)>>>,
     connections: Mutex<BTreeMap<Host, (Client, Credential)>>,
 }

@@ -22,7 +22,8 @@ pub(crate) fn warnings(path: &Path, environment: &Environment, uploads: bool) ->
     }
     if uploads && file.strip_prefix(&module).is_ok_and(|relative| is_uploaded(&module, relative)) {
         warnings.push(
-            warning("will be uploaded with every remote plan").help("List it in .terraformignore, or leave out --out."),
+            warning("will be uploaded with every remote plan")
+                .help("List it in .terraformignore, or put it elsewhere."),
         );
     }
     if would_be_committed(&file, environment) {

@@ -34,7 +34,8 @@ impl Address {
         !operand.contains("://") && operand.rsplit(['/', '\\']).next().is_some_and(|last| last.contains('.'))
     }
 
-    pub(crate) fn is_glob(&self) -> bool {
+    /// Whether it may stand for many workspaces.
+    pub fn is_glob(&self) -> bool {
         self.name.contains(['*', '?'])
     }
 

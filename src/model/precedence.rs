@@ -38,7 +38,7 @@ impl fmt::Display for Origin {
             Self::Set { name, priority: false } => write!(f, "set \"{name}\""),
             Self::UnlistedSet => f.write_str("a set that this token cannot list"),
             Self::File { path, line } => write!(f, "{path}:{line}"),
-            Self::User => f.write_str("your own environment or arguments"),
+            Self::User => f.write_str("your own input"),
         }
     }
 }

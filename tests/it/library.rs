@@ -3,9 +3,8 @@
 use mock_server::{Options as ServerOptions, Server, TOKEN, Var};
 use proptest::prelude::*;
 use serde_json::Value as Json;
-use tfvarsync::{
-    Client, Code, Environment, Fetched, Format, Options, Origin, Pull, Session, Type, Value, VariableFile,
-};
+use tfvarsync::job::Pull;
+use tfvarsync::{Client, Code, Environment, Fetched, Format, Options, Origin, Session, Type, Value, VariableFile};
 
 use crate::generate;
 use crate::sandbox::shop;

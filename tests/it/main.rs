@@ -8,6 +8,7 @@ mod check;
 mod credentials;
 mod detection;
 mod diff;
+mod docs;
 mod faults;
 mod files;
 mod generate;

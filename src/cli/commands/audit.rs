@@ -4,8 +4,9 @@ use crate::cli::flags::{Narrowing, Reading, parsed};
 use crate::cli::page::Page;
 use crate::cli::report::{self, ReportFormat};
 use crate::cli::{Status, Terminal};
+use crate::job::{Rules, SurveySource};
 use crate::local::files;
-use crate::{Code, Diagnostic, Organization, Result, Rules, Session, SurveySource};
+use crate::{Code, Diagnostic, Organization, Result, Session};
 
 /// Find drift and broken rules; it only ever reads
 #[derive(clap::Args)]
@@ -51,7 +52,7 @@ impl Audit {
         let report = self
             .reading
             .apply(session)
-            .audit(&survey, crate::Audit { baseline, rules, ignore: self.ignore.clone() })
+            .audit(&survey, crate::job::Audit { baseline, rules, ignore: self.ignore.clone() })
             .await?;
 
         match (out, self.format.or(out.map(ReportFormat::of)).unwrap_or(ReportFormat::Text)) {

@@ -6,9 +6,10 @@ use tempfile::TempDir;
 use crate::cli::child::Signals;
 use crate::cli::page::{BOLD, DIM, PLAIN, Page};
 use crate::cli::{Global, Status, Terminal};
+use crate::job::Survey;
 use crate::local::files;
 use crate::local::platform::{Os, private_directory};
-use crate::{Environment, Format, Result, Survey};
+use crate::{Environment, Format, Result};
 
 /// Try it without an account, against a sample organization on this machine
 #[derive(clap::Args)]
@@ -83,7 +84,7 @@ impl Stage {
         terminal.show(Page::default().line(BOLD, "$ tfvarsync pull"))?;
         let fetched = session.fetch(None).await?;
         let path = session.default_pull_path(&fetched.workspace.name, Format::Tfvars);
-        let pulled = session.pull(&fetched, &crate::Pull::default(), Some(&path))?;
+        let pulled = session.pull(&fetched, &crate::job::Pull::default(), Some(&path))?;
         let shown = path.strip_prefix(self.directory.path()).unwrap_or(&path);
         terminal.show(
             super::pull::summary(&session, &pulled, shown).gap().line(BOLD, format!("$ cat {}", shown.display())),

@@ -5,8 +5,9 @@ use serde::Serialize;
 use crate::cli::flags::{OneWorkspace, Reading};
 use crate::cli::page::{BOLD, Page};
 use crate::cli::{Status, Terminal};
+use crate::job::{Change, ChangeKind, Side};
 use crate::text::counted;
-use crate::{Address, Change, ChangeKind, Code, Diagnostic, Error, Format, Result, Session, Side};
+use crate::{Address, Code, Diagnostic, Error, Format, Result, Session};
 
 /// Compare any two of: workspace, variable file, snapshot
 #[derive(clap::Args)]

@@ -5,10 +5,12 @@ use std::path::PathBuf;
 use crate::cli::approval::Approval;
 use crate::cli::flags::{OneWorkspace, Reading};
 use crate::cli::page::{BOLD, GREEN, Page, RED};
+use crate::cli::terminal::as_value;
 use crate::cli::{Status, Terminal};
+use crate::job::{Applied, Destination, Edit};
 use crate::local::files;
 use crate::text::counted;
-use crate::{Applied, Category, Destination, Edit, Error, Result, Session, VariableFile};
+use crate::{Category, Error, Result, Session, VariableFile};
 
 /// Make a workspace or a variable set match a file
 #[derive(clap::Args)]
@@ -105,8 +107,12 @@ impl Named {
 impl Push {
     pub(in crate::cli) async fn execute(self, session: Session, terminal: &Terminal) -> Result<Status> {
         let files = Error::collect(self.var_file.iter().map(|path| VariableFile::open(path)))?;
-        let push =
-            crate::Push { files, sensitive: self.sensitive, update_secrets: self.update_secrets, prune: self.prune };
+        let push = crate::job::Push {
+            files,
+            sensitive: self.sensitive,
+            update_secrets: self.update_secrets,
+            prune: self.prune,
+        };
         self.writing.perform(Edit::Push(push), session, terminal).await
     }
 }
@@ -122,12 +128,12 @@ impl Set {
         }
         let text = match (self.value, self.value_file) {
             (Some(text), _) => Some(text),
-            (None, Some(path)) => Some(files::read(&path)?.into_value()).filter(|text| !text.is_empty()),
+            (None, Some(path)) => as_value(files::read(&path)?.text),
             (None, None) => {
                 terminal.read_secret(&format!("Value for {} (blank keeps the stored one)", category.subject(&key)))?
             }
         };
-        let set = crate::Set {
+        let set = crate::job::Set {
             key,
             category,
             text,

@@ -1,11 +1,12 @@
 use serde::Serialize;
 
 use crate::cli::flags::{Keys, Narrowing, OneWorkspace, Reading, parsed};
+use crate::cli::listing::{Entry, Row, Shown};
 use crate::cli::page::Page;
 use crate::cli::{Status, Terminal};
-use crate::jobs::list::{Entry, Row, Shown};
+use crate::job::SurveySource;
 use crate::text::{listed, shortened};
-use crate::{Address, Effective, Result, Session, SurveySource};
+use crate::{Address, Effective, Result, Session};
 
 /// Show each value, where it comes from and what it hides
 #[derive(clap::Args)]

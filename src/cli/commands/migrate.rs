@@ -7,10 +7,9 @@ use crate::cli::child::Signals;
 use crate::cli::flags::{Narrowing, Reading, parsed};
 use crate::cli::page::{GREEN, Page, RED, YELLOW};
 use crate::cli::{Status, Terminal};
+use crate::job::{Choices, Kind, Migrated, Migration, Plan, PreparedMigration, SurveySource};
 use crate::text::counted;
-use crate::{
-    Address, Choices, Diagnostic, Kind, Migrated, Migration, Plan, PreparedMigration, Result, Session, SurveySource,
-};
+use crate::{Address, Diagnostic, Result, Session};
 
 /// Copy workspaces to another name, organization or host, or restore a snapshot
 #[derive(clap::Args)]
@@ -182,7 +181,7 @@ fn conclude(migrated: &Migrated, foreseen: &[Diagnostic], terminal: &Terminal) -
     terminal.report(problems.filter(|problem| !foreseen.contains(&(&problem.source, &problem.summary))).cloned());
 
     const SHORT: usize = 20;
-    let is_fine = |row: &&crate::Row| row.outstanding.is_empty() && row.failed.is_empty();
+    let is_fine = |row: &&crate::job::Row| row.outstanding.is_empty() && row.failed.is_empty();
     let (folded, shown): (Vec<_>, Vec<_>) =
         migrated.rows.iter().partition(|row| migrated.rows.len() > SHORT && is_fine(row));
     let cells =

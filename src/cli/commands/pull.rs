@@ -3,8 +3,9 @@ use std::path::{Path, PathBuf};
 use crate::cli::flags::{Keys, OneWorkspace, Reading};
 use crate::cli::page::Page;
 use crate::cli::{Status, Terminal};
+use crate::job::Pulled;
 use crate::text::{counted, shell_word};
-use crate::{Category, Code, Diagnostic, Format, Organization, Pulled, Result, Session};
+use crate::{Category, Code, Diagnostic, Format, Organization, Result, Session};
 
 /// Write a workspace's effective variables to a file
 #[derive(clap::Args)]
@@ -51,7 +52,7 @@ impl Pull {
             session.default_pull_path(&fetched.workspace.name, self.format.unwrap_or(Format::Tfvars))
         });
         let path = Some(path).filter(|path| path != Path::new("-"));
-        let request = crate::Pull {
+        let request = crate::job::Pull {
             format: self.format,
             only: self.keys.only,
             exclude: self.keys.exclude,

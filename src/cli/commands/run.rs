@@ -47,21 +47,14 @@ impl Run {
         environment.directory = invocation.chdir.clone().unwrap_or_default().into();
         let session = self.reading.apply(global.session_in(environment, invocation.tool, terminal)?);
 
-        let Self { secrets, allow_default, keep_env, allow_env, .. } = self;
-        let request = run::Run {
-            workspace: self.workspace.address,
-            program,
-            invocation,
-            secrets,
-            keep_env,
-            allow_env,
-            allow_default,
-        };
-        let launch = session.prepare(&request, &|question| terminal.ask_hidden(question)).await?;
+        let Self { secrets, allow_default, keep_env, allow_env, command, .. } = self;
+        let request =
+            run::Run { workspace: self.workspace.address, command, secrets, keep_env, allow_env, allow_default };
+        let launch = session.prepare_run(&request, |question| terminal.ask_hidden(question)).await?;
 
         // From here on there is a file to remove, so signals no longer end this process.
         let signals = Signals::catch()?;
         let (_directory, environment) = launch.materialize()?;
-        child::run(&request.program, &self.command[1..], environment, signals).await.map(Status::Child)
+        child::run(&program, &request.command[1..], environment, signals).await.map(Status::Child)
     }
 }

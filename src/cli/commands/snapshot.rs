@@ -3,8 +3,9 @@ use std::path::{Path, PathBuf};
 use crate::cli::flags::{Narrowing, Reading, parsed};
 use crate::cli::page::Page;
 use crate::cli::{Status, Terminal};
+use crate::job::{Part, SurveySource};
 use crate::text::counted;
-use crate::{Address, Part, Result, Session, SurveySource};
+use crate::{Address, Result, Session};
 
 /// Save workspaces, their settings, variables and sets, as JSON made to be committed
 #[derive(clap::Args)]

@@ -5,9 +5,10 @@ use std::collections::BTreeSet;
 use askama::Template;
 
 use super::{affected, by_target, level_name};
+use crate::job::{Change, ChangeKind, Finding, Report, Target};
 use crate::text::printable;
 use crate::value::render::expanded;
-use crate::{Change, ChangeKind, Code, Finding, Report, Target, Value};
+use crate::{Code, Value};
 
 #[derive(Template)]
 #[template(path = "audit.html")]
@@ -67,7 +68,7 @@ fn entry(finding: &Finding) -> Entry {
         level: level_name(finding.level),
         code: finding.code,
         summary: printable(&finding.summary).into_owned(),
-        headings: if finding.level == crate::Level::Drift { ["Before", "After"] } else { ["Expected", "Found"] },
+        headings: if finding.level == crate::job::Level::Drift { ["Before", "After"] } else { ["Expected", "Found"] },
         rows: finding.changes.iter().map(row).collect(),
         affected: affected(finding),
     }

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 
 use super::{by_target, details};
+use crate::job::{Finding, Level, Report, Target};
 use crate::text::printable;
-use crate::{Finding, Level, Report, Target};
 
 pub(super) fn render(report: &Report, strict: bool) -> String {
     let mut findings: BTreeMap<Target, &[Finding]> =

@@ -1,8 +1,8 @@
 //! Markdown for a pull-request comment.
 
 use super::{by_target, details, level_name, summary};
+use crate::job::{Finding, Report};
 use crate::text::{counted, printable, shortened};
-use crate::{Finding, Report};
 
 /// GitHub refuses a comment of more than 65,536 characters.
 const LONGEST: usize = 60_000;

@@ -6,8 +6,10 @@ mod markdown;
 
 use super::page::{BOLD, DIM, PLAIN, Page, RED, YELLOW};
 use super::{changes, terminal};
+use crate::Value;
+use crate::job::Change;
+use crate::job::{Finding, Level, Report};
 use crate::text::{counted, listed, printable};
-use crate::{Finding, Level, Report};
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub(super) enum ReportFormat {
@@ -51,10 +53,9 @@ pub(super) fn text(report: &Report) -> Page {
                 Level::Finding => RED,
                 Level::Hint => PLAIN,
             };
-            page.line(style, format!("  {}: {} [{}]", level_name(finding.level), finding.summary, finding.code))
-                .changes(4, &finding.changes);
-            if let Some(affected) = affected(finding) {
-                page.line(DIM, format!("    {affected}"));
+            page.line(style, format!("  {}: {} [{}]", level_name(finding.level), finding.summary, finding.code));
+            for (style, line) in styled_details(finding) {
+                page.line(style, format!("    {line}"));
             }
         }
     }
@@ -69,15 +70,12 @@ pub(super) fn summary(report: &Report) -> String {
     let totals = report.totals;
     let extras =
         [(totals.ignored, "ignored"), (totals.unreadable, "unreadable")].into_iter().filter(|(count, _)| *count > 0);
-    let parts = [
-        format!("{} since the baseline", counted(totals.drift, "change")),
-        counted(totals.findings, "finding"),
-        counted(totals.hints, "hint"),
-    ];
+    let drift = report.has_baseline.then(|| format!("{} since the baseline", counted(totals.drift, "change")));
+    let parts = drift.into_iter().chain([counted(totals.findings, "finding"), counted(totals.hints, "hint")]);
     format!(
         "{}: {}.",
         counted(totals.workspaces, "workspace"),
-        listed(parts.into_iter().chain(extras.map(|(count, what)| format!("{count} {what}"))))
+        listed(parts.chain(extras.map(|(count, what)| format!("{count} {what}"))))
     )
 }
 
@@ -101,8 +99,28 @@ fn affected(finding: &Finding) -> Option<String> {
         .then(|| format!("affects {}{}", listed(finding.affects.iter().take(NAMED)), more.unwrap_or_default()))
 }
 
-/// The changes and the affected workspaces, as plain lines.
+/// The changes and the affected workspaces.
+fn styled_details(finding: &Finding) -> impl Iterator<Item = (anstyle::Style, String)> {
+    let lines = |change: &Change| {
+        let shown = |value: &Option<Value>| value.as_ref().map_or("nothing".to_owned(), Value::to_string);
+        match finding.level {
+            Level::Drift => changes::lines(change),
+            _ if change.masked => Vec::new(),
+            _ => vec![(
+                PLAIN,
+                format!(
+                    "{}{}: expected {}, found {}",
+                    change.subject,
+                    change.path,
+                    shown(&change.before),
+                    shown(&change.after)
+                ),
+            )],
+        }
+    };
+    finding.changes.iter().flat_map(lines).chain(affected(finding).map(|line| (DIM, line)))
+}
+
 fn details(finding: &Finding) -> Vec<String> {
-    let lines = finding.changes.iter().flat_map(changes::lines).map(|(_, line)| line).chain(affected(finding));
-    lines.map(|line| printable(&line).into_owned()).collect()
+    styled_details(finding).map(|(_, line)| printable(&line).into_owned()).collect()
 }

@@ -65,6 +65,8 @@ pub struct Finding {
 pub struct Report {
     /// What was audited.
     pub source: String,
+    /// Whether it was held against a baseline.
+    pub has_baseline: bool,
     /// Counts.
     pub totals: Totals,
     /// Sorted by where they are.
@@ -139,6 +141,7 @@ pub(crate) fn run(current: &Organization, audit: &Audit, mut comparison: Compari
     let at = |level| findings.iter().filter(|finding| finding.level == level).count();
     Report {
         source: current.location(&current.selection.name).to_string(),
+        has_baseline: audit.baseline.is_some(),
         totals: Totals {
             workspaces: current.workspaces.len(),
             drift: at(Level::Drift),

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::invocation::Input;
-use super::{Ask, Native, Run};
+use super::{Ask, Call, Native};
 use crate::compare::check::against_module;
 use crate::format::VariableFile;
 use crate::jobs::Session;
@@ -14,7 +14,7 @@ impl Session {
     /// The values for our file. Fails if Terraform would fail on them, or quietly use wrong ones.
     pub(super) async fn child_values(
         &self,
-        run: &Run,
+        run: &Call<'_>,
         fetched: &Fetched,
         native: &Native,
         supplied: Assignments,
@@ -76,7 +76,7 @@ impl Session {
     }
 
     /// What the user gives Terraform directly, and errors for what it will not be able to read.
-    fn users_own(&self, run: &Run, module: Option<&Module>) -> (Assignments, Vec<Diagnostic>) {
+    fn users_own(&self, run: &Call<'_>, module: Option<&Module>) -> (Assignments, Vec<Diagnostic>) {
         let (mut values, mut invalid, undeclared) = (Assignments::new(), Vec::new(), Declaration::default());
         let mut assign = |values: &mut Assignments, key: &str, text: &str, via_env: bool| {
             let Some(declaration) = module.map_or(Some(&undeclared), |module| module.declarations.get(key)) else {
@@ -110,7 +110,7 @@ impl Session {
         (values, invalid)
     }
 
-    fn verdict(&self, run: &Run, values: Assignments, problems: Vec<Diagnostic>) -> Result<Vec<Diagnostic>> {
+    fn verdict(&self, run: &Call<'_>, values: Assignments, problems: Vec<Diagnostic>) -> Result<Vec<Diagnostic>> {
         let Some(module) = self.module()? else { return Ok(problems) };
         let findings = against_module(&values, problems, module, &self.masking()?).into_iter();
         // A script may bring values of its own, and a console needs none.

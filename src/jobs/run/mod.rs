@@ -25,21 +25,34 @@ use crate::model::{Address, Assignments, Category, Fetched, Host, glob_matches};
 use crate::text::listed;
 use crate::{Code, Diagnostic, Error, Result, Value};
 
-pub(crate) struct Run {
+/// A command to run with a workspace's variables.
+#[derive(Clone, Debug, Default)]
+pub struct Run {
+    /// The workspace. `None` is the directory's.
     pub workspace: Option<Address>,
-    pub program: PathBuf,
-    pub invocation: Invocation,
+    /// The program and its arguments.
+    pub command: Vec<OsString>,
+    /// Variable files with the values of withheld secrets.
     pub secrets: Vec<PathBuf>,
+    /// Globs for the env variables whose values in the session's environment win.
     pub keep_env: Vec<String>,
+    /// Globs for env variables to export although they could steer this machine.
     pub allow_env: Vec<String>,
+    /// Globs for the secrets that may fall back to their defaults.
     pub allow_default: Vec<String>,
 }
 
+/// A request, with its command line understood.
+struct Call<'a> {
+    request: &'a Run,
+    invocation: Invocation,
+}
+
 /// Asks a person for a secret. `None` leaves it unknown.
-pub(crate) type Ask<'a> = &'a dyn Fn(&str) -> Result<Option<String>>;
+type Ask<'a> = &'a dyn Fn(&str) -> Result<Option<String>>;
 
 /// All that the child is to get. Nothing is on disk yet.
-pub(crate) struct Launch {
+pub struct Launch {
     environment: Environment,
     values: BTreeMap<String, Value>,
     operations_are_local: bool,
@@ -53,15 +66,18 @@ struct Native {
 }
 
 impl Session {
-    pub(crate) async fn prepare(&self, run: &Run, ask: Ask<'_>) -> Result<Launch> {
-        let location = self.locate(run.workspace.as_ref())?;
+    /// Works out what `request`'s command must be given, and fails if it would see wrong values.
+    /// `ask` is called with the name of each secret that nobody has supplied.
+    pub async fn prepare_run(&self, request: &Run, ask: impl Fn(&str) -> Result<Option<String>>) -> Result<Launch> {
+        let (run, ask) = (&Call { request, invocation: Invocation::parse(&request.command, &self.environment) }, &ask);
+        let location = self.locate(run.request.workspace.as_ref())?;
         let mut environment = self.steered(run, &location)?;
         let (client, credential) = self.connection(&location.host).await?;
         let entitled = async { client.has_remote_operations(&location.organization).await.optional() };
-        let (fetched, is_entitled) = tokio::try_join!(self.fetch(run.workspace.as_ref()), entitled)?;
+        let (fetched, is_entitled) = tokio::try_join!(self.fetch(run.request.workspace.as_ref()), entitled)?;
         let native = self.native(run, &fetched, &environment, is_entitled != Some(false)).await?;
 
-        let secrets = Error::collect(run.secrets.iter().map(|path| VariableFile::open(path)))?;
+        let secrets = Error::collect(run.request.secrets.iter().map(|path| VariableFile::open(path)))?;
         let supplied = |category: Category| -> Assignments {
             secrets
                 .iter()
@@ -83,12 +99,12 @@ impl Session {
         Ok(Launch { environment, values, operations_are_local: native.operations_are_local })
     }
 
-    fn is_flagged(&self, run: &Run) -> bool {
-        run.workspace.is_some() || self.hostname.is_some() || self.organization.is_some()
+    fn is_flagged(&self, run: &Call<'_>) -> bool {
+        run.request.workspace.is_some() || self.hostname.is_some() || self.organization.is_some()
     }
 
     /// Points the child at the workspace that the flags name, as far as the backend leaves that open.
-    fn steered(&self, run: &Run, location: &crate::Location) -> Result<Environment> {
+    fn steered(&self, run: &Call<'_>, location: &crate::Location) -> Result<Environment> {
         let mut environment = self.environment.clone();
         let Some(backend) = self.backend()?.filter(|_| self.is_flagged(run)) else { return Ok(environment) };
         if backend.is_cloud {
@@ -107,7 +123,7 @@ impl Session {
 
     async fn native(
         &self,
-        run: &Run,
+        run: &Call<'_>,
         fetched: &Fetched,
         child_environment: &Environment,
         is_entitled: bool,
@@ -140,7 +156,7 @@ impl Session {
 
     fn export_env(
         &self,
-        run: &Run,
+        run: &Call<'_>,
         fetched: &Fetched,
         native: &Native,
         supplied: Assignments,
@@ -153,10 +169,10 @@ impl Session {
             (None, _) => true,
         };
         let is_kept = |name: &str| {
-            self.environment.raw(name).is_some() && run.keep_env.iter().any(|glob| glob_matches(glob, name))
+            self.environment.raw(name).is_some() && run.request.keep_env.iter().any(|glob| glob_matches(glob, name))
         };
         let mut export =
-            Export::of_env(&fetched.effective(), |name| may_export(name) && !is_kept(name), &run.allow_env);
+            Export::of_env(&fetched.effective(), |name| may_export(name) && !is_kept(name), &run.request.allow_env);
         export.leave_out(Category::Env, |name, value| {
             let text = value.as_str()?;
             (text.contains('\0') || name.len() + text.len() >= Os::CURRENT.longest_env_entry())

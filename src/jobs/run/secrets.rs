@@ -1,6 +1,6 @@
 //! Secrets that nobody has supplied: asking for them, and foreseeing what Terraform does without.
 
-use super::{Ask, Native, Run};
+use super::{Ask, Call, Native};
 use crate::jobs::Session;
 use crate::jobs::env_export::unavailable;
 use crate::local::Tool;
@@ -20,7 +20,7 @@ enum Fate {
 impl Session {
     pub(super) async fn settle_secrets(
         &self,
-        run: &Run,
+        run: &Call<'_>,
         native: &Native,
         values: &mut Assignments,
         ask: Ask<'_>,
@@ -58,7 +58,7 @@ impl Session {
                 .map_or(with_sets.max(without_sets), |sees| if sees { with_sets } else { without_sets });
             findings.push(match stand_in(fate) {
                 None => unavailable(&Category::Terraform, key, assignment).help(format!("If it is needed, {supply}.")),
-                Some(what) if run.allow_default.iter().any(|glob| glob_matches(glob, key)) => {
+                Some(what) if run.request.allow_default.iter().any(|glob| glob_matches(glob, key)) => {
                     Diagnostic::warning(Code::SecretDefault, format!("var.{key} takes {what} in place of the secret"))
                 }
                 Some(what) => Diagnostic::error(
@@ -76,7 +76,7 @@ impl Session {
 
     /// Terraform 1.14 and later fetch the server's winners, sets included, and get nothing from a
     /// server without that endpoint. Older ones and OpenTofu fetch the workspace's own variables.
-    fn fate(&self, run: &Run, native: &Native, key: &str, sees_sets: bool) -> Fate {
+    fn fate(&self, run: &Call<'_>, native: &Native, key: &str, sees_sets: bool) -> Fate {
         let Some(holder) = native.fetches.as_ref().filter(|_| !native.operations_are_local) else { return Fate::Unset };
         let is_cloud = matches!(self.backend(), Ok(Some(backend)) if backend.is_cloud);
         let console_stubs_everything = !is_cloud || run.invocation.tool == Some(Tool::OpenTofu);
@@ -96,11 +96,11 @@ impl Session {
     }
 
     /// `None` if there is no telling, as with a script.
-    async fn child_sees_sets(&self, run: &Run) -> Option<bool> {
+    async fn child_sees_sets(&self, run: &Call<'_>) -> Option<bool> {
         if run.invocation.tool? == Tool::OpenTofu {
             return Some(false);
         }
-        let mut command = tokio::process::Command::new(&run.program);
+        let mut command = tokio::process::Command::new(&run.request.command[0]);
         command
             .args(["version", "-json"])
             .env_remove("TF_CLI_ARGS")

@@ -4,7 +4,8 @@
 use std::sync::LazyLock;
 
 use tempfile::TempDir;
-use tfvarsync::{ChangeKind, Environment, Options, Organization, Rules, Session, Side};
+use tfvarsync::job::{ChangeKind, Rules, Side};
+use tfvarsync::{Environment, Options, Organization, Session};
 
 static DIRECTORY: LazyLock<TempDir> = LazyLock::new(|| TempDir::new().unwrap());
 

@@ -2,13 +2,13 @@
 
 use serde::Serialize;
 
-use super::Session;
 use crate::Result;
+use crate::Session;
 use crate::model::{Candidate, Category, Effective, KeyFilter, Masking, Variable, glob_matches, terraform_values};
 use crate::value::{Budget, Value};
 
 #[derive(Serialize)]
-pub(crate) struct Row {
+pub(super) struct Row {
     pub workspace: String,
     pub key: String,
     pub category: Category,
@@ -19,7 +19,7 @@ pub(crate) struct Row {
 }
 
 #[derive(Serialize)]
-pub(crate) struct Entry {
+pub(super) struct Entry {
     #[serde(flatten)]
     pub shown: Shown,
     pub hcl: bool,
@@ -29,7 +29,7 @@ pub(crate) struct Entry {
 
 #[derive(Serialize)]
 #[serde(tag = "state", rename_all = "lowercase")]
-pub(crate) enum Shown {
+pub(super) enum Shown {
     Known {
         value: Value,
     },
@@ -65,7 +65,7 @@ impl Entry {
 
 impl Session {
     /// `value` is a glob that the shown value must match.
-    pub(crate) fn rows(
+    pub(super) fn rows(
         &self,
         workspace: &str,
         effective: &[Effective],
