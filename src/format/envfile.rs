@@ -14,7 +14,9 @@ pub(crate) fn assignment(format: Format, key: &str, value: &str) -> Option<Strin
         return None;
     }
     if format == Format::Shell {
-        return Some(format!("export {key}={}", shlex::try_quote(value).ok()?));
+        // A carriage return is closed off in quotes, so that it cannot be taken for part of a line ending.
+        let pieces: Option<Vec<_>> = value.split('\r').map(|piece| shlex::try_quote(piece).ok()).collect();
+        return Some(format!("export {key}={}", pieces?.join("'\r'")));
     }
     // People source dotenv files, so whatever is written must be inert in a shell too.
     let is_bare = value.chars().all(|c| c.is_ascii_alphanumeric() || "_-./:@+,=".contains(c));

@@ -242,6 +242,12 @@ fn variables(entries: Vec<VariableEntry>) -> Result<Vec<Variable>, String> {
     let mut variables: Vec<_> = entries.into_iter().map(variable).collect();
     variables.sort_by(|a, b| a.identity().cmp(&b.identity()));
     variables.shrink_to_fit();
+    if let Some(odd) = variables
+        .iter()
+        .find(|variable| !variable.category.to_string().chars().all(|c| c.is_ascii_lowercase() || c == '-'))
+    {
+        return Err(format!("\"{}\" is not a category.", odd.category));
+    }
     match variables.windows(2).find(|pair| pair[0].identity() == pair[1].identity()) {
         Some(pair) => Err(format!("{} is listed twice.", pair[0].subject())),
         None => Ok(variables),

@@ -15,7 +15,8 @@ pub(crate) struct Source {
 impl Source {
     /// Line endings become `\n`, so a file means the same wherever it was checked out.
     pub fn new(name: impl Into<String>, text: String) -> Self {
-        let text = if text.contains('\r') { text.replace("\r\n", "\n") } else { text };
+        let ending = if text.contains('\n') { "\r\n" } else { "\r" };
+        let text = if text.contains(ending) { text.replace(ending, "\n") } else { text };
         Self { name: name.into(), text, line_breaks: Default::default() }
     }
 

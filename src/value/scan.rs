@@ -105,6 +105,10 @@ impl<'a> Scanner<'a> {
                 _ => return Err(Fault::new(self.position, "This bracket does not match an opening one.")),
             },
             '<' if let Some(length) = heredoc_opener(rest) => (Kind::Open(Group::Heredoc), length),
+            '<' if rest.starts_with("<<") => {
+                return Err(Fault::new(self.position, "A heredoc starts with <<MARKER.")
+                    .advise("Nothing may follow the marker on its line, not even a space."));
+            }
             '0'..='9' => (Kind::Number, number_length(rest)),
             _ if first == '_' || unicode_ident::is_xid_start(first) => {
                 (Kind::Word, rest.len() - rest.trim_start_matches(continues_identifier).len())

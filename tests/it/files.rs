@@ -11,6 +11,7 @@ pub fn savings(text: &str) -> Vec<Vec<u8>> {
         text.trim_end().into(),
         format!("\n\n{text}\n\n").into(),
         text.replace('\n', "\r\n").into(),
+        text.replace('\n', "\r").into(),
         windows.clone().into(),
         windows.encode_utf16().flat_map(u16::to_le_bytes).collect(),
         windows.encode_utf16().flat_map(u16::to_be_bytes).collect(),
@@ -52,7 +53,8 @@ fn every_saving_of_terraform_s_own_files_is_read() {
 #[test]
 fn a_broken_file_gets_its_lines_and_causes_without_its_values() {
     let sandbox = Sandbox::new(shop([]));
-    let cases: [(&str, &[u8], &[&str]); 9] = [
+    let cases: [(&str, &[u8], &[&str]); 10] = [
+        ("a.tfvars", b"a = <<E \nhunter2\nE\n", &["a.tfvars:1", "Nothing may follow"]),
         (
             "a.tfvars",
             b"a = hunter2\nb = 1\nb = \"hunter2\"\n\"c\" = 1\nd {\n}\n",

@@ -103,11 +103,10 @@ fn any_value_reads_back_from_both_formats() {
 fn any_env_value_reads_back_or_is_left_out_for_a_stated_reason() {
     let library = Library::new();
     proptest!(generate::seeded(300), |(text in generate::text())| {
-        // Files are read with their line endings made uniform, so only dotenv's escapes keep a CRLF.
         let fetched = library.fetch([Var::new("NAME", &text).env()]);
         let is_unsafe = text.contains('`') && text.contains(['\'', '\\', '\r']);
         let expected = |is_left_out: bool, text: String| if is_left_out || text.contains('\0') { Json::Null } else { text.into() };
         prop_assert_eq!(&library.round_trip(&fetched, Format::Dotenv)["NAME"], &expected(is_unsafe, text.clone()));
-        prop_assert_eq!(&library.round_trip(&fetched, Format::Shell)["NAME"], &expected(false, text.replace("\r\n", "\n")));
+        prop_assert_eq!(&library.round_trip(&fetched, Format::Shell)["NAME"], &expected(false, text.clone()));
     });
 }
