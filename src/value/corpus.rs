@@ -104,6 +104,16 @@ fn escapes_work_inside_directives() {
     assert!(Value::from_hcl(r#""%{ if true }\q%{ endif }""#).is_err());
 }
 
+/// The result is rounded up to a power of two, where the floats' spacing doubles. The digits are Terraform's.
+#[test]
+fn a_number_is_printed_by_its_own_precision() {
+    let text =
+        Value::from_hcl("1 - 8 * 608e362 * 10000000000000000000000000000000000000000000500000000000000000000000 % 1.2")
+            .unwrap()
+            .to_string();
+    assert!(text.trim_end_matches('0').ends_with("658136677178935"), "{text}");
+}
+
 /// The verdicts are Terraform's.
 #[test]
 fn an_undecided_type_does_not_unify_with_a_collection() {

@@ -120,6 +120,11 @@ impl Value {
         !matches!(self, Self::Unknown(_)) && self.children().all(Self::is_known)
     }
 
+    /// Null or an empty string: what an unfilled template or an unset CI secret gives.
+    pub(crate) fn is_blank(&self) -> bool {
+        self.is_null() || self.as_str() == Some("")
+    }
+
     pub(crate) fn is_null(&self) -> bool {
         matches!(self, Self::Null(_))
     }

@@ -91,9 +91,8 @@ impl Number {
         if exact.is_int() && exact.numerator().bit_len() < BITS {
             return Self::decimal(negative, &exact.numerator().to_string(), 0);
         }
-        let unit = last_place(&exact);
-        let float = round_to(&exact, &unit);
-        let tolerance = unit / UBig::from(2u8);
+        let float = rounded(exact);
+        let tolerance = last_place(&float) / UBig::from(2u8);
         let digits_at = |scale| round_half_even(&(&float / power(10, scale)));
         let identifies = |scale| (RBig::from(digits_at(scale)) * power(10, scale) - &float).abs() <= tolerance;
 
@@ -202,15 +201,14 @@ fn round_half_even(number: &RBig) -> IBig {
     }
 }
 
-fn round_to(number: &RBig, unit: &RBig) -> RBig {
-    unit * round_half_even(&(number / unit))
-}
-
 fn rounded(exact: RBig) -> RBig {
     match exact.cmp(&RBig::ZERO) {
         Ordering::Less => -rounded(-exact),
         _ if exact.is_int() && exact.numerator().bit_len() <= BITS => exact,
-        _ => round_to(&exact, &last_place(&exact)),
+        _ => {
+            let unit = last_place(&exact);
+            &unit * round_half_even(&(exact / &unit))
+        }
     }
 }
 
