@@ -46,9 +46,9 @@ pub use value::{Number, Type, Value};
 /// What the jobs of a [`Session`] take and return. Reading values needs none of these.
 pub mod job {
     pub use crate::compare::audit::{Audit, Finding, Level, Report, Totals};
+    pub use crate::compare::edit::{Edit, Push, Set, TextSource};
     pub use crate::compare::migration::{Choices, Kind};
     pub use crate::compare::plan::{Plan, Step, Target};
-    pub use crate::compare::push::{Edit, Push, Set};
     pub use crate::compare::{Change, ChangeKind};
     pub use crate::format::rules::Rules;
     pub use crate::jobs::diff::Side;

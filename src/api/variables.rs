@@ -102,6 +102,7 @@ impl Client {
             hcl: hcl.unwrap_or(false),
             sensitive,
             description: description.unwrap_or_default(),
+            declared_sensitive: false,
             id: resource.id.clone(),
             version: version_id,
         })

@@ -1,7 +1,7 @@
 //! Writing commands show a plan, then ask.
 
-use super::Terminal;
 use super::page::Page;
+use super::{Terminal, prompt};
 use crate::job::Plan;
 use crate::{Code, Diagnostic, Result};
 
@@ -28,9 +28,10 @@ impl Approval {
             return Ok(());
         } else if !terminal.is_interactive() {
             return Err(refusal("there is no terminal to ask at")
+                .detail("Standard input and standard error must both be one.")
                 .help("Pass --auto-approve, or --dry-run for the plan alone.")
                 .into());
-        } else if !terminal.confirm("Apply this plan?")? {
+        } else if !prompt::confirm("Apply this plan?")? {
             return Err(refusal("the plan was not approved").into());
         }
         let Some(plan) = changed.await? else { return Ok(()) };

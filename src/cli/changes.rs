@@ -14,14 +14,14 @@ const LINE_DIFF_TIME: std::time::Duration = std::time::Duration::from_millis(200
 /// A change as lines, each with its style. Reports without colour take the lines alone.
 pub(super) fn lines(change: &Change) -> Vec<(Style, String)> {
     let name = format!("{}{}", change.subject, change.path);
-    let shown = |value: &Option<Value>| value.as_ref().map_or("(sensitive)".to_owned(), Value::to_string);
+    let shown = |value: &Option<Value>| value.as_ref().map_or("(masked)".to_owned(), Value::to_string);
     let texts = change.before.as_ref().and_then(Value::as_str).zip(change.after.as_ref().and_then(Value::as_str));
     let line = match change.kind {
         ChangeKind::Added => (GREEN, format!("+ {name}: {}", shown(&change.after))),
         ChangeKind::Removed => (RED, format!("- {name}: {}", shown(&change.before))),
         ChangeKind::CannotTell => (DIM, format!("? {name}: cannot tell (sensitive)")),
         ChangeKind::Rewritten => (YELLOW, format!("~ {name}: rewritten (sensitive)")),
-        _ if change.masked && change.path.is_empty() => (YELLOW, format!("~ {name}: (sensitive)")),
+        _ if change.masked && change.path.is_empty() => (YELLOW, format!("~ {name}: (masked)")),
         _ if change.masked => (YELLOW, format!("~ {name}")),
         // Texts that differ only in line endings would look the same line by line.
         _ if let Some((before, after)) =

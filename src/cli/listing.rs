@@ -78,8 +78,7 @@ impl Session {
 
         let through_env: Vec<_> =
             effective.iter().filter(|rivals| rivals.winner.variable.key.starts_with("TF_VAR_")).cloned().collect();
-        let is_stored =
-            |key: &str| effective.iter().any(|rivals| rivals.winner.variable.identity() == (&Category::Terraform, key));
+        let is_stored = |key: &str| Effective::find(effective, &Category::Terraform, key).is_some();
         for (key, assignment) in terraform_values(&through_env, self.module()?, &masking).0 {
             if assignment.via_env && filter.admits(&key) && !is_stored(&key) {
                 let sensitive = !assignment.value.is_known();

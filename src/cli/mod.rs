@@ -7,6 +7,7 @@ mod commands;
 mod flags;
 mod listing;
 mod page;
+mod prompt;
 mod report;
 mod terminal;
 

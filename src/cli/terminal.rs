@@ -3,15 +3,14 @@
 use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 
-use dialoguer::{Confirm, Password};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 
 use super::page::{DIM, PLAIN, Page};
+use super::prompt;
 use crate::format::json;
 use crate::limits::FILE_BYTES;
 use crate::local::files;
-use crate::text::printable;
 use crate::{Diagnostic, Event, Observer, Result};
 
 /// The version of every `--json` document.
@@ -98,23 +97,12 @@ impl Terminal {
         io::stdin().is_terminal() && io::stderr().is_terminal()
     }
 
-    pub fn confirm(&self, question: &str) -> Result<bool> {
-        Confirm::new()
-            .with_prompt(printable(question))
-            .default(false)
-            .wait_for_newline(true)
-            .interact()
-            .map_err(prompt_failure)
-    }
-
     /// `None` for a blank answer, or if there is nobody to ask.
     pub fn ask_hidden(&self, question: &str) -> Result<Option<String>> {
         if !self.is_interactive() {
             return Ok(None);
         }
-        let answer =
-            Password::new().with_prompt(printable(question)).allow_empty_password(true).report(false).interact();
-        Ok(Some(answer.map_err(prompt_failure)?).filter(|answer| !answer.is_empty()))
+        Ok(Some(prompt::hidden(question)?).filter(|answer| !answer.is_empty()))
     }
 
     /// From a hidden prompt on a terminal, else from stdin. `None` if it is blank.
@@ -153,8 +141,4 @@ fn emit(mut stream: impl Write, bytes: &[u8]) -> Result<()> {
         }
         _ => Ok(()),
     }
-}
-
-fn prompt_failure(error: dialoguer::Error) -> crate::Error {
-    files::failure("read from", Path::new("the terminal"), error.into())
 }

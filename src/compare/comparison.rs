@@ -1,12 +1,15 @@
 //! The one comparison of variables and settings, behind diff, push, audit and migrate.
 
 use std::cell::RefCell;
-use std::collections::BTreeMap;
+use std::collections::btree_map::{BTreeMap, IntoValues};
 
 use super::change::{Change, ChangeKind, means_the_same};
 use crate::model::settings::{SETTINGS, Settings};
 use crate::model::{Category, Masking, Module, Variable, looks_secret};
 use crate::value::{Budget, Value};
+
+/// A variable before and after. At least one side is there.
+pub(crate) type Pair<'v> = (Option<&'v Variable>, Option<&'v Variable>);
 
 /// Compares by meaning: after evaluation and, with a module, after conversion.
 pub(crate) struct Comparison<'a> {
@@ -57,7 +60,7 @@ impl<'a> Comparison<'a> {
     fn has_turned_secret(&self, plain: &Variable, omitted: &Variable) -> bool {
         let is_plain =
             plain.text.as_ref().is_some_and(|text| !looks_secret(&plain.key, text)) && !self.masking.hides(plain);
-        is_plain && plain.version.is_none() && omitted.text.is_none() && !omitted.sensitive
+        is_plain && plain.version.is_none() && omitted.is_omitted_as_likely_secret()
     }
 
     /// How a variable's value differs. If either side is masked, both are.
@@ -95,11 +98,18 @@ impl<'a> Comparison<'a> {
         changes
     }
 
-    /// Both sides of every key, sorted by category and key.
+    /// Starts on another workspace or set, which has its own allowance for evaluation.
+    pub fn renew(&self) {
+        self.budget.take();
+    }
+
+    /// Both sides of every key of one workspace or set, sorted by category and key.
     pub fn paired<'v>(
+        &self,
         before: impl IntoIterator<Item = &'v Variable>,
         after: impl IntoIterator<Item = &'v Variable>,
-    ) -> impl Iterator<Item = (Option<&'v Variable>, Option<&'v Variable>)> {
+    ) -> IntoValues<(&'v Category, &'v str), Pair<'v>> {
+        self.renew();
         let mut pairs: BTreeMap<_, _> =
             before.into_iter().map(|variable| (variable.identity(), (Some(variable), None))).collect();
         after

@@ -4,10 +4,10 @@ pub(crate) mod audit;
 mod change;
 pub(crate) mod check;
 mod comparison;
+pub(crate) mod edit;
 pub(crate) mod migration;
 mod misfit;
 pub(crate) mod plan;
-pub(crate) mod push;
 
 pub use change::{Change, ChangeKind};
 pub(crate) use comparison::Comparison;

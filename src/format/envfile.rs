@@ -5,6 +5,7 @@ use std::ops::Range;
 use dotenv::{EnvLoader, EnvSequence};
 
 use super::Format;
+use crate::model::env_policy::is_portable_name;
 use crate::text::is_unprintable;
 use crate::value::Fault;
 
@@ -79,13 +80,37 @@ fn statement_length(format: Format, text: &str) -> usize {
 
 fn shell_pair(statement: &str) -> Result<(String, String), Fault> {
     let words = shlex::split(statement).ok_or(Fault::new(0, "A quote is never closed."))?;
+    if let Some(offset) = shell_syntax(statement) {
+        let fault = Fault::new(offset, "A shell would expand or run this, and tfvarsync never does.");
+        return Err(fault.advise("If it is meant as text, put the value in single quotes."));
+    }
     let pair = match &words[..] {
         [export, pair] if export == "export" => pair.split_once('='),
         [pair] => pair.split_once('='),
         _ => None,
     };
-    pair.map(|(key, value)| (key.to_owned(), value.to_owned()))
+    pair.filter(|(key, _)| is_portable_name(key))
+        .map(|(key, value)| (key.to_owned(), value.to_owned()))
         .ok_or(Fault::new(0, "Expected a line of the form export NAME='value'."))
+}
+
+/// Where a shell would first see more than quoted text.
+fn shell_syntax(statement: &str) -> Option<usize> {
+    let (mut quote, mut escaped) = (None, false);
+    for (index, c) in statement.char_indices() {
+        match (quote, c) {
+            _ if std::mem::take(&mut escaped) => {}
+            (Some(open), _) if c == open => quote = None,
+            (Some('\''), _) => {}
+            (_, '\\') => escaped = true,
+            (None, '\'' | '"') => quote = Some(c),
+            (None, '#') if statement[..index].ends_with([' ', '\t']) => break,
+            (None, '~') if statement[..index].ends_with(['=', ':']) => return Some(index),
+            (None, ';' | '&' | '|' | '<' | '>' | '(' | ')') | (_, '$' | '`') => return Some(index),
+            _ => {}
+        }
+    }
+    None
 }
 
 fn dotenv_pair(statement: &str) -> Result<(String, String), Fault> {

@@ -7,9 +7,10 @@ use md5::{Digest, Md5};
 use serde::{Deserialize, Serialize};
 
 use super::{Format, VariableFile, envfile, json};
-use crate::model::{Assignment, Assignments, KeyFilter};
+use crate::model::{Assignment, Assignments, KeyFilter, Location};
 use crate::text::{hex, printable};
 use crate::value::{Type, Value, render};
+use crate::{Code, Diagnostic};
 
 const RECORD_PREFIX: &str = "# tfvarsync: ";
 const PLACEHOLDER_INFIX: &str = " = <unknown ";
@@ -160,8 +161,8 @@ fn text_checksum(text: &str) -> String {
     let is_placeholder = |line: &str| line.starts_with("# ") && line.contains(PLACEHOLDER_INFIX) && line.ends_with('>');
     let lines = text
         .lines()
-        .map(str::trim)
-        .filter(|line| !line.is_empty() && !line.starts_with(RECORD_PREFIX) && !is_placeholder(line));
+        .map(str::trim_end)
+        .filter(|line| !line.is_empty() && !line.starts_with(RECORD_PREFIX) && !is_placeholder(line.trim_start()));
     hex(&lines.fold(Md5::new(), |hash, line| hash.chain_update(line).chain_update("\n")).finalize())
 }
 
@@ -170,6 +171,13 @@ fn value_checksum<'a>(values: impl Iterator<Item = (&'a String, &'a Assignment)>
 }
 
 impl VariableFile {
+    /// A warning if the file was pulled from another workspace than the one that it is used for.
+    pub(crate) fn pulled_elsewhere(&self, location: &Location) -> Option<Diagnostic> {
+        let source = &self.record.as_ref().filter(|record| record.source != location.to_string())?.source;
+        let summary = format!("{} was pulled from {source}, not from {location}", self.source.name);
+        Some(Diagnostic::warning(Code::Overridden, summary))
+    }
+
     pub(crate) fn filled(&self) -> Filled {
         let spans =
             self.spans.iter().filter(|(key, _)| self.record.as_ref().is_some_and(|record| record.has_placeholder(key)));

@@ -67,7 +67,7 @@ impl Secrets {
     }
 
     pub fn add(&mut self, holder: &Holder, category: &Category, values: impl IntoIterator<Item = (String, Value)>) {
-        let filled = values.into_iter().filter(|(_, value)| !value.is_null() && value.as_str() != Some(""));
+        let filled = values.into_iter().filter(|(_, value)| !value.is_blank());
         self.0.extend(filled.map(|(key, value)| ((holder.clone(), category.clone(), key), value)));
     }
 

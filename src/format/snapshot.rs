@@ -90,6 +90,8 @@ struct VariableEntry {
     #[serde(default, skip_serializing_if = "is_default")]
     sensitive: bool,
     #[serde(default, skip_serializing_if = "is_default")]
+    declared_sensitive: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
     description: String,
     #[serde(skip_serializing_if = "is_default")]
     version_id: Option<String>,
@@ -146,14 +148,17 @@ pub(crate) fn render(organization: Organization) -> String {
 
 /// A readable variable's version would change the file with every idle write, so only a secret's is kept.
 fn entries(variables: Vec<Variable>) -> Vec<VariableEntry> {
-    let entry = |Variable { key, category, text, hcl, sensitive, description, version, .. }| VariableEntry {
-        version_id: version.filter(|_| text.is_none()),
-        key,
-        category,
-        value: text,
-        hcl,
-        sensitive,
-        description,
+    let entry = |Variable { key, category, text, hcl, sensitive, declared_sensitive, description, version, .. }| {
+        VariableEntry {
+            version_id: version.filter(|_| text.is_none()),
+            key,
+            category,
+            value: text,
+            hcl,
+            sensitive,
+            declared_sensitive,
+            description,
+        }
     };
     variables.into_iter().map(entry).collect()
 }
@@ -187,9 +192,12 @@ fn organization(document: Document) -> Result<Organization, String> {
         parts: document.includes,
         ..Organization::empty(document.host, &document.organization, selection)
     };
+    let mut ids = BTreeSet::new();
     for (name, entry) in document.workspaces {
         if !Address::is_name(&name) {
             return Err(format!("\"{name}\" cannot be the name of a workspace."));
+        } else if !entry.id.is_empty() && !ids.insert(entry.id.clone()) {
+            return Err(format!("\"{name}\" has the id of another workspace."));
         }
         let setting = |(name, value): (String, Json)| {
             Ok((Setting::named(&name).ok_or_else(|| format!("There is no setting \"{name}\"."))?, value))
@@ -229,16 +237,20 @@ fn organization(document: Document) -> Result<Organization, String> {
 }
 
 fn variables(entries: Vec<VariableEntry>) -> Result<Vec<Variable>, String> {
-    let variable = |VariableEntry { key, category, value, hcl, sensitive, description, version_id }| Variable {
-        key,
-        category,
-        text: value.filter(|_| !sensitive),
-        hcl,
-        sensitive,
-        description,
-        id: String::new(),
-        version: version_id,
-    };
+    let variable =
+        |VariableEntry { key, category, value, hcl, sensitive, declared_sensitive, description, version_id }| {
+            Variable {
+                key,
+                category,
+                text: value.filter(|_| !sensitive),
+                hcl,
+                sensitive,
+                declared_sensitive,
+                description,
+                id: String::new(),
+                version: version_id,
+            }
+        };
     let mut variables: Vec<_> = entries.into_iter().map(variable).collect();
     variables.sort_by(|a, b| a.identity().cmp(&b.identity()));
     variables.shrink_to_fit();

@@ -36,7 +36,7 @@ impl Format {
             Some("json") => Self::Json,
             Some("sh" | "envrc") => Self::Shell,
             Some("env" | "dotenv") => Self::Dotenv,
-            _ if name.starts_with(".env.") => Self::Dotenv,
+            Some(extension) if extension != "tfvars" && name.starts_with(".env.") => Self::Dotenv,
             _ => Self::Tfvars,
         }
     }
@@ -96,8 +96,11 @@ impl VariableFile {
             Format::Json => reader.read_body(Syntax::Json),
             Format::Dotenv | Format::Shell => reader.read_env(format),
         }
-        let Reader { values, spans, problems, .. } = reader;
+        let Reader { mut values, spans, problems, .. } = reader;
         Error::check(problems)?;
+        for (key, assignment) in &mut values {
+            assignment.is_secret = record.as_ref().is_some_and(|record| record.has_placeholder(key));
+        }
         Ok(Self { source, format, values, spans, record })
     }
 

@@ -78,7 +78,7 @@ impl Session {
         if let (Side::Workspace(left), Side::Workspace(right)) = (left, right) {
             comparison.shares_versions =
                 left.workspace.id == right.workspace.id && left.location.host == right.location.host;
-            let pairs = Comparison::paired(left.winners(), right.winners());
+            let pairs = comparison.paired(left.winners(), right.winners());
             let variables = pairs.flat_map(|(before, after)| comparison.variable(before, after));
             return Ok(variables
                 .chain(Comparison::settings(&left.workspace.settings, &right.workspace.settings))
@@ -104,7 +104,7 @@ impl Session {
         };
         let [before, after] = [left, right].map(|side| self.variables(side, &category));
         let (before, after) = (before?, after?);
-        let changes = Comparison::paired(&before, &after).flat_map(|pair| match pair {
+        let changes = comparison.paired(&before, &after).flat_map(|pair| match pair {
             (Some(variable), _) | (_, Some(variable)) if !is_comparable(&variable.key) => Vec::new(),
             // Leaving a secret out of a file is the only way to write it, not a difference.
             (Some(only), None) | (None, Some(only)) if only.text.is_none() => {

@@ -5,8 +5,8 @@ use super::execute::{Applied, Executor};
 use super::stop::Stop;
 use crate::api::{Absent, Client};
 use crate::compare::Comparison;
+use crate::compare::edit::{Edit, Store};
 use crate::compare::plan::{Plan, Target};
-use crate::compare::push::{Edit, Store};
 use crate::model::Names;
 use crate::model::settings::Reference;
 use crate::model::{Address, Location, VariableSet};
@@ -50,8 +50,10 @@ impl Session {
         is_verification: bool,
     ) -> Result<PreparedEdit<'a>> {
         let (module, masking, mut names) = (self.module()?, self.masking()?, Names::default());
+        // A set serves other modules too, and a value that is given outright is stored as given.
+        let converts = matches!((destination, edit), (Destination::Workspace(_), Edit::Push(_)));
         let plan = |target, own, effective| {
-            Store { target, own, effective, module, comparison: Comparison::new(module, &masking) }
+            Store { target, own, effective, module, comparison: Comparison::new(module.filter(|_| converts), &masking) }
                 .plan(edit, is_verification)
         };
         let (fetched, set);
@@ -60,7 +62,11 @@ impl Session {
                 fetched = self.fetch(address.as_ref()).await?;
                 let Location { host, organization, name } = fetched.location.clone();
                 names.insert(Reference::Workspace, &fetched.workspace.id, &name);
-                (plan(Target::Workspace(name), &fetched.workspace.variables, fetched.effective())?, host, organization)
+                let mut plan = plan(Target::Workspace(name), &fetched.workspace.variables, fetched.effective())?;
+                if let Edit::Push(push) = edit {
+                    plan.notes.extend(push.files.iter().filter_map(|file| file.pulled_elsewhere(&fetched.location)));
+                }
+                (plan, host, organization)
             }
             Destination::Set(name) => {
                 let (organization, host) = (self.find_organization(None)?.value, self.find_host(None)?.value);
@@ -100,7 +106,10 @@ impl PreparedEdit<'_> {
         };
         let mut applied = executor.run(self.plan.steps).await;
         match self.session.plan_edit(self.destination, self.edit, true).await {
-            Ok(remaining) => applied.verify(&remaining.plan),
+            Ok(remaining) => {
+                applied.verify(&remaining.plan);
+                applied.add_unplanned(remaining.plan);
+            }
             Err(error) => applied.unverified = Some(error),
         }
         applied

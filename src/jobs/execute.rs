@@ -47,6 +47,16 @@ impl Applied {
         self.failed.extend(undone);
         self.done.extend(landed.into_iter().map(|(step, _)| step));
     }
+
+    /// Counts as failed what a fresh plan asks for and the first did not.
+    pub(super) fn add_unplanned(&mut self, remaining: Plan) {
+        let planned: BTreeSet<_> =
+            self.done.iter().chain(self.failed.iter().map(|(step, _)| step)).map(Step::identity).collect();
+        let unplanned: Vec<_> =
+            remaining.steps.into_iter().filter(|step| !planned.contains(&step.identity())).collect();
+        let problem = Diagnostic::error(Code::Conflict, "This became necessary while the plan was being applied");
+        self.failed.extend(unplanned.into_iter().map(|step| (step, problem.clone().into())));
+    }
 }
 
 pub(super) struct Executor<'a, 's> {

@@ -6,7 +6,7 @@ use super::Session;
 use crate::api::{Absent, Client, Listed, Owner};
 use crate::local::Workspaces;
 use crate::model::settings::Reference;
-use crate::model::{Address, Fetched, Location, Variable, VariableSet, Workspace, resolve};
+use crate::model::{Address, Effective, Fetched, Location, Variable, VariableSet, Workspace, resolve};
 use crate::text::did_you_mean;
 use crate::{Code, Diagnostic, Error, Result};
 
@@ -126,10 +126,8 @@ impl Client {
         // Whether the server's list honours priority is not documented. Unless the stranger has
         // beaten a workspace variable, it may be an ordinary set's, which a priority set beats.
         for stranger in &mut unlisted {
-            let rivals = effective
-                .binary_search_by(|rivals| rivals.winner.variable.identity().cmp(&stranger.identity()))
-                .map(|index| &effective[index]);
-            if rivals.is_ok_and(|rivals| {
+            let rivals = Effective::find(&effective, &stranger.category, &stranger.key);
+            if rivals.is_some_and(|rivals| {
                 rivals.winner.has_priority() && !rivals.candidates().any(|candidate| candidate.is_own())
             }) {
                 (stranger.text, stranger.hcl) = (None, true);

@@ -9,8 +9,8 @@ use crate::format::pulled::{Filled, Record};
 use crate::format::{Format, VariableFile, envfile};
 use crate::limits::RESPONSE_BYTES;
 use crate::local::{exposure, files};
-use crate::model::{Assignments, Category, Fetched, KeyFilter, Masking, terraform_values};
-use crate::text::listed;
+use crate::model::{Assignments, Category, Fetched, KeyFilter, Masking, glob_matches, terraform_values};
+use crate::text::{did_you_mean, listed};
 use crate::value::scan::is_identifier;
 use crate::{Code, Diagnostic, Error, Result};
 
@@ -56,6 +56,7 @@ impl Session {
             Category::Terraform => self.terraform_export(fetched, &filter)?,
             _ => env_export(fetched, &filter, request, format),
         };
+        warnings.extend(unmatched_globs(fetched, &filter, &values));
         let record = Record::new(fetched.location.to_string(), format, filter, left_out);
         let filled = path.map(|path| typed_in(path, &record, &values, request.force)).transpose()?.unwrap_or_default();
         let text = record.render(&values, &filled);
@@ -129,6 +130,16 @@ impl Session {
         });
         Ok(export)
     }
+}
+
+fn unmatched_globs(fetched: &Fetched, filter: &KeyFilter, values: &Assignments) -> Vec<Diagnostic> {
+    let keys = || fetched.winners().map(|variable| variable.key.as_str());
+    let unmatched = filter.only.iter().filter(|glob| !values.keys().any(|key| glob_matches(glob, key)));
+    let warning = |glob: &String| {
+        Diagnostic::warning(Code::NotFound, format!("--only {glob} matches nothing that this file can hold"))
+            .help_if(did_you_mean(glob, keys().filter(|key| key != glob)))
+    };
+    unmatched.map(warning).collect()
 }
 
 fn unread_tf_vars(fetched: &Fetched, values: &Assignments, filter: &KeyFilter) -> Vec<Diagnostic> {

@@ -10,7 +10,7 @@ use crate::compare::audit::{self, Audit, Report};
 use crate::format::snapshot;
 use crate::limits::SNAPSHOT_BYTES;
 use crate::local::files;
-use crate::model::{Address, Fetched, Organization, Part, Selection};
+use crate::model::{Address, Fetched, Organization, Part, Selection, looks_secret};
 use crate::text::{counted, did_you_mean, listed};
 use crate::{Code, Diagnostic, Error, Result};
 
@@ -147,7 +147,8 @@ impl Session {
             in_workspaces.chain(organization.sets.iter_mut().map(|set| (set.name.to_string(), &mut set.variables)))
         {
             for variable in variables.iter_mut().filter(|variable| variable.text.is_some() && masking.hides(variable)) {
-                variable.text = None;
+                variable.declared_sensitive =
+                    !variable.text.take().is_some_and(|text| looks_secret(&variable.key, &text));
                 omitted.push(format!("{} in {holder}", variable.subject()));
             }
         }

@@ -81,10 +81,12 @@ pub(crate) async fn find(host: &Host, environment: &Environment, configs: &[(Too
         Err(error) => remarks.push(error.brief()),
     }
     remarks.dedup();
-    let problem = Diagnostic::error(Code::NoToken, format!("No token for {host}")).help(format!(
-        "Run `tfvarsync login --hostname {host}` or `terraform login {host}`, or set {}.",
-        host.token_variable()
-    ));
+    // No shell can set a name with a port's colon in it.
+    let variables = Some(host.token_variable())
+        .filter(|name| !name.contains(':'))
+        .unwrap_or(format!("TFE_TOKEN and TFE_HOSTNAME={host}"));
+    let problem = Diagnostic::error(Code::NoToken, format!("No token for {host}"))
+        .help(format!("Run `tfvarsync login --hostname {host}` or `terraform login {host}`, or set {variables}."));
     Err(if remarks.is_empty() { problem } else { problem.detail(remarks.join("\n")) }.into())
 }
 

@@ -9,7 +9,9 @@ use crate::limits::FILE_BYTES;
 use crate::{Code, Diagnostic, Error, Result};
 
 pub(crate) fn failure(action: &str, path: &Path, error: io::Error) -> Error {
-    Diagnostic::error(Code::Io, format!("Cannot {action} {}", path.display())).detail(error.kind()).into()
+    // The kind says less than the system's own words, but a wrapped error's text may name a temporary file.
+    let cause = if error.raw_os_error().is_some() { error.to_string() } else { error.kind().to_string() };
+    Diagnostic::error(Code::Io, format!("Cannot {action} {}", path.display())).detail(cause).into()
 }
 
 pub(crate) fn read(path: &Path) -> Result<Source> {

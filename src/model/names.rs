@@ -54,7 +54,12 @@ impl Names {
     }
 
     pub fn id(&self, kind: Reference, name: &str) -> Result<String> {
-        self.ids.get(&(kind, name.to_owned())).cloned().ok_or_else(|| absent(format!("{} \"{name}\"", kind.noun())))
+        let unlisted = || kind.is_id(name).then(|| name.to_owned());
+        self.ids
+            .get(&(kind, name.to_owned()))
+            .cloned()
+            .or_else(unlisted)
+            .ok_or_else(|| absent(format!("{} \"{name}\"", kind.noun())))
     }
 
     pub fn set_id(&self, name: &SetName) -> Result<String> {
@@ -73,7 +78,13 @@ impl Names {
     }
 
     /// Replaces the IDs in the workspace's settings and team access by names.
-    pub fn spell_out(&self, workspace: &mut Workspace) {
+    pub fn spell_out(&mut self, workspace: &mut Workspace) {
+        // What a workspace refers to exists, even if it may not be listed.
+        for (kind, id) in workspace.references() {
+            if self.find(kind, id).is_none() {
+                self.insert(kind, id, id);
+            }
+        }
         let ids = workspace
             .settings
             .iter()

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{Variable, VariableSet, Workspace};
+use super::{Category, Variable, VariableSet, Workspace};
 
 /// Where a value comes from.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -85,6 +85,13 @@ pub struct Effective<'a> {
 }
 
 impl<'a> Effective<'a> {
+    /// `all` is sorted, as [`resolve`] returns it.
+    pub(crate) fn find<'s>(all: &'s [Self], category: &Category, key: &str) -> Option<&'s Self> {
+        all.binary_search_by(|rivals| rivals.winner.variable.identity().cmp(&(category, key)))
+            .ok()
+            .map(|index| &all[index])
+    }
+
     pub(crate) fn candidates(&self) -> impl Iterator<Item = &Candidate<'a>> {
         [&self.winner].into_iter().chain(&self.hidden)
     }
@@ -131,7 +138,7 @@ pub(crate) fn resolve<'a>(workspace: &'a Workspace, sets: &'a [VariableSet]) -> 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::{Category, SetName};
+    use crate::model::SetName;
 
     fn variable(text: &str) -> Variable {
         Variable { key: "k".into(), text: Some(text.into()), ..Variable::default() }

@@ -177,6 +177,21 @@ impl Reference {
         }
     }
 
+    /// Whether `text` has the form of one of HashiCorp's IDs for this kind.
+    pub fn is_id(self, text: &str) -> bool {
+        let prefix = match self {
+            Self::Project => "prj-",
+            Self::AgentPool => "apool-",
+            Self::SshKey => "sshkey-",
+            Self::OauthToken => "ot-",
+            Self::GithubApp => "ghain-",
+            Self::Team => "team-",
+            Self::Workspace => "ws-",
+        };
+        text.strip_prefix(prefix)
+            .is_some_and(|rest| rest.len() == 16 && rest.chars().all(|c| c.is_ascii_alphanumeric()))
+    }
+
     pub fn noun(self) -> &'static str {
         match self {
             Self::Project => "project",

@@ -73,6 +73,8 @@ pub struct Variable {
     pub sensitive: bool,
     /// Its description, which may be empty.
     pub description: String,
+    /// Whether a snapshot leaves its text out because a module declares it sensitive.
+    pub(crate) declared_sensitive: bool,
     pub(crate) id: String,
     /// Changes on every write, which is all that can be known of a secret.
     pub(crate) version: Option<String>,
@@ -108,6 +110,10 @@ impl Variable {
 
     pub(crate) fn subject(&self) -> String {
         self.category.subject(&self.key)
+    }
+
+    pub(crate) fn is_omitted_as_likely_secret(&self) -> bool {
+        self.text.is_none() && !self.sensitive && !self.declared_sensitive
     }
 
     /// The flag has no effect outside the `terraform` category.

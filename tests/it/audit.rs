@@ -216,5 +216,34 @@ fn every_slip_in_the_rules_gets_a_suggestion() {
         .warns("Did you mean \"auto-apply\"?")
         .warns("r.hcl:4");
     outcome.warns("must be a bool").warns("Did you mean \"required\"?").warns("must be a list of strings");
-    sandbox.run("audit shop --rules r.hcl --out r.hcl").fails("an input of this audit");
+    sandbox.run("audit shop --rules r.hcl --out r.hcl").fails("It is not an audit report");
+    for name in ["a.txt", "a.json", "a.md", "a.xml", "a.html"].repeat(2) {
+        sandbox.run(&format!("audit shop --out {name}")).exits(0);
+    }
+}
+
+#[test]
+fn a_module_s_masking_and_a_large_organization_invent_no_drift() {
+    let grid = "[for a in [0,1,2,3,4,5,6,7,8,9] : [for b in [0,1,2,3,4,5,6,7,8,9] : a * b]]";
+    let mut world = World::new();
+    for index in 0..700 {
+        world.add_workspace(&format!("w{index}"), [Var::new("grid", grid).hcl(), Var::new("declared", "x")]);
+    }
+    let sandbox = Sandbox::new(world);
+    sandbox.run("snapshot '*' --out base.json").exits(0);
+    sandbox.server.world().workspaces.iter_mut().for_each(|workspace| workspace.var("grid").write(&format!("{grid} ")));
+    sandbox
+        .write("module/main.tf", "variable declared { sensitive = true }")
+        .run("-C module snapshot '*' --out ../now.json")
+        .exits(0);
+    sandbox.run("audit now.json --baseline base.json --strict").exits(0);
+}
+
+#[test]
+fn a_glob_ignores_variables_and_only_a_name_ignores_a_setting() {
+    let sandbox = Sandbox::new(base());
+    sandbox.run("snapshot a --out base.json").exits(0);
+    configure(&mut sandbox.server.world(), json!({ "auto-apply": true }));
+    sandbox.run("audit a --baseline base.json --ignore 'a*'").exits(2);
+    sandbox.run("audit a --baseline base.json --ignore auto-apply").exits(0);
 }

@@ -5,6 +5,7 @@ use serde_json::json;
 
 use crate::sandbox::{Sandbox, shop};
 
+#[cfg(unix)]
 impl Sandbox {
     /// The token that a request carries, which the server refuses, naming `source`.
     #[track_caller]

@@ -100,7 +100,7 @@ fn two_workspaces_on_two_hosts_differ_in_flags_env_and_settings_but_not_in_ids()
     let expected = [
         "~ var.a (hcl): false -> true",
         "~ var.a (description): \"\" -> \"d\"",
-        "- var.s: (sensitive)",
+        "- var.s: (masked)",
         "~ env.E: \"1\" -> \"2\"",
         "~ auto-apply: false -> true",
         "5 differences.",

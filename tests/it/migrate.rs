@@ -150,7 +150,7 @@ fn everything_moves_between_different_servers_and_a_rerun_writes_nothing() {
         pair.sandbox.run(&pair.line("--state --secrets secrets.hcl --dry-run")).exits(2).prints("create the workspace");
         assert!(pair.target_writes().is_empty());
 
-        pair.migrate("--state --secrets secrets.hcl").exits(0).prints("matches the source");
+        pair.migrate("--state --secrets secrets.hcl").exits(0).prints("match the source.");
         pair.assert_equal();
         let (source_log, target_log) = (pair.sandbox.server.take_log(), pair.target.take_log());
         assert!(source_log.iter().all(|request| !request.is_write() && request.token.as_deref() != Some(TARGET_TOKEN)));
@@ -452,7 +452,7 @@ fn a_version_1_snapshot_is_restored_whole() {
         .write("v1.json", crate::snapshot::VERSION_1)
         .write("secrets/shop.tfvars", "password = \"p\"\napi_token = \"t\"");
     pair.sandbox
-        .run(&format!("migrate v1.json '{}/next/*' --secrets secrets --auto-approve", pair.target.host()))
+        .run(&format!("migrate v1.json '{}/next/*' --secrets secrets --no-state --auto-approve", pair.target.host()))
         .exits(0);
     let restored = portrait(&pair.target.world(), "next");
     let (shop, network) = (&restored["workspaces"]["shop"], &restored["workspaces"]["network"]);
@@ -466,4 +466,106 @@ fn a_version_1_snapshot_is_restored_whole() {
         json!([{ "developers": { "access": "plan" } }, [["network"], []], [[], ["shop"]], null])
     );
     assert_eq!(restored["sets"][1], json!(["policy", "Shop", false, true, ["Shop"], ["shop"], { "size": "large" }]));
+}
+
+#[test]
+fn without_its_state_a_workspace_goes_live_only_if_that_is_said() {
+    let pair = Pair::on_hcp(furnished(), vacant());
+    pair.migrate("--state --only settings").fails("leaves state out");
+    pair.migrate("--only settings,vcs").exits(2).prints("It has no state");
+    pair.sandbox.run("snapshot '*' --include triggers --out all.json").exits(0);
+    let restore = format!("migrate all.json '{}/next/*' --secrets secrets.hcl --auto-approve", pair.target.host());
+    pair.sandbox.run(&restore).exits(2).prints("It has no state");
+    let writes = pair.target_writes().concat();
+    assert!(!writes.contains("vcs-repo") && !writes.contains("run-triggers"));
+    pair.sandbox.run(&format!("{restore} --no-state")).exits(0);
+}
+
+#[test]
+fn a_value_that_the_target_s_sets_override_is_outstanding_even_if_secret() {
+    for theirs in [Var::new("password", "theirs").sensitive(), Var::new("zones", "theirs")] {
+        let mut target = vacant();
+        let set = target.add_set("next/policy", [theirs]);
+        (set.global, set.priority) = (true, true);
+        let pair = Pair::on_hcp(furnished(), target);
+        pair.migrate("--state --secrets secrets.hcl")
+            .exits(2)
+            .prints("than on the source, from priority set \"policy\"");
+        assert!(!pair.target_writes().concat().contains("vcs-repo"));
+    }
+}
+
+#[test]
+fn a_restore_keeps_names_and_identities_apart() {
+    let sandbox = Sandbox::new(sample());
+    sandbox.run("snapshot 'acme/shop-*' --out shop.json").exits(0);
+    sandbox.run("migrate shop.json 'acme/shop-*' --auto-approve").exits(0).prints("Nothing to write");
+    for (from, to) in [("shop-dev", "x"), ("shop-prod", "shop-dev"), ("x", "shop-prod")] {
+        sandbox.server.world().workspace(from).name = to.into();
+    }
+    sandbox.run("migrate shop.json 'acme/*' --auto-approve").fails("The snapshot's shop-dev is now named shop-prod");
+    sandbox.run("migrate dns NETWORK-prod --auto-approve").fails("only in case");
+    assert!(sandbox.writes().is_empty());
+}
+
+#[test]
+fn a_restore_calls_off_a_destroy_and_owns_up_to_what_it_cannot_undo() {
+    let mut world = shop([Var::new("api_token", "old")]);
+    world.add_set("idle", [Var::new("a", "1")]);
+    let sandbox = Sandbox::new(world);
+    sandbox.run("snapshot '*' --out base.json").exits(0);
+    let mut world = sandbox.server.world();
+    world.set("idle").vars[0].write("2");
+    world
+        .workspace("shop")
+        .configure(json!({ "auto-destroy-at": "2030-01-01T00:00:00Z" }))
+        .var("api_token")
+        .write("new");
+    world.workspace("shop").tags.insert("extra".into());
+    drop(world);
+    sandbox
+        .run("migrate base.json '*' --auto-approve")
+        .exits(2)
+        .prints("var.api_token was written since")
+        .prints("tag extra");
+    let mut world = sandbox.server.world();
+    assert_eq!(
+        (world.workspace("shop").settings["auto-destroy-at"].clone(), world.set("idle").vars[0].value.as_str()),
+        (Json::Null, "1")
+    );
+}
+
+#[test]
+fn a_rerun_converges_when_things_are_taken_away_at_the_source() {
+    let mut source = furnished();
+    source.workspace("shop").configure(json!({ "file-triggers-enabled": false })).settings.remove("trigger-patterns");
+    source.workspace("shop").settings["vcs-repo"]["tags-regex"] = json!("^v");
+    let pair = Pair::on_hcp(source, vacant());
+    pair.migrate("--state --secrets secrets.hcl").exits(0);
+    let mut source = pair.sandbox.server.world();
+    let workspace = source.workspace("shop").configure(json!({ "file-triggers-enabled": true }));
+    (workspace.settings["vcs-repo"]["tags-regex"], workspace.notifications[0].1["triggers"]) = (Json::Null, json!([]));
+    drop(source);
+    pair.migrate("--state").exits(0);
+    pair.assert_equal();
+
+    pair.sandbox.server.world().workspace("shop").settings.remove("vcs-repo");
+    pair.migrate("--state").exits(0).prints("it stays connected");
+}
+
+#[test]
+fn what_the_token_cannot_list_is_reached_by_id() {
+    let (mut source, mut target) = (shop([]), vacant());
+    source.workspace("shop").ssh_key = Some(source.add_named("ssh-keys", "deploy"));
+    target
+        .named
+        .iter_mut()
+        .filter(|named| named.kind == "ssh-keys")
+        .for_each(|key| key.id = "sshkey-0123456789abcdef".into());
+    let pair = Pair::on_hcp(source, target);
+    pair.target.inject(Fault::new(Effect::Status(404)).on("GET").on("/ssh-keys"));
+    pair.migrate("").fails("SSH key \"deploy\"");
+    pair.sandbox.write("map.hcl", "ssh_keys = { deploy = \"sshkey-0123456789abcdef\" }");
+    pair.migrate("--map map.hcl").exits(0);
+    pair.assert_equal();
 }

@@ -315,3 +315,90 @@ fn at_a_terminal_the_plan_is_confirmed_and_must_still_hold() {
         assert_eq!(sandbox.stored("shop"), json!({ "a": expected }));
     }
 }
+
+#[test]
+fn a_blank_or_a_slip_costs_no_secret() {
+    let sandbox = Sandbox::new(shop([Var::new("s", "kept").sensitive()]));
+    for blank in ["s = \"\"", "s = null"] {
+        sandbox.write("f.tfvars", blank).run(&format!("{PUSH} --update-secrets")).fails("would replace a secret");
+    }
+    sandbox
+        .write("f.tfvars", "signing = \"x\"")
+        .run(&format!("{PUSH} --sensitive singing"))
+        .fails("Did you mean \"signing\"?");
+    assert!(sandbox.writes().is_empty());
+}
+
+#[test]
+fn what_was_typed_for_a_placeholder_stays_secret_elsewhere() {
+    let mut world = shop([]);
+    world.add_workspace("prod", [Var::new("seed", "stored").sensitive()]);
+    let sandbox = Sandbox::new(world);
+    sandbox.run("pull -w prod --out f.tfvars").exits(0);
+    sandbox.write("f.tfvars", sandbox.read("f.tfvars") + "seed = \"plainword\"\n");
+    sandbox.run("diff shop f.tfvars").exits(2).never("plainword");
+    sandbox.run(PUSH).exits(0).prints("was pulled from").never("plainword");
+    assert_eq!(sandbox.stored("shop"), json!({ "seed": "plainword | sensitive" }));
+}
+
+#[test]
+fn a_value_is_not_left_to_an_env_variable_that_the_same_push_deletes() {
+    let sandbox = Sandbox::new(shop([Var::new("TF_VAR_a", "1").env()]));
+    sandbox
+        .write("f.tfvars", "a = \"1\"")
+        .write("f.env", "B=2")
+        .run(&format!("{PUSH} --var-file f.env --prune"))
+        .exits(0);
+    assert_eq!(sandbox.stored("shop"), json!({ "a": "1", "B": "2 | env" }));
+}
+
+#[test]
+fn set_takes_no_input_that_may_be_meant_for_something_else() {
+    let sandbox = Sandbox::new(shop([Var::new("a", "1"), Var::new("s", "2").sensitive()]));
+    for (input, flags) in [("echo done\n", "a --description d"), ("s\n", "a --sensitive"), ("a\n", "s --sensitive")] {
+        sandbox.pipe(input, &format!("set -w shop --auto-approve {flags}")).fails("--value-file -");
+    }
+    sandbox.pipe("", "set -w shop --auto-approve a --sensitive --value-file -").fails("is empty");
+    assert!(sandbox.writes().is_empty());
+    sandbox.pipe("3\n", "set -w shop --auto-approve a --sensitive --value-file -").exits(0);
+    sandbox.pipe("4\n", "set -w shop --auto-approve s --sensitive").exits(0);
+    assert_eq!(sandbox.stored("shop"), json!({ "a": "3 | sensitive", "s": "4 | sensitive" }));
+}
+
+#[test]
+fn set_stores_what_was_typed_where_it_was_meant() {
+    let mut world = shop([Var::new("version", "1.19").hcl()]);
+    world.add_set("all", [Var::new("seed", "x").sensitive()]).global = true;
+    let sandbox = Sandbox::new(world);
+    let set = |rest: &str| format!("set -w shop --auto-approve {rest}");
+    sandbox.run(&set("version 1.20")).fails("--no-hcl");
+    sandbox.run(&set("var.version 2")).fails("Write it as version");
+    sandbox.run(&set("seed exposed")).fails("must not be on a command line");
+    sandbox.run(&set("version 1.20 --no-hcl")).exits(0);
+    sandbox.pipe("y", &set("seed")).exits(0);
+    assert_eq!(sandbox.stored("shop"), json!({ "version": "1.20", "seed": "y | sensitive" }));
+}
+
+#[test]
+fn a_shell_file_that_a_shell_would_read_otherwise_is_refused() {
+    let sandbox = Sandbox::new(shop([]));
+    for line in ["export A=1;B=2", "export A=$HOME/x", "export A=\"`id`\"", "A=~/x", "A+=1"] {
+        sandbox.write("f.sh", line).run("push -w shop --var-file f.sh --auto-approve").fails("f.sh:1");
+    }
+    sandbox.write("f.sh", "export A='$x;'\"\\$y\" # $z").run("push -w shop --var-file f.sh --auto-approve").exits(0);
+    assert_eq!(sandbox.stored("shop"), json!({ "A": "$x;$y | env" }));
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+#[ignore = "needs util-linux's script"]
+fn the_hidden_prompt_takes_a_paste_whole_or_not_at_all() {
+    let (sandbox, long) = (Sandbox::new(shop([])), "k".repeat(6000));
+    for (keys, status) in [(format!("{long}x\x7f\r"), 0), ("BEGIN\rbody\rEND\r".into(), 1), ("abc\x03".into(), 1)] {
+        sandbox.write("../screen", "");
+        let mut terminal = sandbox.at_terminal("set -w shop s --sensitive --auto-approve");
+        sandbox.answer(&mut terminal, "Value for var.s", &keys);
+        crate::sandbox::finish(terminal).exits(status).never("kkk").never("body");
+        assert_eq!(sandbox.stored("shop"), json!({ "s": format!("{long} | sensitive") }));
+    }
+}

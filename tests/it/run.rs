@@ -62,7 +62,8 @@ fn env_variables_are_exported_by_the_rules() {
         .exits(0)
         .never("evil")
         .never("ABSENT=")
-        .never("UNRELATED");
+        .never("UNRELATED=")
+        .warns("UNRELATED is not used");
     let outcome = ["REGION=stored", "KEPT=shell", "MINE=shell", "FILED=file", "TF_LOG=off"]
         .iter()
         .fold(outcome, |outcome, line| outcome.prints(line));
@@ -162,4 +163,45 @@ fn many_signals_reach_the_child_as_one_interrupt() {
 #[test]
 fn death_by_signal_is_reported_as_a_shell_would() {
     Sandbox::new(shop([])).run("run -w shop -- sh -c 'kill -KILL $$'").exits(137);
+}
+
+#[test]
+fn a_secret_is_supplied_in_any_format_but_never_by_a_blank() {
+    let mut sandbox =
+        Sandbox::new(shop([Var::new("s", "[]").hcl().sensitive(), Var::new("KEY", "x").sensitive().env()]));
+    sandbox.write("main.tf", "variable s {\n type = list(number)\n default = []\n}").script("child", SHOW_FILE);
+    sandbox.set("TF_VAR_s", "").write("blank.tfvars", "s = \"\"");
+    sandbox.run("run -w shop --secrets blank.tfvars -- ./child").fails("would silently take its default");
+    sandbox.write("s.env", "TF_VAR_s=[1]").write("s.tfvars", "KEY = \"k\"");
+    assert_eq!(sandbox.run("run -w shop --secrets s.env -- ./child").exits(0).json(), json!({ "s": [1] }));
+    sandbox
+        .run("run -w shop --allow-default s --secrets s.tfvars -- env")
+        .exits(0)
+        .prints("\nKEY=k")
+        .never("TF_VAR_s=");
+}
+
+#[test]
+fn a_piped_variable_file_is_left_for_terraform() {
+    let sandbox = Sandbox::new(shop([]));
+    sandbox.module("variable a {}").script("terraform", "cat");
+    sandbox.pipe("a = 1", "run -- ./terraform import -var-file=/dev/stdin x.y 1").exits(0).prints("a = 1");
+}
+
+#[test]
+fn one_workspace_s_values_do_not_go_into_another_s_state() {
+    let mut world = shop([]);
+    world.add_workspace("dev", []);
+    let sandbox = Sandbox::new(world);
+    sandbox.module("").script("terraform", "echo started");
+    sandbox.run("run -w dev -- ./terraform import x.y 1").fails("the backend works on").never("started");
+    sandbox.run("run -w dev -- ./terraform console").exits(0).warns("the backend works on");
+}
+
+#[test]
+fn a_script_that_starts_among_stray_files_gets_every_value() {
+    let sandbox = Sandbox::new(shop([Var::new("a", "1")]));
+    sandbox.write("versions.tf", "terraform {}").script("child", SHOW_FILE);
+    assert_eq!(sandbox.run("run -w shop -- ./child").exits(0).json(), json!({ "a": "1" }));
+    sandbox.run("run -w shop -- env").exits(0).never("TF_CLI_ARGS_apply");
 }

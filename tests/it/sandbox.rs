@@ -184,6 +184,7 @@ impl Sandbox {
     }
 
     /// Waits until the server has seen a request that contains `fragment`.
+    #[cfg(unix)]
     pub fn await_request(&self, fragment: &str) {
         eventually(|| self.server.take_log().iter().any(|request| request.line.contains(fragment)));
     }

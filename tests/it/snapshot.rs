@@ -196,3 +196,13 @@ fn anything_but_a_known_snapshot_is_refused_clearly() {
     }
     sandbox.write("s.json", VERSION_1).run("push -w shop --var-file s.json").fails("is a snapshot");
 }
+
+#[test]
+fn an_entry_copied_with_its_id_is_refused() {
+    let mut snapshot: serde_json::Value = VERSION_1.parse().unwrap();
+    snapshot["workspaces"]["twin"] = snapshot["workspaces"]["shop"].clone();
+    Sandbox::new(shop([]))
+        .write("s.json", snapshot.to_string())
+        .run("audit s.json")
+        .fails("the id of another workspace");
+}

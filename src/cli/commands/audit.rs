@@ -5,6 +5,7 @@ use crate::cli::page::Page;
 use crate::cli::report::{self, ReportFormat};
 use crate::cli::{Status, Terminal};
 use crate::job::{Rules, SurveySource};
+use crate::limits::SNAPSHOT_BYTES;
 use crate::local::files;
 use crate::{Code, Diagnostic, Organization, Result, Session};
 
@@ -45,7 +46,7 @@ pub struct Audit {
 impl Audit {
     pub(in crate::cli) async fn execute(self, session: Session, terminal: &Terminal) -> Result<Status> {
         let out = self.out.as_deref().filter(|path| *path != Path::new("-"));
-        out.map(|out| self.protect_inputs(out)).transpose()?;
+        out.map(require_only_a_report_at).transpose()?;
         let rules = self.rules.as_deref().map(Rules::open).transpose()?.unwrap_or_default();
         let baseline = self.baseline.as_deref().map(Organization::open).transpose()?;
         let survey = self.narrowing.of(self.source.clone());
@@ -72,18 +73,15 @@ impl Audit {
         Ok(Status::outstanding_if(totals.drift + totals.findings > 0 || self.strict && totals.hints > 0)
             .failed_if(totals.unreadable > 0))
     }
+}
 
-    fn protect_inputs(&self, out: &Path) -> Result<()> {
-        let snapshot = if let SurveySource::Snapshot(path) = &self.source { Some(path) } else { None };
-        let is_out =
-            |input: &PathBuf| input.canonicalize().is_ok_and(|input| out.canonicalize().is_ok_and(|out| out == input));
-        if self.baseline.iter().chain(&self.rules).chain(snapshot).any(is_out) {
-            return Err(Diagnostic::error(
-                Code::WouldOverwrite,
-                format!("{} is an input of this audit, so the report cannot go there", out.display()),
-            )
-            .into());
-        }
-        Ok(())
+/// A slip in `--out` must not cost anyone a baseline or a file of secrets.
+fn require_only_a_report_at(path: &Path) -> Result<()> {
+    files::require_replaceable(path)?;
+    let present = files::read_if_present(path, SNAPSHOT_BYTES)?;
+    if present.is_some_and(|file| !file.text.trim().is_empty() && !report::is_one(&file.text)) {
+        let problem = Diagnostic::error(Code::WouldOverwrite, format!("{} was not replaced", path.display()));
+        return Err(problem.detail("It is not an audit report.").help("Move it away, or name another file.").into());
     }
+    Ok(())
 }

@@ -1,16 +1,17 @@
 //! `push`, `set` and `unset`, which differ only in the edit that they ask for.
 
-use std::path::PathBuf;
+use std::io::{self, IsTerminal};
+use std::path::{Path, PathBuf};
 
 use crate::cli::approval::Approval;
 use crate::cli::flags::{OneWorkspace, Reading};
 use crate::cli::page::{BOLD, GREEN, Page, RED};
 use crate::cli::terminal::as_value;
 use crate::cli::{Status, Terminal};
-use crate::job::{Applied, Destination, Edit};
+use crate::job::{Applied, Destination, Edit, TextSource};
 use crate::local::files;
 use crate::text::counted;
-use crate::{Category, Error, Result, Session, VariableFile};
+use crate::{Category, Code, Diagnostic, Error, Result, Session, VariableFile};
 
 /// Make a workspace or a variable set match a file
 #[derive(clap::Args)]
@@ -47,12 +48,15 @@ pub struct Set {
     /// The value [default: from standard input or a hidden prompt, where none keeps the stored one]
     #[arg(allow_negative_numbers = true)]
     value: Option<String>,
-    /// Take the value from this file
+    /// Take the value from this file, or with - from standard input
     #[arg(long, value_name = "FILE", conflicts_with = "value")]
     value_file: Option<PathBuf>,
-    /// Store the value as an HCL expression; --hcl=false turns that off
-    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true", hide_possible_values = true, conflicts_with = "env")]
-    hcl: Option<bool>,
+    /// Store the value as an HCL expression
+    #[arg(long, conflicts_with = "env")]
+    hcl: bool,
+    /// Store the value as plain text
+    #[arg(long, conflicts_with = "hcl")]
+    no_hcl: bool,
     /// Make it write-only, which cannot be undone
     #[arg(long)]
     sensitive: bool,
@@ -119,26 +123,35 @@ impl Push {
 
 impl Set {
     pub(in crate::cli) async fn execute(self, session: Session, terminal: &Terminal) -> Result<Status> {
-        let (category, key, text_is_exposed) = (self.variable.category(), self.variable.key, self.value.is_some());
+        let (category, key) = (self.variable.category(), self.variable.key);
         // `set KEY=VALUE` would otherwise store, and show, the value as part of the key.
         if key.contains('=') {
-            return Err(crate::Diagnostic::error(crate::Code::Usage, "The key holds an equals sign")
+            return Err(Diagnostic::error(Code::Usage, "The key holds an equals sign")
                 .help("Write: tfvarsync set KEY VALUE")
                 .into());
         }
-        let text = match (self.value, self.value_file) {
-            (Some(text), _) => Some(text),
-            (None, Some(path)) => as_value(files::read(&path)?.text),
-            (None, None) => {
-                terminal.read_secret(&format!("Value for {} (blank keeps the stored one)", category.subject(&key)))?
+        let question = format!("Value for {} (blank for no new value)", category.subject(&key));
+        let (text, text_source) = match (self.value, self.value_file) {
+            (Some(text), _) => (Some(text), TextSource::CommandLine),
+            (None, Some(path)) => {
+                let text = if path == Path::new("-") {
+                    terminal.read_secret(&question)?
+                } else {
+                    as_value(files::read(&path)?.text)
+                };
+                let is_empty = || Diagnostic::error(Code::Usage, "No value was given: --value-file is empty");
+                (Some(text.ok_or_else(is_empty)?), TextSource::Direct)
             }
+            (None, None) if io::stdin().is_terminal() => (terminal.ask_hidden(&question)?, TextSource::Direct),
+            (None, None) => (terminal.read_secret(&question)?, TextSource::InheritedInput),
         };
+        let hcl = (self.hcl || self.no_hcl).then_some(self.hcl);
         let set = crate::job::Set {
             key,
             category,
             text,
-            text_is_exposed,
-            hcl: self.hcl,
+            text_source,
+            hcl,
             sensitive: self.sensitive,
             description: self.description,
         };

@@ -129,7 +129,7 @@ impl Migrate {
                 .await;
             status = Status::outstanding_if(!migrated.is_complete()).failed_if(migrated.has_failed());
             if !self.json {
-                conclude(&migrated, &document.outstanding, terminal)?;
+                conclude(&migrated, &[&document.plan.notes[..], &document.outstanding].concat(), terminal)?;
             }
             document.result = Some(migrated);
         }
@@ -176,8 +176,12 @@ impl Migrate {
 fn conclude(migrated: &Migrated, foreseen: &[Diagnostic], terminal: &Terminal) -> Result<()> {
     let foreseen: std::collections::BTreeSet<_> =
         foreseen.iter().map(|known| (&known.source, &known.summary)).collect();
-    let problems =
-        migrated.rows.iter().flat_map(|row| row.outstanding.iter().chain(&row.failed)).chain(&migrated.errors);
+    let problems = migrated
+        .rows
+        .iter()
+        .flat_map(|row| row.outstanding.iter().chain(&row.failed))
+        .chain(&migrated.notes)
+        .chain(&migrated.errors);
     terminal.report(problems.filter(|problem| !foreseen.contains(&(&problem.source, &problem.summary))).cloned());
 
     const SHORT: usize = 20;
@@ -193,7 +197,9 @@ fn conclude(migrated: &Migrated, foreseen: &[Diagnostic], terminal: &Terminal) -
         .then(|| cells(format!("{} complete", folded.len()), [folded.iter().map(|row| row.done.len()).sum(), 0, 0]));
     let (style, verdict) = match () {
         () if migrated.has_failed() => (RED, "Not everything could be done. Run the same command again to finish."),
-        () if migrated.is_complete() => (GREEN, "The target was read back, and matches the source."),
+        () if migrated.is_complete() => {
+            (GREEN, "The target was read back: its settings, values and state match the source.")
+        }
         () => (YELLOW, "The target does not match the source yet. See to what is outstanding, then run this again."),
     };
     terminal

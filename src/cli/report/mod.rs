@@ -43,6 +43,17 @@ impl ReportFormat {
     }
 }
 
+/// Whether `text` is a report, in any format.
+pub(super) fn is_one(text: &str) -> bool {
+    let marks = ["### Audit of ", "<title>Audit of ", "<testsuites name=\"tfvarsync audit\"", "  \"has_baseline\": "];
+    let is_summary = |line: &str| {
+        line.starts_with(|c: char| c.is_ascii_digit())
+            && [" workspace", " finding", " hint"].iter().all(|word| line.contains(word))
+    };
+    text.lines().take(8).any(|line| marks.iter().any(|mark| line.starts_with(mark)))
+        || text.lines().next_back().is_some_and(is_summary)
+}
+
 pub(super) fn text(report: &Report) -> Page {
     let mut page = Page::default();
     for findings in by_target(report) {

@@ -141,7 +141,7 @@ impl Drift<'_> {
             let variable = before.or(after)?;
             Some(drift(code, target, format!("{} {what}", variable.subject())).about(&variable.key).showing(changes))
         };
-        Comparison::paired(old, new).filter_map(finding).collect()
+        self.comparison.paired(old, new).filter_map(finding).collect()
     }
 
     fn sets(&self) -> Vec<Finding> {
@@ -192,6 +192,7 @@ impl Drift<'_> {
     fn trace_effects(&self, findings: &mut [Finding]) {
         let mut effects: BTreeMap<(&SetName, Option<&str>), BTreeSet<&str>> = BTreeMap::new();
         for (old, new) in &self.pairs {
+            self.comparison.renew();
             let mut winners = BTreeMap::new();
             for (index, effective) in
                 [self.baseline.effective(old), self.current.effective(new)].into_iter().enumerate()

@@ -34,8 +34,9 @@ pub(super) fn find(organization: &Organization, comparison: &Comparison) -> Vec<
 fn stored(variable: &Variable, budget: &mut Budget) -> Vec<(Level, Code, String)> {
     let hint = |code, what: &str| (Level::Hint, code, what.to_owned());
     let readable_secret = || hint(Code::ReadableSecret, "looks like a secret, but is not marked sensitive");
-    // Without text yet not sensitive, it was left out of a snapshot for looking secret.
-    let Some(text) = &variable.text else { return (!variable.sensitive).then(readable_secret).into_iter().collect() };
+    let Some(text) = &variable.text else {
+        return variable.is_omitted_as_likely_secret().then(readable_secret).into_iter().collect();
+    };
     let mut found: Vec<_> = looks_secret(&variable.key, text).then(readable_secret).into_iter().collect();
     if variable.is_expression() {
         found.extend(
@@ -64,6 +65,7 @@ fn stored(variable: &Variable, budget: &mut Budget) -> Vec<(Level, Code, String)
 fn rivalries(organization: &Organization, comparison: &Comparison) -> Vec<Finding> {
     let mut findings: BTreeMap<_, Finding> = BTreeMap::new();
     for workspace in organization.workspaces.values() {
+        comparison.renew();
         for rivals in organization.effective(workspace) {
             let winner = rivals.winner;
             for loser in &rivals.hidden {

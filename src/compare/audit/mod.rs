@@ -125,8 +125,16 @@ impl Finding {
 
     /// A setting such as `vcs-repo.branch` also answers to `vcs-repo`.
     fn answers_to(&self, pattern: &str) -> bool {
-        let names = self.name.iter().flat_map(|name| [name, name.split('.').next().unwrap_or(name)]);
-        pattern == self.code.name() || names.into_iter().any(|name| glob_matches(pattern, name))
+        let is_variable =
+            !matches!(self.code, Code::SettingChanged | Code::SetChanged | Code::RuleSetting | Code::RuleSet);
+        let is_named = |name: &str| {
+            if is_variable {
+                glob_matches(pattern, name)
+            } else {
+                pattern == name || name.split('.').next() == Some(pattern)
+            }
+        };
+        pattern == self.code.name() || self.name.as_deref().is_some_and(is_named)
     }
 }
 

@@ -29,6 +29,7 @@ pub(super) fn check(organization: &Organization, rules: &Rules, comparison: &Com
             };
             inspection.settings_and_sets(organization, workspace);
             if !rule.variables.is_empty() {
+                comparison.renew();
                 let effective = organization.effective(workspace);
                 rule.variables.iter().for_each(|variables| inspection.variables(variables, &effective));
             }

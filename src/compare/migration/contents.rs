@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 
 use super::{Draft, Inputs, Kind};
 use crate::compare::plan::Action;
-use crate::compare::{Change, ChangeKind, Comparison, Target};
+use crate::compare::{Change, ChangeKind, Target};
 use crate::format::secrets::Holder;
 use crate::model::{Category, Notification, Variable, Workspace};
+use crate::text::listed;
 use crate::{Code, Diagnostic};
 
 impl Inputs<'_> {
@@ -46,6 +47,20 @@ impl Inputs<'_> {
                 changes,
             );
         }
+        let extra_tags = (existing.tags.difference(&wanted.tags))
+            .chain(existing.tag_bindings.keys().filter(|key| !wanted.tag_bindings.contains_key(*key)));
+        let extras = (extra_tags.filter(|_| self.choices.moves(Kind::Tags)).map(|tag| format!("tag {tag}")))
+            .chain(
+                existing
+                    .access
+                    .keys()
+                    .filter(|team| !wanted.access.contains_key(*team))
+                    .map(|team| format!("access for team \"{team}\"")),
+            )
+            .chain(existing.triggers.difference(&wanted.triggers).map(|source| format!("run trigger from {source}")));
+        if let Some(extras) = Some(listed(extras)).filter(|extras| !extras.is_empty()) {
+            draft.stays_behind(target, format!("Only the target has these, and nothing is deleted: {extras}"));
+        }
         let consumers = &wanted.consumers - &existing.consumers;
         if !consumers.is_empty() {
             let changes = Change::among("consumers", &Default::default(), &consumers);
@@ -73,7 +88,7 @@ impl Inputs<'_> {
         holder: impl Fn(&Variable) -> Holder,
         draft: &mut Draft,
     ) {
-        for pair in Comparison::paired(stored, wanted) {
+        for pair in self.comparison.paired(stored, wanted) {
             match pair {
                 (_, Some(other @ Variable { category: Category::Other(_), .. })) => draft
                     .stays_behind(target, format!("{} stays behind: its category cannot be written", other.subject())),
@@ -101,6 +116,7 @@ impl Inputs<'_> {
             Some(stored)
                 if stored.sensitive && (!wanted.sensitive || stored.is_expression() != wanted.is_expression()) =>
             {
+                draft.incomplete.insert(target.clone());
                 let summary = format!("{subject} is a secret on the target, so its flags cannot be made to match");
                 return draft.leave_outstanding(
                     target,
@@ -126,11 +142,22 @@ impl Inputs<'_> {
                 draft.incomplete.insert(target.clone());
                 return draft.missing.push((holder(&wanted), wanted));
             }
-            Some(stored) if wanted.text.is_none() && self.comparison.is_same_value(stored, &wanted) == Some(false) => {
-                draft.stays_behind(
-                    target,
-                    format!("{subject} was written since the snapshot, which does not hold its value"),
-                );
+            Some(stored) if wanted.text.is_none() => {
+                match (self.comparison.is_same_value(stored, &wanted), wanted.sensitive) {
+                    (Some(false), false) => {
+                        let summary =
+                            format!("{subject} was written since the snapshot, which does not hold its value");
+                        draft.leave_outstanding(target, summary, "Give it with --secrets, or take a new snapshot.");
+                        draft.missing.push((holder(&wanted), wanted.clone()));
+                    }
+                    (Some(false), true) => draft.stays_behind(
+                        target,
+                        format!("The secret {subject} was written since the snapshot, and is left alone"),
+                    ),
+                    (None, false) => draft
+                        .stays_behind(target, format!("{subject} is left alone: the snapshot does not hold its value")),
+                    _ => {}
+                }
             }
             _ => {}
         }

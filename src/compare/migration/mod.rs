@@ -70,6 +70,19 @@ pub struct Choices {
 }
 
 impl Choices {
+    pub(crate) fn contradiction(&self) -> Option<&'static str> {
+        if self.state == Some(true) && !self.moves(Kind::State) {
+            return Some("--state is given, but --only or --skip leaves state out");
+        }
+        (self.flatten_sets && !(self.moves(Kind::Sets) && self.moves(Kind::Variables)))
+            .then_some("--flatten-sets needs both variables and sets to move")
+    }
+
+    /// Whether going without state has been said in so many words.
+    pub(crate) fn forgoes_state(&self) -> bool {
+        self.state == Some(false) || self.skip.contains(&Kind::State)
+    }
+
     pub(crate) fn moves(&self, kind: Kind) -> bool {
         (self.only.is_empty() || self.only.contains(&kind)) && !self.skip.contains(&kind)
     }
@@ -98,6 +111,8 @@ pub(crate) struct Inputs<'a> {
     pub secrets: &'a Secrets,
     pub choices: &'a Choices,
     pub comparison: Comparison<'a>,
+    /// Whether the source is a snapshot.
+    pub is_offline: bool,
 }
 
 /// A plan whose notes may still hold errors.
@@ -163,6 +178,7 @@ impl Inputs<'_> {
             );
             self.plan_settings(&target, workspace, existing, &mut draft);
             self.plan_contents(&target, source, workspace, existing, &mut draft);
+            self.mind_state(&target, source, existing, &mut draft);
         }
         self.plan_sets(&wanted, &mut draft);
         self.foresee(&mut draft);
@@ -171,6 +187,29 @@ impl Inputs<'_> {
         draft.missing.sort_by(|a, b| (&a.0, a.1.identity()).cmp(&(&b.0, b.1.identity())));
         draft.missing.dedup_by(|a, b| a.0 == b.0 && a.1.identity() == b.1.identity());
         draft
+    }
+
+    /// Whether the source is a snapshot of the very organization that is written to.
+    fn is_restore(&self) -> bool {
+        self.is_offline && self.source.is_same_as(&self.destination.organization)
+    }
+
+    /// A first run without its state would try to create every resource again.
+    fn mind_state(&self, target: &Target, source: &Workspace, existing: Option<&Workspace>, draft: &mut Draft) {
+        let may_stay_behind = self.is_offline || source.claims_state && !self.choices.moves(Kind::State);
+        let mut own_steps = draft.plan.steps.iter().rev().take_while(|step| step.target == *target);
+        if may_stay_behind
+            && !self.choices.forgoes_state()
+            && existing.is_none_or(|existing| !existing.claims_state)
+            && own_steps.any(|step| step.action.phase() == Phase::GoLive)
+        {
+            draft.leave_outstanding(
+                target,
+                "It has no state, and this migration brings none".into(),
+                "Put its state in place, or pass --no-state.",
+            );
+            draft.incomplete.insert(target.clone());
+        }
     }
 
     /// Each of the source's workspaces, and the same in `side`.

@@ -5,10 +5,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Draft, Inputs, Kind};
+use crate::compare::Target;
 use crate::compare::plan::{Action, Step};
-use crate::compare::{Comparison, Target};
 use crate::model::settings::Reference;
-use crate::model::{Category, Effective, Organization, Variable, VariableSet, Workspace, resolve};
+use crate::model::{Candidate, Category, Effective, Organization, Variable, VariableSet, Workspace, resolve};
 use crate::text::{counted, listed};
 use crate::{Code, Diagnostic};
 
@@ -44,40 +44,46 @@ impl Inputs<'_> {
         let after = resolve(workspace, if counts_sets { &future.sets } else { &[] });
         let before = resolve(source, if counts_sets { &self.source.sets } else { &[] });
         let is_waiting = draft.prerequisites[&target].iter().any(|needed| draft.incomplete.contains(needed));
-        for (expected, found) in Comparison::paired(winners(&before), winners(&after)) {
+        for (expected, found) in self.comparison.paired(winners(&before), winners(&after)) {
             let Some(variable) = expected.or(found).filter(|variable| !matches!(variable.category, Category::Other(_)))
             else {
                 continue;
             };
-            let origin = || {
-                after
-                    .iter()
-                    .find(|rivals| rivals.winner.variable.identity() == variable.identity())
-                    .map_or(String::new(), |rivals| rivals.winner.origin().to_string())
+            let origin = || winner_of(&after, variable).map_or(String::new(), |winner| winner.origin().to_string());
+            // Secrets cannot be compared, but the right one comes from the counterpart of the source's holder.
+            let is_from_counterpart = || {
+                let holder = |winner: Candidate| (winner.is_own(), winner.set.map(|set| set.name.name.clone()));
+                let expected = if self.choices.flatten_sets {
+                    Some((true, None))
+                } else {
+                    winner_of(&before, variable).map(holder)
+                };
+                winner_of(&after, variable).map(holder) == expected
             };
+            let is_same = |expected: &Variable, found: &Variable| match expected.text {
+                Some(_) => self.comparison.is_same_value(expected, found) == Some(true),
+                None => is_from_counterpart(),
+            };
+            let subject = variable.subject();
             let (summary, help) = match (expected, found) {
                 (Some(expected), _) if expected.text.is_none() && is_waiting => continue,
-                (Some(expected), Some(found))
-                    if expected.sensitive == found.sensitive
-                        && (expected.text.is_none()
-                            || self.comparison.is_same_value(expected, found) == Some(true)) =>
-                {
+                (Some(expected), Some(found)) if expected.sensitive == found.sensitive && is_same(expected, found) => {
                     continue;
                 }
-                (Some(_), Some(_)) => (
-                    format!("Runs get another {} than on the source, from {}", variable.subject(), origin()),
-                    "Change it there, or pass --flatten-sets.",
-                ),
+                (Some(_), Some(_)) => {
+                    (format!("Runs get another {subject} than on the source, from {}", origin()), "Change it there.")
+                }
                 (None, _) => (
-                    format!("Runs also get {}, from {}", variable.subject(), origin()),
+                    format!("Runs also get {subject}, from {}", origin()),
                     "Remove it there. --prune does that for a readable variable in a migrated workspace or set.",
                 ),
                 (_, None) => (
-                    format!("Runs do not get {}", variable.subject()),
+                    format!("Runs do not get {subject}"),
                     "Pass --flatten-sets to store inherited values in the workspace.",
                 ),
             };
             draft.leave_outstanding(&target, summary, help);
+            draft.incomplete.extend(expected.map(|_| target.clone()));
         }
     }
 
@@ -98,7 +104,9 @@ impl Inputs<'_> {
                         .zip(pair.1)
                         .is_some_and(|(a, b)| a.text.is_some() && self.comparison.is_same_value(a, b) == Some(true))
             };
-            let changed: Vec<_> = Comparison::paired(winners(&before), winners(&after))
+            let changed: Vec<_> = self
+                .comparison
+                .paired(winners(&before), winners(&after))
                 .filter(|pair| !is_same(pair))
                 .filter_map(|(a, b)| a.or(b))
                 .map(Variable::subject)
@@ -124,6 +132,10 @@ impl Inputs<'_> {
             .into_iter()
             .collect()
     }
+}
+
+fn winner_of<'a>(effective: &[Effective<'a>], variable: &Variable) -> Option<Candidate<'a>> {
+    Effective::find(effective, &variable.category, &variable.key).map(|rivals| rivals.winner)
 }
 
 fn winners<'a>(effective: &[Effective<'a>]) -> Vec<&'a Variable> {

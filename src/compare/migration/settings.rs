@@ -10,6 +10,7 @@ use crate::compare::plan::Action;
 use crate::compare::{Change, Target};
 use crate::model::settings::{Reference, SETTINGS, Setting, Settings, Stage};
 use crate::model::{Configuration, Workspace};
+use crate::text::listed;
 use crate::{Code, Diagnostic};
 
 impl Inputs<'_> {
@@ -83,7 +84,20 @@ impl Inputs<'_> {
                 changes,
             );
         } else {
-            let (settings, present_name) = (stage(Stage::Always), self.destination.present_names.get(&wanted.name));
+            let (mut settings, present_name) = (stage(Stage::Always), self.destination.present_names.get(&wanted.name));
+            // A tag pattern rules out the other kinds of trigger, so it has to go when they come.
+            let is_tag_pattern = |setting: &&Setting| {
+                setting.name == "vcs-repo.tags-regex" && wanted.settings.reports("vcs-repo.identifier")
+            };
+            let is_dropped = |setting: &&Setting| {
+                wanted.settings.get(setting.name).is_null()
+                    && present.is_some_and(|present| present.get(setting.name).is_string())
+            };
+            SETTINGS
+                .iter()
+                .filter(is_tag_pattern)
+                .filter(is_dropped)
+                .for_each(|setting| settings.set(setting, Json::Null));
             let changes = [
                 present_name.map(|old| Change::between("name", old, &wanted.name)).unwrap_or_default(),
                 moved,
@@ -113,17 +127,31 @@ impl Inputs<'_> {
                 changes(&key),
             );
         }
-        for (summary, settings) in
-            [("connect the repository", stage(Stage::Vcs)), ("schedule auto-destroy", stage(Stage::AutoDestroy))]
-        {
-            let changes = changes(&settings);
-            let is_allowed =
-                self.choices.auto_destroy || settings.iter().all(|(setting, _)| setting.stage == Stage::Vcs);
-            if !changes.is_empty() && is_allowed {
-                draft.plan.add(target, summary, Action::GoLive(only(settings)), changes);
-            }
+        let repository = stage(Stage::Vcs);
+        let disconnects = wanted.settings.get("vcs-repo.identifier").is_null();
+        if disconnects && !self.is_restore() && !repository.is_empty() {
+            draft.stays_behind(target, "Only the target has a repository, and it stays connected".into());
+        } else if !repository.is_empty() {
+            let changes = changes(&repository);
+            draft.plan.add(
+                target,
+                if disconnects { "disconnect the repository" } else { "connect the repository" },
+                Action::GoLive(only(repository)),
+                changes,
+            );
         }
-        self.mention_auto_destroy(target, wanted, existing, draft);
+
+        // Calling a destroy off needs no permission, and waits for nothing.
+        let (destroy, is_imposed) =
+            (stage(Stage::AutoDestroy), self.mention_auto_destroy(target, wanted, existing, draft));
+        let schedules = is_imposed
+            || wanted.settings.iter().any(|(setting, value)| setting.stage == Stage::AutoDestroy && value.is_string());
+        if !destroy.is_empty() && (self.choices.auto_destroy || !schedules) {
+            let changes = changes(&destroy);
+            let action = if schedules || existing.is_none() { Action::GoLive } else { Action::Configure };
+            draft.plan.add(target, "change auto-destroy", action(only(destroy)), changes);
+        }
+        self.mention_inheritance(target, wanted, existing, draft);
         present.into_iter().for_each(|present| self.mention_gaps(target, &wanted.settings, present, draft));
     }
 
@@ -163,13 +191,50 @@ impl Inputs<'_> {
         (missing, changes)
     }
 
-    fn mention_auto_destroy(
+    /// What a workspace inherits is its organization's or its project's, and those do not move.
+    fn mention_inheritance(
         &self,
         target: &Target,
         wanted: &Workspace,
         existing: Option<&Workspace>,
         draft: &mut Draft,
     ) {
+        if self.source.is_same_as(&self.destination.organization) {
+            return;
+        }
+        let mode = wanted.settings.iter().find(|(setting, mode)| {
+            setting.name == "execution-mode" && wanted.settings.inherits(setting) && *mode != "remote"
+        });
+        if let (Some((_, mode)), None) = (mode, existing) {
+            draft.stays_behind(
+                target,
+                format!("execution-mode stays inherited, so it is {mode} here only if the target's default is"),
+            );
+        }
+        let has_project = wanted
+            .project
+            .as_ref()
+            .is_some_and(|project| self.destination.names.find(Reference::Project, project).is_some());
+        let lacks = |(key, value): &(&String, &String)| {
+            existing.is_none_or(|existing| existing.inherited_tag_bindings.get(*key) != Some(value))
+        };
+        let tags = listed(wanted.inherited_tag_bindings.iter().filter(lacks).map(|(key, _)| key));
+        if has_project && !tags.is_empty() && self.choices.moves(Kind::Tags) {
+            draft.stays_behind(
+                target,
+                format!("The target's project exists, and is not given the tags of the source's: {tags}"),
+            );
+        }
+    }
+
+    /// Returns whether the target's project destroys idle workspaces.
+    fn mention_auto_destroy(
+        &self,
+        target: &Target,
+        wanted: &Workspace,
+        existing: Option<&Workspace>,
+        draft: &mut Draft,
+    ) -> bool {
         let schedules =
             wanted.settings.iter().any(|(setting, value)| setting.stage == Stage::AutoDestroy && value.is_string());
         if schedules && !self.choices.auto_destroy {
@@ -189,13 +254,8 @@ impl Inputs<'_> {
             existing.map(|existing| &existing.settings)
         };
         let inherits = final_settings.is_none_or(|settings| *settings.get("inherits-project-auto-destroy") == true);
-        if let Some(idle) = self
-            .destination
-            .auto_destroying_projects
-            .as_ref()
-            .and_then(|projects| projects.get(project))
-            .filter(|_| inherits)
-        {
+        let idle = self.destination.auto_destroying_projects.as_ref().and_then(|projects| projects.get(project));
+        if let Some(idle) = idle.filter(|_| inherits) {
             let warning = Diagnostic::warning(
                 Code::SideEffect,
                 format!(
@@ -207,6 +267,7 @@ impl Inputs<'_> {
                 .notes
                 .push(warning.source(target).help("Change that in the project, or map the project to another."));
         }
+        idle.is_some()
     }
 
     fn mention_gaps(&self, target: &Target, wanted: &Settings, present: &Settings, draft: &mut Draft) {

@@ -78,7 +78,7 @@ impl Inputs<'_> {
             triggers: neighbours(&source.triggers, Kind::Triggers, "The run trigger from"),
             consumers: neighbours(&source.consumers, Kind::Consumers, "The state consumer"),
             project: source.project.as_deref().and_then(|project| self.project(project)),
-            settings: self.settings(&source.settings, unmatched),
+            settings: self.settings(&source.settings, self.destination.organization.workspaces.get(&name), unmatched),
             variables: self
                 .stored_variables(source)
                 .iter()
@@ -132,8 +132,11 @@ impl Inputs<'_> {
     /// The target's kind and name for something. `None` if the map drops it or nothing matches.
     fn counterpart(&self, kind: Reference, name: &str, unmatched: &mut Unmatched) -> Option<(Reference, String)> {
         let mapped = self.map.translate(kind, name);
-        let found =
-            kind.alternatives().into_iter().find_map(|kind| Some((kind, self.destination.names.find(kind, mapped?)?)));
+        // The token may be unable to list what the map names by ID.
+        let by_id = |kind: Reference, mapped: &str| (mapped != name && kind.is_id(mapped)).then(|| mapped.to_owned());
+        let found = kind.alternatives().into_iter().find_map(|kind| {
+            Some((kind, self.destination.names.find(kind, mapped?).or_else(|| by_id(kind, mapped?))?))
+        });
         // Agent mode cannot do without a pool.
         if found.is_none() && (mapped.is_some() || kind == Reference::AgentPool) {
             unmatched.insert((kind, name.to_owned()));
@@ -141,7 +144,7 @@ impl Inputs<'_> {
         found
     }
 
-    fn settings(&self, source: &Settings, unmatched: &mut Unmatched) -> Settings {
+    fn settings(&self, source: &Settings, existing: Option<&Workspace>, unmatched: &mut Unmatched) -> Settings {
         let mut settings = Settings::default();
         let mut drops_repository = false;
         for (setting, value) in source.iter().filter(|(setting, _)| {
@@ -154,12 +157,11 @@ impl Inputs<'_> {
                 }
                 continue;
             };
-            // An inherited pool is the target organization's own affair.
-            let counterpart = if source.inherits(setting) && kind == Reference::AgentPool {
-                None
-            } else {
-                self.counterpart(kind, name, unmatched)
-            };
+            // An inherited pool is the target organization's own affair, if it knows inheritance.
+            let may_inherit = existing
+                .is_none_or(|existing| setting.inherited_when.is_some_and(|(flag, _)| existing.settings.reports(flag)));
+            let counterpart =
+                if source.inherits(setting) && may_inherit { None } else { self.counterpart(kind, name, unmatched) };
             drops_repository |= counterpart.is_none() && setting.stage == Stage::Vcs;
             if let Some((kind, name)) = counterpart {
                 SETTINGS
@@ -179,7 +181,7 @@ impl Inputs<'_> {
             .collect()
     }
 
-    /// `None` for a set that applies to none of the migrated workspaces.
+    /// `None` for a set that applies to none of the migrated workspaces, unless a whole organization is restored.
     fn set(&self, source: &VariableSet, wanted: &[Workspace], draft: &mut Draft) -> Option<VariableSet> {
         let mut set =
             VariableSet { id: String::new(), projects: BTreeSet::new(), workspaces: BTreeSet::new(), ..source.clone() };
@@ -194,7 +196,13 @@ impl Inputs<'_> {
             }
         }
         set.name.project = source.name.project.as_deref().and_then(|project| self.project(project));
-        members.first()?;
+        if self.is_restore() && self.source.selection.is_everything() {
+            set.projects.extend(
+                source.projects.iter().filter_map(|project| self.destination.names.find(Reference::Project, project)),
+            );
+        } else {
+            members.first()?;
+        }
         set.variables = source
             .variables
             .iter()

@@ -81,13 +81,18 @@ impl Session {
         if address.is_none() && (choices.state == Some(true) || choices.lock_source) {
             return Err(Diagnostic::error(Code::Usage, "A snapshot holds no state, and cannot be locked").into());
         }
+        choices.skip.extend((!self.sets).then_some(Kind::Sets));
+        if let Some(contradiction) = choices.contradiction() {
+            return Err(Diagnostic::error(Code::Usage, contradiction).into());
+        }
         let client = self.client(&target.host).await?;
 
-        choices.skip.extend((!self.sets).then_some(Kind::Sets));
         let mut source = self.survey_parts(&survey, &[], choices.moves(Kind::Sets)).await?;
         source.require_complete()?;
-        let pairs =
-            pairing::pair(&mut source, address.map_or("*", |address| &address.name), &target, address.is_some())?;
+        // Aimed at the pattern that it was taken with, a snapshot keeps its names.
+        let of_snapshot = if source.selection.name == target.name { &target.name } else { "*" };
+        let pattern = address.map_or(of_snapshot, |address| &address.name);
+        let pairs = pairing::pair(&mut source, pattern, &target, address.is_some(), self.observer())?;
         let secrets = reading::read_secrets(&secrets, &source)?;
         let (mut mover, mut source_gaps) = (None, Gaps::new());
         if address.is_some() {
@@ -98,7 +103,6 @@ impl Session {
         if !choices.flatten_sets {
             source.require_all_sets()?;
         }
-        choices.flatten_sets &= choices.moves(Kind::Sets);
 
         let job =
             Job { source, source_gaps, pairs, target, client, mover, map, secrets, choices, masking: self.masking()? };
@@ -215,6 +219,7 @@ impl Job {
             secrets,
             choices: &choices,
             comparison,
+            is_offline: self.mover.is_none(),
         }
         .plan(seed)
     }

@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::model::{Address, Location, Organization};
-use crate::{Code, Diagnostic, Error, Result};
+use crate::text::listed;
+use crate::{Code, Diagnostic, Error, Observer, Result};
 
 fn usage(summary: String, help: &str) -> Error {
     Diagnostic::error(Code::Usage, summary).help(help).into()
@@ -16,6 +17,7 @@ pub(super) fn pair(
     pattern: &str,
     target: &Location,
     is_live: bool,
+    observer: &Observer,
 ) -> Result<BTreeMap<String, String>> {
     let renamed = source.workspaces.keys().map(|name| Ok((name.clone(), rename(name, pattern, &target.name)?)));
     let mut pairs: BTreeMap<_, _> = renamed.collect::<Result<_>>()?;
@@ -27,7 +29,16 @@ pub(super) fn pair(
             ));
         }
         let copies: BTreeSet<_> = pairs.values().cloned().collect();
-        pairs.retain(|name, _| !copies.contains(name));
+        let dropped: Vec<_> = pairs.extract_if(.., |name, _| copies.contains(name)).map(|(name, _)| name).collect();
+        observer.report((!dropped.is_empty()).then(|| {
+            Diagnostic::warning(
+                Code::NotMigrated,
+                format!(
+                    "These match the source, but are targets, so they are written and not copied: {}",
+                    listed(dropped)
+                ),
+            )
+        }));
         source.workspaces.retain(|name, _| pairs.contains_key(name));
     }
     let mut taken = BTreeSet::new();

@@ -10,7 +10,7 @@ use crate::format::secrets::{Holder, Secrets};
 use crate::jobs::scan::Scanned;
 use crate::local::files;
 use crate::model::settings::Reference;
-use crate::model::{Organization, Part, Selection, SetName, Workspace};
+use crate::model::{Names, Organization, Part, Selection, SetName, Workspace};
 use crate::{Code, Diagnostic, Error, Result};
 
 /// The parts that are read one workspace at a time, with the flag's word for each.
@@ -51,7 +51,7 @@ impl Client {
         &self,
         organization: &mut Organization,
         is_wanted: impl Fn(&str, Part, Kind) -> bool,
-        names: &mut crate::model::Names,
+        names: &mut Names,
     ) -> Result<Gaps> {
         let is_wanted = &is_wanted;
         let reads = organization.workspaces.values_mut().map(|workspace| async move {
@@ -106,10 +106,10 @@ impl Client {
             self.look_for_hidden_sets(&mut organization, sample).await?;
         }
 
+        refuse_mistaken_identities(&organization, &names, &sources, &restored)?;
+
         // A workspace that was renamed since the snapshot is renamed back, not made a second time.
-        let is_stray = |workspace: &&Workspace| {
-            !sources.contains_key(&*workspace.name) && !organization.workspaces.contains_key(restored[&*workspace.id])
-        };
+        let is_stray = |workspace: &&Workspace| !sources.contains_key(&*workspace.name);
         let present_names: BTreeMap<_, _> = organization
             .workspaces
             .values()
@@ -119,7 +119,6 @@ impl Client {
         let future_names: BTreeMap<_, _> =
             present_names.iter().map(|(future, present)| (present.clone(), future.clone())).collect();
         let future = |name: &String| future_names.get(name).unwrap_or(name).clone();
-        organization.workspaces.retain(|name, _| sources.contains_key(&*future(name)));
 
         let kinds =
             source.workspaces.values().flat_map(Workspace::references).flat_map(|(kind, _)| kind.alternatives());
@@ -162,6 +161,34 @@ impl Client {
         );
         Ok(scanned.await?.organization)
     }
+}
+
+/// `sources` are by target name, and `restored` gives the snapshot's name for an ID.
+fn refuse_mistaken_identities(
+    target: &Organization,
+    names: &Names,
+    sources: &BTreeMap<&str, &Workspace>,
+    restored: &BTreeMap<&str, &str>,
+) -> Result<()> {
+    let conflict = |summary| Diagnostic::error(Code::Conflict, summary).help("Rename one of them first.");
+    let is_taken = |found: &Workspace, former: &str| {
+        former != found.name && (target.workspaces.contains_key(former) || sources.contains_key(&*found.name))
+    };
+    let displaced = target.workspaces.values().filter_map(|found| {
+        let former = restored.get(&*found.id).filter(|former| is_taken(found, former))?;
+        Some(conflict(format!(
+            "The snapshot's {former} is now named {}, and another workspace has or needs one of those names",
+            found.name
+        )))
+    });
+    let lower_case: BTreeMap<_, _> = names.all(Reference::Workspace).map(|name| (name.to_lowercase(), name)).collect();
+    let namesakes = sources.keys().filter_map(|name| {
+        let other = lower_case
+            .get(&name.to_lowercase())
+            .filter(|other| *other != name && !restored.values().any(|former| former == name))?;
+        Some(conflict(format!("The target has {other}, which differs from {name} only in case")))
+    });
+    Error::check(displaced.chain(namesakes).collect()).map(drop)
 }
 
 /// Each path is a file or a folder. An `.hcl` file has a block for each workspace and set. Any

@@ -17,6 +17,8 @@ pub struct Migrated {
     pub rows: Vec<Row>,
     /// Failures that belong to no one row, such as one to read the target back.
     pub errors: Vec<Diagnostic>,
+    /// What stays behind, as the last plan has it.
+    pub notes: Vec<Diagnostic>,
     #[serde(skip)]
     positions: BTreeMap<Target, usize>,
     #[serde(skip)]
@@ -101,7 +103,8 @@ impl Migrated {
                     .outstanding
                     .into_iter()
                     .for_each(|(target, diagnostic)| self.row(&target).outstanding.push(diagnostic));
-                self.errors.extend(draft.plan.notes.into_iter().filter(Diagnostic::is_error));
+                self.errors.extend(draft.plan.notes.extract_if(.., |note| note.is_error()));
+                self.notes.extend(draft.plan.notes.into_iter().filter(|note| note.code == Code::NotMigrated));
             }
         }
         self.rows.sort_by(|a, b| a.target.cmp(&b.target));

@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 
 use super::invocation::Input;
+use super::supplied::{Supplied, is_for_secret};
 use super::{Ask, Call, Native};
 use crate::compare::check::against_module;
 use crate::format::VariableFile;
 use crate::jobs::Session;
-use crate::model::{Assignment, Assignments, Category, Declaration, Fetched, Module, Origin, terraform_values};
+use crate::model::{Assignment, Assignments, Category, Fetched, Module, Origin, terraform_values};
 use crate::{Code, Diagnostic, Error, Result, Value};
 
 impl Session {
@@ -17,15 +18,15 @@ impl Session {
         run: &Call<'_>,
         fetched: &Fetched,
         native: &Native,
-        supplied: Assignments,
+        supplied: &Supplied,
         ask: Ask<'_>,
     ) -> Result<BTreeMap<String, Value>> {
-        let (module, masking) = (self.module()?, self.masking()?);
+        let (module, masking) = (self.child_module(run)?, self.masking()?);
         let (mut ours, mut problems) = terraform_values(&fetched.effective(), module, &masking);
         let is_declared = |key: &str| module.is_none_or(|module| module.declarations.contains_key(key));
         ours.retain(|key, _| is_declared(key));
 
-        let (theirs, invalid) = self.users_own(run, module);
+        let (theirs, invalid) = self.users_own(run, module, fetched);
         let concerns = |problem: &Diagnostic, key: &str| problem.subject == Some(Category::Terraform.subject(key));
         problems.retain(|problem| !theirs.keys().any(|key| concerns(problem, key)));
         problems.retain(|problem| {
@@ -43,7 +44,7 @@ impl Session {
             }
         }
         for (key, assignment) in ours.iter_mut().filter(|(_, assignment)| !assignment.value.is_known()) {
-            let local = supplied.get(key).or_else(|| module?.auto_values.get(key));
+            let local = supplied.terraform.get(key).or_else(|| module?.auto_values.get(key));
             notes.extend(local.map(|local| {
                 Diagnostic::note(
                     Code::ValueUnavailable,
@@ -76,45 +77,62 @@ impl Session {
     }
 
     /// What the user gives Terraform directly, and errors for what it will not be able to read.
-    fn users_own(&self, run: &Call<'_>, module: Option<&Module>) -> (Assignments, Vec<Diagnostic>) {
-        let (mut values, mut invalid, undeclared) = (Assignments::new(), Vec::new(), Declaration::default());
+    fn users_own(&self, run: &Call<'_>, module: Option<&Module>, fetched: &Fetched) -> (Assignments, Vec<Diagnostic>) {
+        let (mut values, mut invalid) = (Assignments::new(), Vec::new());
         let mut assign = |values: &mut Assignments, key: &str, text: &str, via_env: bool| {
-            let Some(declaration) = module.map_or(Some(&undeclared), |module| module.declarations.get(key)) else {
+            if module.is_some_and(|module| !module.declarations.contains_key(key)) {
                 return;
-            };
-            match declaration.read_text(text) {
+            }
+            match self.read_given(key, text) {
                 Ok(value) => drop(values.insert(
                     key.to_owned(),
                     Assignment { via_env, ..Assignment::new(value, Origin::User) }.as_secret(),
                 )),
-                Err(fault) => {
-                    let problem =
-                        Diagnostic::error(Code::InvalidExpression, format!("Invalid expression for var.{key}"));
-                    invalid.push(fault.explain(problem.subject(format!("var.{key}")).source(Origin::User), text));
-                }
+                Err(problem) => invalid.extend(problem.map(|problem| problem.source(Origin::User))),
             }
         };
-        for (key, text) in
-            self.environment.iter().filter_map(|(name, text)| Some((name.strip_prefix("TF_VAR_")?, text)))
+        for (name, text) in
+            self.environment.iter().filter(|(name, text)| !(text.is_empty() && is_for_secret(name, fetched)))
         {
-            assign(&mut values, key, text, true);
+            name.strip_prefix("TF_VAR_").into_iter().for_each(|key| assign(&mut values, key, text, true));
         }
         for input in &run.invocation.inputs {
             match input {
                 Input::Variable(key, text) => assign(&mut values, key, text, false),
                 // Terraform will say what is wrong with a file that cannot be read.
-                Input::File(path) => values
-                    .extend(VariableFile::open(&self.environment.path(path)).into_iter().flat_map(|file| file.values)),
+                Input::File(path) if self.is_rereadable(path) => {
+                    values.extend(
+                        VariableFile::open(&self.environment.path(path)).into_iter().flat_map(|file| file.values),
+                    );
+                }
+                Input::File(_) => {}
             }
         }
         (values, invalid)
     }
 
+    /// What we read from a pipe, such as `<(sops -d secrets.tfvars)`, Terraform would never get.
+    fn is_rereadable(&self, path: &str) -> bool {
+        self.environment.path(path).is_file()
+    }
+
+    /// Reads text as Terraform reads it from `TF_VAR_x` or `-var`.
+    pub(super) fn read_given(&self, key: &str, text: &str) -> Result<Value> {
+        let declaration = self.directory.module.as_ref().and_then(|module| module.declarations.get(key));
+        declaration.map_or(Ok(Value::string(text)), |declaration| declaration.read_text(text)).map_err(|fault| {
+            let problem = Diagnostic::error(Code::InvalidExpression, format!("Invalid expression for var.{key}"));
+            fault.explain(problem.subject(format!("var.{key}")), text).into()
+        })
+    }
+
     fn verdict(&self, run: &Call<'_>, values: Assignments, problems: Vec<Diagnostic>) -> Result<Vec<Diagnostic>> {
-        let Some(module) = self.module()? else { return Ok(problems) };
+        let Some(module) = self.child_module(run)? else { return Ok(problems) };
         let findings = against_module(&values, problems, module, &self.masking()?).into_iter();
-        // A script may bring values of its own, and a console needs none.
-        let may_lack_values = matches!(run.invocation.subcommand.as_deref(), None | Some("console" | "apply"));
+        // A script or a pipe may bring values of its own, and a console needs none.
+        let has_pipe =
+            run.invocation.inputs.iter().any(|input| matches!(input, Input::File(path) if !self.is_rereadable(path)));
+        let may_lack_values =
+            has_pipe || matches!(run.invocation.subcommand.as_deref(), None | Some("console" | "apply"));
         let findings = findings.filter(|finding| !matches!(finding.code, Code::Undeclared | Code::SecretDefault));
         Ok(findings
             .map(

@@ -54,6 +54,10 @@ impl Invocation {
         Self { tool: Some(tool), chdir, subcommand: Some(subcommand), inputs }
     }
 
+    pub(super) fn may_write_state(&self) -> bool {
+        matches!(self.subcommand.as_deref(), Some("import" | "apply" | "destroy" | "refresh"))
+    }
+
     /// Whether it may evaluate the module here, with our values.
     pub(super) fn evaluates(&self, operations_are_local: bool) -> bool {
         self.subcommand.as_deref().is_none_or(|name| {

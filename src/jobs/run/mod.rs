@@ -3,6 +3,7 @@
 mod inputs;
 mod invocation;
 mod secrets;
+mod supplied;
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
@@ -13,17 +14,18 @@ use tempfile::TempDir;
 
 pub(crate) use invocation::Invocation;
 use invocation::{LOCAL_COMMANDS, OPERATIONS, var_file_argument};
+use supplied::{Supplied, is_for_secret};
 
 use super::Session;
 use super::env_export::{Export, unavailable};
 use crate::api::Absent;
-use crate::format::{VariableFile, json};
+use crate::format::json;
 use crate::local::platform::{Os, private_directory};
 use crate::local::{Environment, Tool, Workspaces, files};
 use crate::model::env_policy::is_portable_name;
-use crate::model::{Address, Assignments, Category, Fetched, Host, glob_matches};
+use crate::model::{Address, Category, Fetched, Host, Module, glob_matches};
 use crate::text::listed;
-use crate::{Code, Diagnostic, Error, Result, Value};
+use crate::{Code, Diagnostic, Result, Value};
 
 /// A command to run with a workspace's variables.
 #[derive(Clone, Debug, Default)]
@@ -77,16 +79,12 @@ impl Session {
         let (fetched, is_entitled) = tokio::try_join!(self.fetch(run.request.workspace.as_ref()), entitled)?;
         let native = self.native(run, &fetched, &environment, is_entitled != Some(false)).await?;
 
-        let secrets = Error::collect(run.request.secrets.iter().map(|path| VariableFile::open(path)))?;
-        let supplied = |category: Category| -> Assignments {
-            secrets
-                .iter()
-                .filter(|file| file.format.category() == category)
-                .flat_map(|file| file.values.clone())
-                .collect()
-        };
-        let mut values = self.child_values(run, &fetched, &native, supplied(Category::Terraform), ask).await?;
-        self.export_env(run, &fetched, &native, supplied(Category::Env), &mut environment);
+        let supplied = self.supplied_secrets(run, &fetched)?;
+        environment.variables.retain(|(name, text)| {
+            !(text.is_empty() && name.to_str().is_some_and(|name| is_for_secret(name, &fetched)))
+        });
+        let mut values = self.child_values(run, &fetched, &native, &supplied, ask).await?;
+        self.export_env(run, &fetched, &native, &supplied, &mut environment);
         self.shadow_undeclared(&native, &mut environment, &mut values);
 
         let tools = run.invocation.tool.map_or(Tool::BOTH.to_vec(), |tool| vec![tool]);
@@ -94,9 +92,21 @@ impl Session {
             environment
                 .variables
                 .retain(|(name, _)| name.to_str().and_then(Host::of_token_variable).as_ref() != Some(&location.host));
-            environment.set(&location.host.token_variable(), credential.token.value.expose_secret().trim());
+            let name = location.host.token_variable();
+            environment.set(&name, credential.token.value.expose_secret().trim());
+            self.observer().report((run.invocation.tool.is_none() && name.contains(':')).then(|| {
+                Diagnostic::note(Code::NoToken, format!("The token is handed on as {name}, a name that dash drops"))
+                    .help("If the script's Terraform finds no token, run the script with bash.")
+            }));
         }
         Ok(Launch { environment, values, operations_are_local: native.operations_are_local })
+    }
+
+    /// The module that the child will evaluate. A script that starts among stray `.tf` files with
+    /// no variables and no backend is on its way to another one.
+    fn child_module(&self, run: &Call<'_>) -> Result<Option<&Module>> {
+        let is_settled = run.invocation.tool.is_some() || self.backend()?.is_some();
+        Ok(self.module()?.filter(|module| is_settled || !module.declarations.is_empty()))
     }
 
     fn is_flagged(&self, run: &Call<'_>) -> bool {
@@ -130,7 +140,7 @@ impl Session {
     ) -> Result<Native> {
         if self.backend()?.is_none() {
             // With no module here, a script may go to one whose plans run remotely.
-            let operations_are_local = self.module()?.is_some() || fetched.workspace.runs_locally();
+            let operations_are_local = self.child_module(run)?.is_some() || fetched.workspace.runs_locally();
             return Ok(Native { fetches: None, operations_are_local });
         }
         let mut state_holder = fetched.clone();
@@ -141,7 +151,11 @@ impl Session {
             if location != fetched.location {
                 let summary =
                     format!("The values are those of {}, but the backend works on {location}", fetched.location);
-                self.observer().report([Diagnostic::warning(Code::Overridden, summary)]);
+                let problem = Diagnostic::error(Code::Conflict, summary);
+                if run.invocation.may_write_state() {
+                    return Err(problem.help("Leave out -w, or point the backend at the same workspace.").into());
+                }
+                self.observer().report([problem.into_warning()]);
                 state_holder = self.client(&location.host).await?.fetch_workspace(location, self.sets).await?;
             }
         }
@@ -159,11 +173,11 @@ impl Session {
         run: &Call<'_>,
         fetched: &Fetched,
         native: &Native,
-        supplied: Assignments,
+        supplied: &Supplied,
         environment: &mut Environment,
     ) {
         // A declared TF_VAR_x travels in the file. From the environment, it would reach a remote run.
-        let may_export = |name: &str| match (name.strip_prefix("TF_VAR_"), &self.directory.module) {
+        let may_export = |name: &str| match (name.strip_prefix("TF_VAR_"), self.child_module(run).ok().flatten()) {
             (Some(key), Some(module)) => !module.declarations.contains_key(key),
             (Some(_), None) => native.operations_are_local,
             (None, _) => true,
@@ -182,7 +196,7 @@ impl Session {
         let mut replaced = Vec::new();
         for (name, assignment) in &export.values {
             let in_shell = self.environment.raw(name);
-            match assignment.value.as_str().or_else(|| supplied.get(name)?.value.as_str()) {
+            match assignment.value.as_str().or_else(|| supplied.env.get(name)?.value.as_str()) {
                 Some(text) => {
                     replaced.extend(in_shell.filter(|own| *own != text).map(|_| name));
                     environment.set(name, text);
