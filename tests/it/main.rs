@@ -24,6 +24,7 @@ mod push;
 #[cfg(unix)]
 mod real_terraform;
 mod reports;
+mod restore;
 #[cfg(unix)]
 mod run;
 mod sandbox;
