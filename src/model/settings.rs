@@ -1,7 +1,5 @@
 //! Workspace settings, described once for reading, comparing and writing.
 
-use std::collections::BTreeMap;
-
 use serde_json::Value as Json;
 
 /// A kind of thing that the API refers to by ID, and we by name.
@@ -129,29 +127,45 @@ pub(crate) static SETTINGS: [Setting; 32] = [
 ];
 
 /// The settings that a server reported. Null stands for `""` and `[]` too.
-#[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize)]
-pub(crate) struct Settings(BTreeMap<&'static str, Json>);
+///
+/// Sorted by name. A map would take more than twice the memory, for each workspace of a scan.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Settings(Vec<(&'static str, Json)>);
 
 impl Settings {
+    fn position(&self, name: &str) -> Result<usize, usize> {
+        self.0.binary_search_by(|(present, _)| (*present).cmp(name))
+    }
+
+    fn reported(&self, name: &str) -> Option<&Json> {
+        self.position(name).ok().map(|index| &self.0[index].1)
+    }
+
     pub fn set(&mut self, setting: &'static Setting, value: Json) {
         let is_unset = value.is_null() || value == "" || value.as_array().is_some_and(Vec::is_empty);
-        self.0.insert(setting.name, if is_unset { setting.default.clone() } else { value });
+        let entry = (setting.name, if is_unset { setting.default.clone() } else { value });
+        match self.position(setting.name) {
+            Ok(index) => self.0[index] = entry,
+            Err(index) => self.0.insert(index, entry),
+        }
     }
 
     pub fn get(&self, name: &str) -> &Json {
-        self.0.get(name).or_else(|| Setting::named(name).map(|setting| &setting.default)).unwrap_or(&Json::Null)
+        self.reported(name).or_else(|| Setting::named(name).map(|setting| &setting.default)).unwrap_or(&Json::Null)
     }
 
     pub fn reports(&self, name: &str) -> bool {
-        self.0.contains_key(name)
+        self.reported(name).is_some()
     }
 
     pub fn inherits(&self, setting: &Setting) -> bool {
-        setting.inherited_when.is_some_and(|(flag, value)| self.0.get(flag).is_some_and(|reported| *reported == value))
+        setting
+            .inherited_when
+            .is_some_and(|(flag, value)| self.reported(flag).is_some_and(|reported| *reported == value))
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&'static Setting, &Json)> {
-        SETTINGS.iter().filter_map(|setting| Some((setting, self.0.get(setting.name)?)))
+        SETTINGS.iter().filter_map(|setting| Some((setting, self.reported(setting.name)?)))
     }
 
     pub fn is_empty(&self) -> bool {
@@ -163,7 +177,14 @@ impl FromIterator<(&'static Setting, Json)> for Settings {
     fn from_iter<I: IntoIterator<Item = (&'static Setting, Json)>>(values: I) -> Self {
         let mut settings = Self::default();
         values.into_iter().for_each(|(setting, value)| settings.set(setting, value));
+        settings.0.shrink_to_fit();
         settings
+    }
+}
+
+impl serde::Serialize for Settings {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.0.iter().map(|(name, value)| (name, value)))
     }
 }
 
