@@ -6,6 +6,10 @@ const MIB: usize = 1 << 20;
 
 /// Bytes in a variable file, or in any other file that a person writes.
 pub const FILE_BYTES: usize = 16 * MIB;
+/// Variables in one variable file.
+pub const FILE_VARIABLES: usize = 100_000;
+/// Names, numbers, strings, lists and maps in one variable file. Parsing this many takes under two seconds.
+pub const FILE_ELEMENTS: usize = 1_200_000;
 /// Bytes in a snapshot.
 pub const SNAPSHOT_BYTES: usize = 1024 * MIB;
 /// Bytes in one HCL expression.

@@ -37,23 +37,25 @@ pub(crate) fn assignment(format: Format, key: &str, value: &str) -> Option<Strin
 type Statement = (String, String, Range<usize>);
 
 /// Every assignment with its place, or the fault in it.
-pub(super) fn read(format: Format, text: &str) -> Vec<Result<Statement, Fault>> {
-    let mut found = Vec::new();
-    let mut start = 0;
-    while start < text.len() {
-        let rest = &text[start..];
-        let line = rest.lines().next().unwrap_or_default();
-        let is_blank = line.trim_start().chars().next().is_none_or(|c| c == '#');
-        let length = if is_blank { line.len() } else { statement_length(format, rest) };
-        if !is_blank {
-            let pair = if format == Format::Shell { shell_pair(&rest[..length]) } else { dotenv_pair(&rest[..length]) };
-            found.push(
-                pair.map(|(key, value)| (key, value, start..start + length)).map_err(|fault| fault.shifted(start)),
-            );
+pub(super) fn read(format: Format, text: &str) -> impl Iterator<Item = Result<Statement, Fault>> {
+    let mut next = 0;
+    std::iter::from_fn(move || {
+        while next < text.len() {
+            let (start, rest) = (next, &text[next..]);
+            let line = rest.lines().next().unwrap_or_default();
+            let is_blank = line.trim_start().chars().next().is_none_or(|c| c == '#');
+            let length = if is_blank { line.len() } else { statement_length(format, rest) };
+            next = text.ceil_char_boundary(start + length + 1);
+            if !is_blank {
+                let pair =
+                    if format == Format::Shell { shell_pair(&rest[..length]) } else { dotenv_pair(&rest[..length]) };
+                return Some(
+                    pair.map(|(key, value)| (key, value, start..start + length)).map_err(|fault| fault.shifted(start)),
+                );
+            }
         }
-        start = text.ceil_char_boundary(start + length + 1);
-    }
-    found
+        None
+    })
 }
 
 /// A statement ends at the first line break outside quotes. In dotenv, only a quote that starts

@@ -9,7 +9,9 @@ use serde::{Deserialize, Serialize};
 use super::body::{Body, Syntax};
 use super::pulled::Record;
 use super::{Source, envfile, snapshot};
+use crate::limits::{FILE_ELEMENTS, FILE_VARIABLES};
 use crate::model::{Assignment, Assignments, Category, Origin};
+use crate::value::scan::{Kind, Scanner};
 use crate::value::{Budget, Fault, Value, shell_damage};
 use crate::{Code, Diagnostic, Error, Result};
 
@@ -122,7 +124,13 @@ struct Reader<'a> {
 
 impl Reader<'_> {
     fn read_body(&mut self, syntax: Syntax) {
+        if let Some(offset) = past_element_limit(&self.source.text) {
+            return self.refuse(&Fault::new(offset, format!("The file passes the limit of {FILE_ELEMENTS} elements.")));
+        }
         let body = Body::parse(self.source, syntax);
+        if !self.admits(body.items.len()) {
+            return;
+        }
         let mut budget = Budget::default();
         for item in body.items.iter().filter(|item| item.name != "//") {
             if Source::has_enough(&self.problems) {
@@ -155,12 +163,24 @@ impl Reader<'_> {
     }
 
     fn read_env(&mut self, format: Format) {
-        for statement in envfile::read(format, &self.source.text) {
+        let statements: Vec<_> = envfile::read(format, &self.source.text).take(FILE_VARIABLES + 1).collect();
+        if !self.admits(statements.len()) {
+            return;
+        }
+        for statement in statements {
             match statement {
                 Ok((key, text, span)) => self.assign(&key, Value::String(text), None, span),
                 Err(fault) => self.refuse(&fault),
             }
         }
+    }
+
+    fn admits(&mut self, variables: usize) -> bool {
+        if variables > FILE_VARIABLES {
+            let summary = format!("{} passes the limit of {FILE_VARIABLES} variables", self.source.name);
+            self.problems.push(Diagnostic::error(Code::Limit, summary));
+        }
+        variables <= FILE_VARIABLES
     }
 
     fn assign(&mut self, key: &str, value: Value, expression: Option<&str>, span: Range<usize>) {
@@ -181,4 +201,14 @@ impl Reader<'_> {
             self.problems.push(self.source.invalid(fault));
         }
     }
+}
+
+/// Where the first element too many starts. Scanning is far quicker than parsing.
+fn past_element_limit(text: &str) -> Option<usize> {
+    if text.len() <= FILE_ELEMENTS {
+        return None;
+    }
+    let tokens = Scanner::new(text).map_while(Result::ok);
+    let mut elements = tokens.filter(|token| matches!(token.kind, Kind::Word | Kind::Number | Kind::Open(_)));
+    elements.nth(FILE_ELEMENTS).map(|token| token.span.start)
 }

@@ -58,7 +58,9 @@ fn input_past_a_limit_is_refused_within_a_cap_on_memory_and_time() {
     capped("pull -w shop").fails("limit of 500000 steps");
     for (name, text, message) in [
         ("f.tfvars", " ".repeat(17 << 20), "limit of 16 MiB"),
-        ("f.tfvars", format!("a = [{}]", "1,".repeat(3 << 20)), "limit of 4 MiB"),
+        ("f.tfvars", format!("a = \"{}\"", "x".repeat(5 << 20)), "limit of 4 MiB"),
+        ("f.tfvars", format!("a = [{}]", "1,".repeat(1_200_000)), "limit of 1200000 elements"),
+        ("f.tfvars", (0..=100_000).map(|index| format!("v{index} = 1\n")).collect(), "limit of 100000 variables"),
         ("f.tfvars", format!("a = {}{}", "[".repeat(49), "]".repeat(49)), "levels of nesting"),
         ("f.tfvars", format!("a = {}{}", "[".repeat(500_000), "]".repeat(500_000)), "levels of nesting"),
         ("f.json", format!("{{\"a\": {}{}}}", "[".repeat(500_000), "]".repeat(500_000)), "levels of nesting"),
