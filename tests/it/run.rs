@@ -62,8 +62,8 @@ fn env_variables_are_exported_by_the_rules() {
         .exits(0)
         .never("evil")
         .never("ABSENT=")
-        .never("UNRELATED=")
-        .warns("UNRELATED is not used");
+        .never("UNRELATED")
+        .warns("s.env:2");
     let outcome = ["REGION=stored", "KEPT=shell", "MINE=shell", "FILED=file", "TF_LOG=off"]
         .iter()
         .fold(outcome, |outcome, line| outcome.prints(line));

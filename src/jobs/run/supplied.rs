@@ -32,10 +32,9 @@ impl Session {
             if assignment.value.is_blank() {
                 continue;
             } else if !is_env && !is_terraform {
-                let warning = Diagnostic::warning(
-                    Code::LeftOut,
-                    format!("{name} is not used: the workspace has no such variable"),
-                );
+                // A stray word in this file may be a secret, so the name is not repeated.
+                let warning =
+                    Diagnostic::warning(Code::LeftOut, "An entry is not used: the workspace has no such variable");
                 let guess = did_you_mean(key, stored.iter().map(|(_, key)| *key));
                 self.observer().report([warning.source(&assignment.origin).help_if(guess)]);
             }
