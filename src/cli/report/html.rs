@@ -81,6 +81,7 @@ fn row(change: &Change) -> [String; 3] {
         }
         Some(value) => expanded(value),
         None if is_absent => String::new(),
+        None if change.kind == ChangeKind::Rewritten => "(sensitive)".to_owned(),
         None => "(masked)".to_owned(),
     };
     let name = printable(&format!("{}{}", change.subject, change.path)).into_owned();
