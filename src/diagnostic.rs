@@ -73,6 +73,10 @@ impl Diagnostic {
         Self { snippet: Some(snippet), ..self }
     }
 
+    pub(crate) fn invalid_expression(subject: String) -> Self {
+        Self::error(Code::InvalidExpression, format!("Invalid expression for {subject}")).subject(subject)
+    }
+
     pub(crate) fn detail(self, detail: impl fmt::Display) -> Self {
         Self { detail: Some(detail.to_string()), ..self }
     }

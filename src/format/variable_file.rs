@@ -149,13 +149,11 @@ impl Reader<'_> {
                     self.assign(&item.name, value, (syntax == Syntax::Hcl).then_some(item.content), item.span.clone())
                 }
                 Err(fault) => {
-                    let subject = Category::Terraform.subject(&item.name);
-                    let problem =
-                        Diagnostic::error(Code::InvalidExpression, format!("Invalid expression for {subject}"));
+                    let problem = Diagnostic::invalid_expression(Category::Terraform.subject(&item.name));
                     // Nothing says yet whether the value is secret, so the intended text stays out.
                     let damage = shell_damage(item.content)
                         .map(|_| "A shell seems to have mangled the quotes. Write it like [\"a\", \"b\"].");
-                    self.problems.push(self.source.explain(problem.subject(subject), &fault).help_if(damage));
+                    self.problems.push(self.source.explain(problem, &fault).help_if(damage));
                 }
             }
         }

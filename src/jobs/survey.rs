@@ -167,10 +167,7 @@ impl Session {
     /// Writes a snapshot. Only another snapshot is overwritten.
     pub fn save_snapshot(&self, organization: Organization, path: &Path) -> Result<()> {
         let text = self.snapshot(organization)?;
-        files::require_replaceable(path)?;
-        if files::read_if_present(path, SNAPSHOT_BYTES)?
-            .is_some_and(|old| !old.text.trim().is_empty() && !snapshot::is_one(&old.text))
-        {
+        if files::holds_foreign_text(path, SNAPSHOT_BYTES, snapshot::is_one)? {
             let problem = Diagnostic::error(
                 Code::WouldOverwrite,
                 format!("{} was not replaced: it is not a snapshot", path.display()),

@@ -82,6 +82,12 @@ pub(crate) fn write_private(path: &Path, text: &str) -> Result<()> {
     write().map_err(|error| failure("write", path, error))
 }
 
+/// Whether replacing `path` would lose text that `is_ours` does not recognise.
+pub(crate) fn holds_foreign_text(path: &Path, limit: usize, is_ours: impl Fn(&str) -> bool) -> Result<bool> {
+    require_replaceable(path)?;
+    Ok(read_if_present(path, limit)?.is_some_and(|file| !file.text.trim().is_empty() && !is_ours(&file.text)))
+}
+
 /// Renaming over a device or a pipe would destroy it.
 pub(crate) fn require_replaceable(path: &Path) -> Result<()> {
     if path.exists() && !path.is_file() {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::{Candidate, Category, Effective, Masking, Module, Origin, Variable};
 use crate::value::{Budget, Fault, Value};
-use crate::{Code, Diagnostic, Snippet};
+use crate::{Diagnostic, Snippet};
 
 pub(crate) type Assignments = BTreeMap<String, Assignment>;
 
@@ -91,10 +91,9 @@ pub(crate) fn terraform_values(
 
 impl Variable {
     pub(crate) fn invalid(&self, fault: &Fault, masking: &Masking) -> Diagnostic {
-        let (subject, text) = (self.subject(), self.text.as_deref().unwrap_or_default());
-        let summary = Diagnostic::error(Code::InvalidExpression, format!("Invalid expression for {subject}"));
+        let text = self.text.as_deref().unwrap_or_default();
         let advice = "Correct the value or, if it is plain text, turn its HCL flag off.";
-        let diagnostic = fault.explain(summary.subject(subject).help(advice), text);
+        let diagnostic = fault.explain(Diagnostic::invalid_expression(self.subject()).help(advice), text);
         if masking.hides(self) {
             return diagnostic;
         }

@@ -77,9 +77,7 @@ impl Audit {
 
 /// A slip in `--out` must not cost anyone a baseline or a file of secrets.
 fn require_only_a_report_at(path: &Path) -> Result<()> {
-    files::require_replaceable(path)?;
-    let present = files::read_if_present(path, SNAPSHOT_BYTES)?;
-    if present.is_some_and(|file| !file.text.trim().is_empty() && !report::is_one(&file.text)) {
+    if files::holds_foreign_text(path, SNAPSHOT_BYTES, report::is_one)? {
         let problem = Diagnostic::error(Code::WouldOverwrite, format!("{} was not replaced", path.display()));
         return Err(problem.detail("It is not an audit report.").help("Move it away, or name another file.").into());
     }

@@ -124,9 +124,7 @@ impl Session {
             .into());
         }
         let template = Secrets::template(&migration.draft.missing);
-        if files::read_if_present(&path, FILE_BYTES)?
-            .is_some_and(|old| !old.text.trim().is_empty() && old.text != template)
-        {
+        if files::holds_foreign_text(&path, FILE_BYTES, |old| old == template)? {
             let problem = Diagnostic::error(
                 Code::WouldOverwrite,
                 format!("{} was not replaced: it may hold secrets", path.display()),
@@ -280,8 +278,7 @@ impl PreparedMigration {
             } else {
                 Ok(Value::String(text.clone()))
             };
-            let invalid =
-                Diagnostic::error(Code::InvalidExpression, format!("Invalid expression for {}", secret.subject()));
+            let invalid = Diagnostic::invalid_expression(secret.subject());
             self.job.secrets.add(
                 holder,
                 &secret.category,

@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 
 use super::invocation::Input;
-use super::supplied::{Supplied, is_for_secret};
+use super::supplied::Supplied;
 use super::{Ask, Call, Native};
 use crate::compare::check::against_module;
 use crate::format::VariableFile;
 use crate::jobs::Session;
+use crate::local::Environment;
 use crate::model::{Assignment, Assignments, Category, Fetched, Module, Origin, terraform_values};
 use crate::{Code, Diagnostic, Error, Result, Value};
 
@@ -19,6 +20,7 @@ impl Session {
         fetched: &Fetched,
         native: &Native,
         supplied: &Supplied,
+        child_environment: &Environment,
         ask: Ask<'_>,
     ) -> Result<BTreeMap<String, Value>> {
         let (module, masking) = (self.child_module(run)?, self.masking()?);
@@ -26,7 +28,7 @@ impl Session {
         let is_declared = |key: &str| module.is_none_or(|module| module.declarations.contains_key(key));
         ours.retain(|key, _| is_declared(key));
 
-        let (theirs, invalid) = self.users_own(run, module, fetched);
+        let (theirs, invalid) = self.users_own(run, module, child_environment);
         let concerns = |problem: &Diagnostic, key: &str| problem.subject == Some(Category::Terraform.subject(key));
         problems.retain(|problem| !theirs.keys().any(|key| concerns(problem, key)));
         problems.retain(|problem| {
@@ -77,7 +79,12 @@ impl Session {
     }
 
     /// What the user gives Terraform directly, and errors for what it will not be able to read.
-    fn users_own(&self, run: &Call<'_>, module: Option<&Module>, fetched: &Fetched) -> (Assignments, Vec<Diagnostic>) {
+    fn users_own(
+        &self,
+        run: &Call<'_>,
+        module: Option<&Module>,
+        environment: &Environment,
+    ) -> (Assignments, Vec<Diagnostic>) {
         let (mut values, mut invalid) = (Assignments::new(), Vec::new());
         let mut assign = |values: &mut Assignments, key: &str, text: &str, via_env: bool| {
             if module.is_some_and(|module| !module.declarations.contains_key(key)) {
@@ -91,10 +98,8 @@ impl Session {
                 Err(problem) => invalid.extend(problem.map(|problem| problem.source(Origin::User))),
             }
         };
-        for (name, text) in
-            self.environment.iter().filter(|(name, text)| !(text.is_empty() && is_for_secret(name, fetched)))
-        {
-            name.strip_prefix("TF_VAR_").into_iter().for_each(|key| assign(&mut values, key, text, true));
+        for (key, text) in environment.iter().filter_map(|(name, text)| Some((name.strip_prefix("TF_VAR_")?, text))) {
+            assign(&mut values, key, text, true);
         }
         for input in &run.invocation.inputs {
             match input {
@@ -120,8 +125,7 @@ impl Session {
     pub(super) fn read_given(&self, key: &str, text: &str) -> Result<Value> {
         let declaration = self.directory.module.as_ref().and_then(|module| module.declarations.get(key));
         declaration.map_or(Ok(Value::string(text)), |declaration| declaration.read_text(text)).map_err(|fault| {
-            let problem = Diagnostic::error(Code::InvalidExpression, format!("Invalid expression for var.{key}"));
-            fault.explain(problem.subject(format!("var.{key}")), text).into()
+            fault.explain(Diagnostic::invalid_expression(Category::Terraform.subject(key)), text).into()
         })
     }
 

@@ -83,7 +83,7 @@ impl Session {
         environment.variables.retain(|(name, text)| {
             !(text.is_empty() && name.to_str().is_some_and(|name| is_for_secret(name, &fetched)))
         });
-        let mut values = self.child_values(run, &fetched, &native, &supplied, ask).await?;
+        let mut values = self.child_values(run, &fetched, &native, &supplied, &environment, ask).await?;
         self.export_env(run, &fetched, &native, &supplied, &mut environment);
         self.shadow_undeclared(&native, &mut environment, &mut values);
 
