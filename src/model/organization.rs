@@ -97,6 +97,10 @@ impl Organization {
     }
 
     pub(crate) fn is_same_as(&self, other: &Self) -> bool {
-        self.host == other.host && self.name.eq_ignore_ascii_case(&other.name)
+        self.is_at(&other.host, &other.name)
+    }
+
+    pub(crate) fn is_at(&self, host: &Host, name: &str) -> bool {
+        self.host == *host && self.name.eq_ignore_ascii_case(name)
     }
 }

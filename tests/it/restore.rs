@@ -91,3 +91,15 @@ fn a_restore_calls_off_a_destroy_and_owns_up_to_what_it_cannot_undo() {
         (Json::Null, "1")
     );
 }
+
+#[test]
+fn a_snapshot_taken_under_another_case_of_the_organization_s_name_still_undoes_a_rename() {
+    let sandbox = Sandbox::new(shop([]));
+    sandbox.run("snapshot '*' --out base.json").exits(0);
+    let mut snapshot: Json = sandbox.read("base.json").parse().unwrap();
+    snapshot["organization"] = json!("ACME");
+    sandbox.server.world().workspace("shop").name = "renamed".into();
+    sandbox.write("base.json", snapshot.to_string()).run("migrate base.json 'acme/*' --auto-approve").exits(0);
+    let names: Vec<_> = sandbox.server.world().workspaces.iter().map(|workspace| workspace.name.clone()).collect();
+    assert_eq!(names, ["shop"]);
+}

@@ -138,12 +138,15 @@ impl Session {
 }
 
 impl Job {
+    fn is_restore(&self) -> bool {
+        self.mover.is_none() && self.source.is_at(&self.target.host, &self.target.organization)
+    }
+
     async fn read(&self) -> Result<Reading> {
-        let is_restore = self.mover.is_none()
-            && self.source.host == self.target.host
-            && self.source.name == self.target.organization;
-        let (destination, gaps) =
-            self.client.read_destination(&self.target.organization, &self.source, &self.pairs, is_restore).await?;
+        let (destination, gaps) = self
+            .client
+            .read_destination(&self.target.organization, &self.source, &self.pairs, self.is_restore())
+            .await?;
         let counterpart = |name: &String| destination.organization.workspaces.get(&self.pairs[name]);
         let copies = self.source.workspaces.values().map(|source| async {
             match &self.mover {
@@ -207,7 +210,7 @@ impl Job {
         let choices =
             Choices { update_secrets: self.choices.update_secrets && !is_verification, ..self.choices.clone() };
         let mut comparison = Comparison::new(None, &self.masking);
-        comparison.shares_versions = self.mover.is_none() && self.source.is_same_as(&reading.destination.organization);
+        comparison.shares_versions = self.is_restore();
         let Self { pairs, map, secrets, .. } = self;
         Inputs {
             source: &source,

@@ -21,7 +21,7 @@ pub(super) fn pair(
 ) -> Result<BTreeMap<String, String>> {
     let renamed = source.workspaces.keys().map(|name| Ok((name.clone(), rename(name, pattern, &target.name)?)));
     let mut pairs: BTreeMap<_, _> = renamed.collect::<Result<_>>()?;
-    if is_live && source.host == target.host && source.name.eq_ignore_ascii_case(&target.organization) {
+    if is_live && source.is_at(&target.host, &target.organization) {
         if let Some((name, _)) = pairs.iter().find(|(from, to)| from.eq_ignore_ascii_case(to)) {
             return Err(usage(
                 format!("{name} would be migrated onto itself"),
