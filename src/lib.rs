@@ -14,7 +14,6 @@
 #![warn(missing_docs)]
 #![cfg_attr(not(test), warn(unused_crate_dependencies))]
 
-mod api;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
@@ -27,10 +26,10 @@ mod jobs;
 pub mod limits;
 mod local;
 mod model;
+mod server;
 mod text;
 mod value;
 
-pub use api::{Client, Options};
 pub use code::Code;
 pub use diagnostic::{Diagnostic, Error, Result, Severity, Snippet};
 pub use event::{Event, Observer};
@@ -41,6 +40,7 @@ pub use model::{
     Address, Candidate, Category, Effective, Fetched, Host, Location, Module, Organization, Origin, Selection,
     Variable, Workspace,
 };
+pub use server::{Client, Options};
 pub use value::{Number, Type, Value};
 
 /// What the jobs of a [`Session`] take and return. Reading values needs none of these.

@@ -3,13 +3,13 @@
 use super::Session;
 use super::execute::{Applied, Executor};
 use super::stop::Stop;
-use crate::api::{Absent, Client};
 use crate::compare::Comparison;
 use crate::compare::edit::{Edit, Store};
 use crate::compare::plan::{Plan, Target};
 use crate::model::Names;
 use crate::model::settings::Reference;
 use crate::model::{Address, Location, VariableSet};
+use crate::server::{Absent, Client};
 use crate::text::{did_you_mean, listed};
 use crate::{Code, Diagnostic, Result};
 

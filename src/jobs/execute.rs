@@ -6,10 +6,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::migrate::state::{StateMover, Transfer, release};
 use super::stop::Stop;
 
-use crate::api::{Client, Owner};
 use crate::compare::plan::{Action, Phase, Plan, Step, Target};
 use crate::model::Names;
 use crate::model::settings::Reference;
+use crate::server::{Client, Owner};
 use crate::{Code, Diagnostic, Error, Result};
 
 /// What became of a plan's steps.

@@ -3,10 +3,10 @@
 use std::collections::HashSet;
 
 use super::Session;
-use crate::api::{Absent, Client, Listed, Owner};
 use crate::local::Workspaces;
 use crate::model::settings::Reference;
 use crate::model::{Address, Effective, Fetched, Location, Variable, VariableSet, Workspace, resolve};
+use crate::server::{Absent, Client, Listed, Owner};
 use crate::text::did_you_mean;
 use crate::{Code, Diagnostic, Error, Result};
 

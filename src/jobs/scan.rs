@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 
 use super::fetch::sets_unreadable;
-use crate::api::{Absent, Client, Listed};
 use crate::model::Names;
 use crate::model::settings::Reference;
 use crate::model::{Organization, Part, Selection, VariableSet, Workspace};
+use crate::server::{Absent, Client, Listed};
 use crate::text::{did_you_mean, listed};
 use crate::{Code, Diagnostic, Error, Result};
 

@@ -6,10 +6,10 @@ use std::sync::OnceLock;
 use secrecy::ExposeSecret;
 use tokio::sync::Mutex;
 
-use crate::api::{Client, Options};
 use crate::local::credentials::{self, Credential};
 use crate::local::{Backend, CliConfig, Directory, Environment, Found, Tool};
 use crate::model::{Address, Host, Location, Masking, Module};
+use crate::server::{Client, Options};
 use crate::{Code, Diagnostic, Observer, Result};
 
 /// A working directory and its surroundings: the starting point of every job.

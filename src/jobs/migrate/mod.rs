@@ -16,7 +16,6 @@ use super::Session;
 use super::execute::{Applied, Executor};
 use super::stop::Stop;
 use super::survey::Survey;
-use crate::api::Client;
 use crate::compare::migration::{Choices, Destination, Draft, Inputs, Kind};
 use crate::compare::plan::{Action, Phase, Plan, Step};
 use crate::compare::{Comparison, Target};
@@ -25,6 +24,7 @@ use crate::format::secrets::Secrets;
 use crate::limits::FILE_BYTES;
 use crate::local::{exposure, files};
 use crate::model::{Address, Location, Masking, Organization};
+use crate::server::Client;
 use crate::value::{Budget, Value};
 use crate::{Code, Diagnostic, Result};
 

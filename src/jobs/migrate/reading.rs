@@ -3,7 +3,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use crate::api::{Absent, Client};
 use crate::compare::migration::{Choices, Destination, Kind};
 use crate::format::VariableFile;
 use crate::format::secrets::{Holder, Secrets};
@@ -11,6 +10,7 @@ use crate::jobs::scan::Scanned;
 use crate::local::files;
 use crate::model::settings::Reference;
 use crate::model::{Names, Organization, Part, Selection, SetName, Workspace};
+use crate::server::{Absent, Client};
 use crate::{Code, Diagnostic, Error, Result};
 
 /// The parts that are read one workspace at a time, with the flag's word for each.

@@ -5,12 +5,12 @@ use std::collections::{BTreeSet, HashMap};
 
 use tokio::sync::{Semaphore, SemaphorePermit};
 
-use crate::api::{Client, StateIdentity, StateVersion};
 use crate::compare::Target;
 use crate::compare::migration::{Choices, Draft, Kind};
 use crate::compare::plan::Action;
 use crate::jobs::stop::Stop;
 use crate::model::Workspace;
+use crate::server::{Client, StateIdentity, StateVersion};
 use crate::{Code, Diagnostic, Error, Result};
 
 /// By this reason, a later run knows a lock that an earlier one was killed holding.

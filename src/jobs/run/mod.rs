@@ -18,12 +18,12 @@ use supplied::{Supplied, is_for_secret};
 
 use super::Session;
 use super::env_export::{Export, unavailable};
-use crate::api::Absent;
 use crate::format::json;
 use crate::local::platform::{Os, private_directory};
 use crate::local::{Environment, Tool, Workspaces, files};
 use crate::model::env_policy::is_portable_name;
 use crate::model::{Address, Category, Fetched, Host, Module, glob_matches};
+use crate::server::Absent;
 use crate::text::listed;
 use crate::{Code, Diagnostic, Result, Value};
 
