@@ -10,7 +10,7 @@ pub const RATE_LIMIT: usize = 30;
 pub const LATENCY: Duration = Duration::from_millis(50);
 
 pub fn realistic(profile: Profile) -> Options {
-    Options { profile, tls: true, latency: LATENCY, rate_limit: Some(RATE_LIMIT) }
+    Options { profile, latency: LATENCY, rate_limit: Some(RATE_LIMIT), ..Options::default() }
 }
 
 /// A scratch directory and home, and servers on loopback. The first is the default host.

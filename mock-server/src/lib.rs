@@ -3,6 +3,7 @@
 //! It has its own model and shares no code with the client, so that the two can disagree.
 //! Unmodified `terraform` and `tofu` can `init` and `import` against it.
 
+mod certificate;
 mod fault;
 mod profile;
 mod routes;
@@ -11,6 +12,7 @@ mod server;
 mod winners;
 mod world;
 
+pub use certificate::Certificate;
 pub use fault::{Effect, Fault};
 pub use profile::{Include, Product, Profile, StateUrl};
 pub use sample::{SAMPLE_MODULE, drift_sample, sample};

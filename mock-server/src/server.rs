@@ -14,13 +14,15 @@ use axum_server::tls_rustls::{RustlsAcceptor, RustlsConfig};
 use futures_util::{StreamExt, stream};
 
 use crate::routes::{self, Call, Reply};
-use crate::{Effect, Fault, Product, Profile, World};
+use crate::{Certificate, Effect, Fault, Product, Profile, World};
 
 #[derive(Clone, Debug)]
 pub struct Options {
     pub profile: Profile,
     /// With a certificate of its own, and HTTP/2. Without, Terraform needs a `host` block.
     pub tls: bool,
+    /// `None` is one that is valid for `localhost` and is no CA.
+    pub certificate: Option<Certificate>,
     /// Added to every request.
     pub latency: Duration,
     /// Requests in any one second.
@@ -29,7 +31,7 @@ pub struct Options {
 
 impl Default for Options {
     fn default() -> Self {
-        Self { profile: Profile::hcp(), tls: true, latency: Duration::ZERO, rate_limit: None }
+        Self { profile: Profile::hcp(), tls: true, certificate: None, latency: Duration::ZERO, rate_limit: None }
     }
 }
 
@@ -77,10 +79,12 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 impl Server {
     /// Serves `world` from a thread of its own, so the caller needs no runtime.
-    pub fn start(world: World, options: Options) -> io::Result<Self> {
+    pub fn start(mut world: World, options: Options) -> io::Result<Self> {
+        world.is_live = true;
         let bind = || TcpListener::bind((Ipv4Addr::LOCALHOST, 0));
         let listeners = [(bind()?, false), (bind()?, true)];
-        let (certificate, key) = self_signed().map_err(io::Error::other)?;
+        let (certificate, key) =
+            options.certificate.clone().unwrap_or_default().self_signed().map_err(io::Error::other)?;
         let shared = Arc::new(Shared {
             options,
             port: listeners[0].0.local_addr()?.port(),
@@ -139,19 +143,6 @@ impl Server {
     pub fn take_log(&self) -> Vec<Logged> {
         std::mem::take(&mut lock(&self.shared.log))
     }
-}
-
-/// A certificate and its key. macOS refuses one that is long-lived or names no purpose.
-fn self_signed() -> Result<(String, String), rcgen::Error> {
-    let day = Duration::from_secs(24 * 60 * 60);
-    let now = rcgen::date_time_ymd(1970, 1, 1) + std::time::UNIX_EPOCH.elapsed().unwrap_or_default();
-    let mut parameters = rcgen::CertificateParams::new(["localhost".into(), "127.0.0.1".into()])?;
-    (parameters.not_before, parameters.not_after) = (now - day, now + 30 * day);
-    parameters.extended_key_usages.push(rcgen::ExtendedKeyUsagePurpose::ServerAuth);
-    // Two servers' certificates are told apart by name.
-    parameters.distinguished_name.push(rcgen::DnType::CommonName, crate::world::fresh_id("mock"));
-    let key = rcgen::KeyPair::generate()?;
-    Ok((parameters.self_signed(&key)?.pem(), key.serialize_pem()))
 }
 
 async fn listen(listener: TcpListener, shared: Arc<Shared>, tls: RustlsConfig, is_blob: bool) -> io::Result<()> {
@@ -255,21 +246,31 @@ impl Shared {
     }
 
     fn respond(&self, reply: Reply, effect: Option<Effect>, wait: Option<Duration>) -> Response {
-        let (version, name) = match self.options.profile.product {
-            Product::Hcp => ("2.6", Some("HCP Terraform")),
-            Product::OlderTfe => ("2.5", Some("Terraform Enterprise")),
-            Product::Otf => ("2.5", None),
-            Product::Terrakube => ("2.5", Some("Terrakube")),
+        let profile = &self.options.profile;
+        let (version, name, release) = match profile.product {
+            Product::Hcp => ("2.6", Some("HCP Terraform"), None),
+            Product::OlderTfe => ("2.5", Some("Terraform Enterprise"), Some("v202306-1")),
+            Product::Otf => ("2.5", None, None),
+            Product::Terrapod => ("2.6", Some("Terrapod"), Some("v202301-1")),
+            Product::Terrence => ("2.5", None, Some("v202401-1")),
+            Product::Terrakube => ("2.5", Some("Terrakube"), None),
         };
-        let reset = wait.or((reply.status == 429).then_some(Duration::from_millis(60)));
-        let headers = [
+        let mut headers = vec![
             ("content-type", Some(reply.content_type.to_owned())),
             ("location", reply.location),
             ("tfp-api-version", Some(version.to_owned())),
-            ("tfp-appname", name.map(str::to_owned)),
-            ("x-ratelimit-limit", self.options.rate_limit.map(|limit| limit.to_string())),
-            ("x-ratelimit-reset", reset.map(|wait| format!("{:.3}", wait.as_secs_f32()))),
+            ("tfp-appname", if profile.anonymous { None } else { name.map(str::to_owned) }),
+            ("x-tfe-version", release.map(str::to_owned)),
         ];
+        let wait = wait.or((reply.status == 429).then_some(Duration::from_millis(60)));
+        let seconds = wait.map(|wait| format!("{:.3}", wait.as_secs_f32()));
+        if profile.is(Product::Terrapod) {
+            // Its limit is for a minute.
+            headers.extend([("x-ratelimit-limit", Some("1000".to_owned())), ("retry-after", seconds)]);
+        } else {
+            let limit = self.options.rate_limit.map(|limit| limit.to_string());
+            headers.extend([("x-ratelimit-limit", limit), ("x-ratelimit-reset", seconds)]);
+        }
         let half = reply.body.slice(..reply.body.len() / 2);
         let broken = || Err(io::Error::from(io::ErrorKind::ConnectionReset));
         let (status, body) = match effect {

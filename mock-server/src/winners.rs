@@ -1,8 +1,11 @@
-//! The server's own idea of precedence, for `all-vars`.
+//! Each server's own idea of precedence, for `all-vars` and as the tests' judge.
 
 use std::collections::BTreeMap;
 
-use crate::{Var, VarSet, Workspace, World};
+use crate::{Product, Var, VarSet, Workspace, World};
+
+/// A variable, and the set that it comes from.
+type Winner<'a> = (&'a Var, Option<&'a VarSet>);
 
 #[derive(Clone, Copy, PartialEq)]
 enum Scope {
@@ -36,26 +39,58 @@ impl VarSet {
 }
 
 impl World {
-    /// What a run gets, each variable with the set that it comes from.
-    pub fn winners<'a>(
+    /// What a run gets on `product`, each variable with the set that it comes from.
+    pub fn winners<'a>(&'a self, workspace: &'a Workspace, product: Product) -> Vec<Winner<'a>> {
+        self.winners_if(workspace, product, true)
+    }
+
+    pub(crate) fn winners_if<'a>(
         &'a self,
         workspace: &'a Workspace,
+        product: Product,
         honour_priority: bool,
-    ) -> Vec<(&'a Var, Option<&'a VarSet>)> {
-        let layer = |priority: bool, (project_owned, scope): (bool, Scope)| {
-            let fits =
-                |set: &&VarSet| (set.priority && honour_priority) == priority && set.parent.is_some() == project_owned;
-            let mut sets: Vec<_> = self.sets.iter().filter(fits).filter(|set| set.reaches(workspace, scope)).collect();
-            sets.sort_by_key(|set| set.name.as_bytes());
-            sets.into_iter().flat_map(|set| set.vars.iter().map(move |var| (var, Some(set))))
+    ) -> Vec<Winner<'a>> {
+        let layer = |priority: bool| {
+            let sets = self.sets.iter().filter(|set| (set.priority && honour_priority) == priority);
+            let sets: Vec<_> = sets.filter(|set| set.applies_to(workspace)).collect();
+            strongest_first(sets, workspace, product, priority)
         };
-        let strongest_first = (PRIORITY.into_iter().flat_map(|kind| layer(true, kind)))
-            .chain(workspace.vars.iter().map(|var| (var, None)))
-            .chain(PRIORITY.into_iter().rev().flat_map(|kind| layer(false, kind)));
+        let own = workspace.vars.iter().map(|var| (var, None));
         let mut winners = BTreeMap::new();
-        for (var, set) in strongest_first {
-            winners.entry((&var.category, &var.key)).or_insert((var, set));
+        for (var, set) in layer(true).into_iter().chain(own).chain(layer(false)) {
+            let category = if product == Product::Terrapod { "" } else { &var.category };
+            winners.entry((category, &var.key)).or_insert((var, set));
         }
         winners.into_values().collect()
     }
+}
+
+fn strongest_first<'a>(
+    mut sets: Vec<&'a VarSet>,
+    workspace: &Workspace,
+    product: Product,
+    priority: bool,
+) -> Vec<Winner<'a>> {
+    match product {
+        // Among equals, the row that was stored last wins.
+        Product::Terrapod => {
+            sets.reverse();
+            sets.sort_by_key(|set| set.global);
+        }
+        _ => {
+            let mut order = PRIORITY;
+            if !priority {
+                order.reverse();
+            }
+            let place = |set: &VarSet| {
+                order.iter().position(|&(owned, scope)| owned == set.parent.is_some() && set.reaches(workspace, scope))
+            };
+            sets.sort_by_key(|set| (place(set), set.name.as_bytes()));
+        }
+    }
+    let mut vars: Vec<_> = sets.into_iter().flat_map(|set| set.vars.iter().map(move |var| (var, Some(set)))).collect();
+    if product == Product::Terrence {
+        vars.sort_by(|(a, _), (b, _)| b.id.cmp(&a.id));
+    }
+    vars
 }

@@ -4,6 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use jiff::Timestamp;
+use md5::{Digest, Md5};
 use serde_json::{Map, Value as Json, json};
 
 /// The token of the one user that a new world has.
@@ -13,6 +15,10 @@ pub const TOKEN: &str = "demo-token";
 pub(crate) fn fresh_id(prefix: &str) -> String {
     static NEXT: AtomicU64 = AtomicU64::new(1);
     format!("{prefix}-{:016x}", NEXT.fetch_add(1, Ordering::Relaxed).wrapping_mul(0x9e37_79b9_7f4a_7c15))
+}
+
+pub(crate) fn md5_hex(bytes: &[u8]) -> String {
+    format!("{:032x}", u128::from_be_bytes(Md5::digest(bytes).into()))
 }
 
 #[derive(Clone, Debug, Default)]
@@ -27,6 +33,8 @@ pub struct World {
     pub named: Vec<Named>,
     /// Versions that a workspace may ask for. Empty allows all.
     pub terraform_versions: Vec<String>,
+    /// Whether a server has started on it. What is added before that dates from long ago.
+    pub(crate) is_live: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -37,6 +45,8 @@ pub struct User {
     /// Sets that lists leave out.
     pub hidden_sets: BTreeSet<String>,
     pub cannot_list_sets: bool,
+    /// Whether the organization reports `can-read-varsets` although sets are hidden.
+    pub seems_to_read_all_sets: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -44,6 +54,7 @@ pub struct Project {
     pub id: String,
     pub organization: String,
     pub name: String,
+    pub description: String,
     pub auto_destroy: Option<String>,
     pub bindings: BTreeMap<String, String>,
 }
@@ -75,6 +86,9 @@ pub struct Workspace {
     pub organization: String,
     pub name: String,
     pub project: String,
+    /// `None` is long ago.
+    pub created: Option<Timestamp>,
+    pub updated: Option<Timestamp>,
     /// Under the API's names. `execution-mode` is present only when pinned.
     pub settings: Map<String, Json>,
     pub ssh_key: Option<String>,
@@ -194,15 +208,19 @@ impl World {
     /// `address` is `ORG/NAME`, or a name in `acme`.
     pub fn add_workspace(&mut self, address: &str, vars: impl IntoIterator<Item = Var>) -> &mut Workspace {
         let (organization, name) = split(address);
-        let workspace = Workspace {
+        let workspace =
+            Workspace { name: name.into(), vars: vars.into_iter().collect(), ..self.blank_workspace(organization) };
+        self.workspaces.push_mut(workspace)
+    }
+
+    pub(crate) fn blank_workspace(&mut self, organization: &str) -> Workspace {
+        Workspace {
             id: fresh_id("ws"),
             organization: organization.into(),
-            name: name.into(),
             project: self.project(organization, "Default Project").id.clone(),
-            vars: vars.into_iter().collect(),
+            created: self.is_live.then(Timestamp::now),
             ..Workspace::default()
-        };
-        self.workspaces.push_mut(workspace)
+        }
     }
 
     /// A set that applies nowhere yet.
@@ -230,6 +248,12 @@ impl World {
             })
             .id
             .clone()
+    }
+
+    /// Gives a workspace another name, as the API would.
+    pub fn rename(&mut self, address: &str, name: &str) {
+        let workspace = self.workspace(address);
+        (workspace.name, workspace.updated) = (name.into(), Some(Timestamp::now()));
     }
 
     /// Panics if there is no such workspace.
@@ -278,7 +302,7 @@ impl Workspace {
         });
         let state = json!({ "version": 4, "terraform_version": "1.5.7", "serial": serial, "lineage": lineage, "outputs": {}, "resources": [resource] });
         let bytes = format!("{state:#}\n").into_bytes();
-        let md5 = crate::routes::md5_hex(&bytes);
+        let md5 = md5_hex(&bytes);
         self.states.push(StateVersion {
             id: fresh_id("sv"),
             serial,

@@ -2,10 +2,10 @@
 
 use serde_json::{Value as Json, json};
 
-use super::Api;
 use super::reply::{Outcome, Reply, identifier};
-use crate::Workspace;
+use super::{Api, relate};
 use crate::world::fresh_id;
+use crate::{Product, Workspace};
 
 const CUSTOM_PERMISSIONS: [&str; 6] =
     ["runs", "variables", "state-versions", "sentinel-mocks", "workspace-locking", "run-tasks"];
@@ -33,11 +33,16 @@ impl Api<'_> {
             .iter()
             .filter(|other| other.organization == workspace.organization && other.id != workspace.id);
         let is_shared = workspace.settings.get("global-remote-state").is_some_and(|flag| *flag == true);
+        let is_otf = self.profile.is(Product::Otf);
         let render_trigger = |source: &Workspace| {
+            let names = json!({ "workspace-name": workspace.name, "sourceable-name": source.name });
             json!({
                 "id": format!("rt-{}", source.id), "type": "run-triggers",
-                "attributes": { "workspace-name": workspace.name, "sourceable-name": source.name },
-                "relationships": { "sourceable": { "data": identifier("workspaces", &source.id) } },
+                "attributes": if is_otf { json!({}) } else { names },
+                "relationships": {
+                    "workspace": { "data": identifier("workspaces", &workspace.id) },
+                    "sourceable": { "data": identifier("workspaces", &source.id) },
+                },
             })
         };
         match (self.call.method, path) {
@@ -47,6 +52,9 @@ impl Api<'_> {
                 }))
             }
             ("GET", ["run-triggers"]) => Err(Reply::error(400, "The type filter is required")),
+            ("POST", ["run-triggers"]) if is_otf && data["type"] != "run-triggers" => {
+                Err(Reply::invalid("error unmarshalling request parameters"))
+            }
             ("POST", ["run-triggers"]) => {
                 let source = self.known(
                     &workspace.organization,
@@ -60,17 +68,17 @@ impl Api<'_> {
                     Err(Reply::invalid("The trigger exists"))
                 }
             }
-            (_, ["relationships", "remote-state-consumers"]) if !self.profile.is_hashicorp() => Err(Reply::not_found()),
+            (_, ["relationships", "remote-state-consumers"]) if !self.profile.has_projects() => Err(Reply::not_found()),
             ("GET", ["relationships", "remote-state-consumers"]) => {
                 let consumers = others.filter(|other| is_shared || workspace.consumers.contains(&other.id));
                 Ok(self.paged(consumers.collect(), |consumer, included| self.render_workspace(consumer, included)))
             }
-            ("POST", ["relationships", "remote-state-consumers"]) if is_shared => {
+            (_, ["relationships", "remote-state-consumers"]) if is_shared => {
                 Err(Reply::invalid("State is shared globally"))
             }
-            ("POST", ["relationships", "remote-state-consumers"]) => {
+            (method, ["relationships", "remote-state-consumers"]) => {
                 let consumers = self.all_known(&workspace.organization, "workspaces", data)?;
-                self.world.workspaces[index].consumers.extend(consumers);
+                relate(&mut self.world.workspaces[index].consumers, method, consumers);
                 Ok(Reply::empty(204))
             }
             ("GET", ["notification-configurations"]) => {

@@ -1,21 +1,24 @@
 //! The API: which handler serves which request.
 
 mod attachments;
+mod locks;
+mod projects;
 mod reply;
 mod sets;
+mod settings;
 mod state;
+mod tags;
 mod variables;
 mod workspaces;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value as Json, json};
 
 pub(crate) use reply::Reply;
 use reply::{Outcome, identifier};
-pub(crate) use state::md5_hex;
 
-use crate::{Product, Profile, Project, User, World};
+use crate::{Product, Profile, User, World};
 
 pub(crate) struct Call<'a> {
     pub method: &'a str,
@@ -60,7 +63,7 @@ pub(crate) fn serve(world: &mut World, call: &Call) -> Reply {
     let everything: Vec<_> = call.path.trim_matches('/').split('/').collect();
     let outcome = match (call.method, &everything[..], call.path.strip_prefix(profile.base_path), user) {
         ("GET", [".well-known", "terraform.json"], ..) => {
-            let mut services = json!({ "tfe.v2": profile.base_path, "tfe.v2.1": profile.base_path, "state.v2": profile.base_path, "login.v1": { "client": "demo" } });
+            let mut services = json!({ "tfe.v2": profile.base_path, "tfe.v2.1": profile.base_path, "state.v2": profile.base_path, "login.v1": { "client": "demo" }, "modules.v1": "/api/registry/v1/modules/" });
             if !profile.is(Product::Terrakube) {
                 services["tfe.v2.2"] = profile.base_path.into();
             }
@@ -70,20 +73,35 @@ pub(crate) fn serve(world: &mut World, call: &Call) -> Reply {
         (_, _, Some("ping"), _) => Ok(Reply::empty(if profile.is(Product::Terrakube) { 404 } else { 204 })),
         (_, ["api", "state-versions", id, "hosted_state"], _, Some(_)) => state::download(world, call, id),
         (_, ["api", "state-versions", ..], ..) | (_, _, Some(_), None) => Err(Reply::error(401, "unauthorized")),
-        ("POST" | "PATCH" | "DELETE", ..) if call.content_type != Some("application/vnd.api+json") => {
+        ("POST" | "PATCH" | "DELETE", ..)
+            if !call.body.is_empty() && call.content_type != Some("application/vnd.api+json") =>
+        {
             Err(Reply::error(415, "unsupported media type"))
         }
         (_, _, Some(path), Some(user)) => {
-            Api { world, call, profile, user }.route(&path.split('/').collect::<Vec<_>>())
+            Api { world, call, profile, user }.route(&path.trim_end_matches('/').split('/').collect::<Vec<_>>())
         }
         _ => Err(Reply::not_found()),
     };
-    outcome.unwrap_or_else(|refusal| refusal)
+    match outcome {
+        Ok(reply) => reply,
+        Err(refusal) if profile.is(Product::Terrapod) => refusal.with_bare_detail(),
+        Err(refusal) => refusal,
+    }
+}
+
+/// Changes a to-many relationship as JSON:API says: POST adds, DELETE removes and PATCH replaces.
+fn relate(related: &mut BTreeSet<String>, method: &str, ids: Vec<String>) {
+    match method {
+        "DELETE" => related.retain(|id| !ids.contains(id)),
+        "PATCH" => *related = ids.into_iter().collect(),
+        _ => related.extend(ids),
+    }
 }
 
 impl Api<'_> {
     fn route(&mut self, path: &[&str]) -> Outcome {
-        let (is_hashicorp, is_terrakube) = (self.profile.is_hashicorp(), self.profile.is(Product::Terrakube));
+        let (has_projects, is_terrakube) = (self.profile.has_projects(), self.profile.is(Product::Terrakube));
         match (self.call.method, path) {
             ("GET", ["account", "details"]) if !is_terrakube => Ok(Reply::data(
                 200,
@@ -94,11 +112,13 @@ impl Api<'_> {
             }
             (_, ["workspaces", id, rest @ ..]) => self.workspace(self.workspace_index(id)?, rest),
             (_, ["varsets", id, rest @ ..]) if self.profile.sets => self.set(id, rest),
-            ("GET", ["state-versions"]) if !is_terrakube => self.list_states(),
+            (_, ["projects", id, rest @ ..]) if has_projects => self.project(id, rest),
+            ("POST", ["tags", id, "relationships", "workspaces"]) => self.tag_workspaces(id),
+            ("GET", ["state-versions"]) if !is_terrakube && !self.profile.is(Product::Terrapod) => self.list_states(),
             ("GET", ["state-versions", id]) => self.show_state(id),
-            (_, ["team-workspaces", rest @ ..]) if is_hashicorp => self.team_access(rest),
+            (_, ["team-workspaces", rest @ ..]) if has_projects => self.team_access(rest),
             ("PATCH", ["notification-configurations", id]) => self.update_notification(id),
-            ("GET", ["github-app", "installations"]) if is_hashicorp => {
+            ("GET", ["github-app", "installations"]) if self.profile.is_hashicorp() => {
                 self.list_named(None, "github-app-installations")
             }
             _ => Err(Reply::not_found()),
@@ -106,29 +126,30 @@ impl Api<'_> {
     }
 
     fn organization(&mut self, organization: &str, path: &[&str]) -> Outcome {
-        let is_hashicorp = self.profile.is_hashicorp();
+        let (has_projects, is_otf) = (self.profile.has_projects(), self.profile.is(Product::Otf));
         match (self.call.method, path) {
+            ("GET", []) => Ok(Reply::data(200, self.render_organization(organization))),
             ("GET", ["entitlement-set"]) => Ok(Reply::data(
                 200,
                 json!({ "id": "org-1", "type": "entitlement-sets", "attributes": { "operations": true, "state-storage": true } }),
             )),
             ("GET", ["workspaces"]) => self.list_workspaces(organization),
             ("POST", ["workspaces"]) => self.create_workspace(organization),
-            (_, ["workspaces", name]) => {
+            (_, ["workspaces", name, rest @ ..]) if rest.is_empty() || rest == ["actions", "safe-delete"] => {
                 let index = self
                     .world
                     .workspaces
                     .iter()
                     .position(|found| found.organization == organization && found.name.eq_ignore_ascii_case(name));
-                self.workspace(index.ok_or_else(Reply::not_found)?, &[])
+                self.workspace(index.ok_or_else(Reply::not_found)?, rest)
             }
             ("GET", ["varsets"]) if self.profile.sets => self.list_sets(|set| set.organization == organization),
             ("POST", ["varsets"]) if self.profile.sets => self.create_set(organization),
-            ("GET", ["projects"]) if is_hashicorp => {
-                let projects = self.world.projects.iter().filter(|project| project.organization == organization);
-                Ok(self.paged(projects.collect(), |project, _| render_project(project)))
-            }
-            ("POST", ["projects"]) if is_hashicorp => self.create_project(organization),
+            ("GET", ["projects"]) if has_projects => self.list_projects(organization),
+            ("POST", ["projects"]) if has_projects => self.create_project(organization),
+            ("GET" | "DELETE", ["tags"]) => self.organization_tags(organization),
+            ("GET", ["oauth-tokens"]) if is_otf => Err(Reply::not_found()),
+            ("GET", ["oauth-clients"]) if is_otf => self.list_named(Some(organization), "oauth-tokens"),
             ("GET", [kind @ ("agent-pools" | "ssh-keys" | "teams" | "oauth-tokens")]) => {
                 self.list_named(Some(organization), kind)
             }
@@ -136,23 +157,24 @@ impl Api<'_> {
         }
     }
 
-    fn create_project(&mut self, organization: &str) -> Outcome {
-        let data = self.call.data();
-        let name = data["attributes"]["name"]
-            .as_str()
-            .filter(|name| (3..=40).contains(&name.len()))
-            .ok_or_else(|| Reply::invalid("Name is invalid"))?;
-        if self
-            .world
-            .projects
-            .iter()
-            .any(|project| project.organization == organization && project.name.eq_ignore_ascii_case(name))
-        {
-            return Err(Reply::invalid("Name has already been taken"));
+    fn render_organization(&self, name: &str) -> Json {
+        let mut attributes =
+            json!({ "name": name, "email": "owner@example.test", "permissions": { "can-update": true } });
+        let mut relationships = json!({});
+        if self.profile.has_projects() {
+            let User { hidden_sets, cannot_list_sets, seems_to_read_all_sets, .. } = &self.user;
+            let reads_all = *seems_to_read_all_sets || hidden_sets.is_empty() && !cannot_list_sets;
+            attributes["permissions"]["can-read-varsets"] = reads_all.into();
+            let default = self.world.projects.iter().find(|project| project.organization == name);
+            relationships["default-project"] =
+                json!({ "data": default.map(|project| identifier("projects", &project.id)) });
         }
-        let project = self.world.project(organization, name);
-        project.bindings.extend(workspaces::bindings_in(&data["relationships"]["tag-bindings"]["data"]));
-        Ok(Reply::data(201, render_project(project)))
+        match self.profile.product {
+            Product::Hcp | Product::Otf => attributes["default-execution-mode"] = json!("remote"),
+            Product::Terrence if !self.profile.anonymous => attributes["default-iac-binary"] = json!("terraform"),
+            _ => {}
+        }
+        json!({ "id": name, "type": "organizations", "attributes": attributes, "relationships": relationships })
     }
 
     fn list_named(&self, organization: Option<&str>, kind: &str) -> Outcome {
@@ -161,7 +183,8 @@ impl Api<'_> {
             .named
             .iter()
             .filter(|named| named.kind == kind && organization.is_none_or(|name| named.organization == name));
-        let label = if kind == "oauth-tokens" { "service-provider-user" } else { "name" };
+        let label =
+            if kind == "oauth-tokens" && !self.profile.is(Product::Otf) { "service-provider-user" } else { "name" };
         Ok(self.paged(
             found.collect(),
             |named, _| json!({ "id": named.id, "type": kind, "attributes": { label: named.name } }),
@@ -201,13 +224,4 @@ impl Api<'_> {
             .map(|identifier| self.known(organization, kind, &identifier["id"]))
             .collect()
     }
-}
-
-fn render_project(project: &Project) -> Json {
-    json!({
-        "id": project.id,
-        "type": "projects",
-        "attributes": { "name": project.name, "auto-destroy-activity-duration": project.auto_destroy },
-        "relationships": { "organization": { "data": identifier("organizations", &project.organization) } },
-    })
 }

@@ -49,6 +49,13 @@ impl Reply {
         )
     }
 
+    /// The same refusal in the shape that FastAPI gives it.
+    pub fn with_bare_detail(self) -> Self {
+        let document: Json = serde_json::from_slice(&self.body).unwrap_or_default();
+        let detail = document["errors"][0]["detail"].as_str().unwrap_or("Not Found");
+        Self::document(self.status, &json!({ "detail": detail }))
+    }
+
     pub fn not_found() -> Self {
         Self::document(404, &json!({ "errors": [{ "status": "404", "title": "not found" }] }))
     }
@@ -78,9 +85,13 @@ pub(super) fn with_included(data: Json, included: Included) -> Json {
 }
 
 impl Api<'_> {
-    /// OTF says 403 where the others hide behind 404.
+    /// HashiCorp's servers hide behind 404.
     pub(super) fn forbidden(&self) -> Reply {
-        if self.profile.is(Product::Otf) { Reply::error(403, "forbidden") } else { Reply::not_found() }
+        if matches!(self.profile.product, Product::Otf | Product::Terrapod) {
+            Reply::error(403, "forbidden")
+        } else {
+            Reply::not_found()
+        }
     }
 
     pub(super) fn unpaged<T>(&self, items: Vec<T>, render: impl Fn(T, &mut Included) -> Json) -> Reply {

@@ -2,8 +2,9 @@
 
 use serde_json::{Value as Json, json};
 
-use super::reply::{Included, Outcome, Reply, identifier, to_many};
-use super::{Api, variables};
+use super::projects::render_project;
+use super::reply::{Included, Outcome, Reply, identifier, to_many, with_included};
+use super::{Api, relate, variables};
 use crate::world::fresh_id;
 use crate::{Product, Var, VarSet};
 
@@ -12,46 +13,85 @@ impl Api<'_> {
         if self.user.cannot_list_sets {
             return Err(self.forbidden());
         }
-        let sets =
-            self.world.sets.iter().filter(|set| wanted(set) && !self.user.hidden_sets.contains(&set.name)).collect();
-        let render = |set, included: &mut Included| self.render_set(set, included);
-        Ok(if self.profile.is(Product::Otf) { self.unpaged(sets, render) } else { self.paged(sets, render) })
+        let is_listed = |set: &&VarSet| {
+            wanted(set)
+                && !self.user.hidden_sets.contains(&set.name)
+                && self.call.parameter("q").is_none_or(|part| set.name.contains(part))
+        };
+        let sets = self.world.sets.iter().filter(is_listed).collect();
+        let render = |set, included: &mut Included| {
+            let mut row = self.render_set(set, included);
+            if let Some(relationships) =
+                row["relationships"].as_object_mut().filter(|_| !self.profile.set_rows_have_ids)
+            {
+                relationships.retain(|name, _| name != "workspaces" && name != "projects");
+            }
+            row
+        };
+        let is_unpaged = matches!(self.profile.product, Product::Otf | Product::Terrapod);
+        Ok(if is_unpaged { self.unpaged(sets, render) } else { self.paged(sets, render) })
     }
 
     fn render_set(&self, set: &VarSet, included: &mut Included) -> Json {
-        let mut resource = json!({
-            "id": set.id,
-            "type": "varsets",
-            "attributes": { "name": set.name, "description": set.description, "global": set.global, "var-count": set.vars.len() },
-            "relationships": { "vars": to_many("vars", set.vars.iter().map(|var| &var.id)) },
-        });
-        if !set.global {
-            resource["relationships"]["workspaces"] = to_many("workspaces", &set.workspaces);
+        let mut attributes = json!({ "name": set.name, "description": set.description, "global": set.global });
+        let mut relationships = json!({ "organization": { "data": identifier("organizations", &set.organization) } });
+        if !self.profile.is(Product::OlderTfe) {
+            attributes["priority"] = (set.priority && self.profile.has_priority()).into();
         }
-        if !set.global && self.profile.is_hashicorp() {
-            resource["relationships"]["projects"] = to_many("projects", &set.projects);
+        if !self.profile.is(Product::Otf) {
+            attributes["var-count"] = set.vars.len().into();
+            attributes["workspace-count"] = set.workspaces.len().into();
         }
-        if self.profile.is(Product::Hcp) {
-            let parent = set
-                .parent
-                .as_ref()
-                .map_or(identifier("organizations", &set.organization), |id| identifier("projects", id));
-            resource["relationships"]["parent"] = json!({ "data": parent });
-            resource["attributes"]["priority"] = set.priority.into();
+        if !self.profile.is(Product::Terrapod) {
+            relationships["vars"] = to_many("vars", set.vars.iter().map(|var| &var.id));
         }
-        if self.call.includes("vars") && self.profile.is_hashicorp() {
-            included.extend(
-                set.vars.iter().map(|var| (var.id.clone(), variables::render(var, ("varsets", &set.id), self.profile))),
-            );
+        if !set.global || !self.profile.is_hashicorp() {
+            relationships["workspaces"] = to_many("workspaces", &set.workspaces);
         }
-        resource
+        if !set.global && self.profile.has_projects() {
+            attributes["project-count"] = set.projects.len().into();
+            relationships["projects"] = to_many("projects", &set.projects);
+        }
+        if self.has_project_sets() {
+            let parent = match &set.parent {
+                Some(project) => identifier("projects", project),
+                None => identifier("organizations", &set.organization),
+            };
+            relationships["parent"] = json!({ "data": parent });
+        }
+        if self.profile.is_hashicorp() {
+            self.include_with_set(set, included);
+        }
+        json!({ "id": set.id, "type": "varsets", "attributes": attributes, "relationships": relationships })
+    }
+
+    fn include_with_set(&self, set: &VarSet, included: &mut Included) {
+        if self.call.includes("vars") {
+            for var in &set.vars {
+                included.insert(var.id.clone(), variables::render(var, ("varsets", &set.id), self.profile));
+            }
+        }
+        if self.call.includes("workspaces") {
+            for workspace in self.world.workspaces.iter().filter(|workspace| set.workspaces.contains(&workspace.id)) {
+                included.insert(workspace.id.clone(), self.render_workspace(workspace, &mut Included::new()));
+            }
+        }
+        if self.call.includes("projects") {
+            for project in self.world.projects.iter().filter(|project| set.projects.contains(&project.id)) {
+                included.insert(project.id.clone(), render_project(project));
+            }
+        }
+    }
+
+    fn has_project_sets(&self) -> bool {
+        matches!(self.profile.product, Product::Hcp | Product::Terrence)
     }
 
     pub(super) fn create_set(&mut self, organization: &str) -> Outcome {
         let data = self.call.data();
         let mut set = VarSet { id: fresh_id("varset"), organization: organization.to_owned(), ..VarSet::default() };
         let (relationships, parent) = (&data["relationships"], &data["relationships"]["parent"]["data"]);
-        if parent["type"] == "projects" && self.profile.is(Product::Hcp) {
+        if parent["type"] == "projects" && self.has_project_sets() {
             set.parent = Some(self.known(organization, "projects", &parent["id"])?);
         }
         // OTF ignores whatever is sent inline.
@@ -71,7 +111,23 @@ impl Api<'_> {
         let mut set = self.world.sets.iter().find(is_visible).cloned().ok_or_else(|| self.forbidden())?;
         let data = self.call.data();
         let reply = match (self.call.method, path) {
-            ("PATCH", []) => return self.store_set(set, &data["attributes"], 200),
+            ("GET", []) => {
+                let mut included = Included::new();
+                let data = self.render_set(&set, &mut included);
+                return Ok(Reply::document(200, &with_included(data, included)));
+            }
+            ("PATCH", []) => {
+                for (kind, related) in [("workspaces", &mut set.workspaces), ("projects", &mut set.projects)] {
+                    if let Some(list) = data["relationships"].get(kind).filter(|_| self.profile.has_projects()) {
+                        relate(related, "PATCH", self.all_known(&set.organization, kind, &list["data"])?);
+                    }
+                }
+                return self.store_set(set, &data["attributes"], 200);
+            }
+            ("DELETE", []) => {
+                self.world.sets.retain(|other| other.id != id);
+                return Ok(Reply::empty(204));
+            }
             ("GET", ["relationships", "vars"]) => {
                 let render = |var, _: &mut Included| variables::render(var, ("varsets", id), self.profile);
                 if !self.profile.pages_set_variables {
@@ -82,14 +138,14 @@ impl Api<'_> {
                 return Ok(Reply::document(200, &document));
             }
             (_, ["relationships", "vars", rest @ ..]) => {
-                variables::write(&mut set.vars, ("varsets", id), rest, self.call)?
+                variables::one(&mut set.vars, ("varsets", id), rest, self.call)?
             }
-            ("POST", ["relationships", "workspaces"]) => {
-                set.workspaces.extend(self.all_known(&set.organization, "workspaces", &data)?);
+            (method @ ("POST" | "DELETE"), ["relationships", "workspaces"]) => {
+                relate(&mut set.workspaces, method, self.all_known(&set.organization, "workspaces", &data)?);
                 Reply::empty(204)
             }
-            ("POST", ["relationships", "projects"]) if self.profile.is_hashicorp() => {
-                set.projects.extend(self.all_known(&set.organization, "projects", &data)?);
+            (method @ ("POST" | "DELETE"), ["relationships", "projects"]) if self.profile.has_projects() => {
+                relate(&mut set.projects, method, self.all_known(&set.organization, "projects", &data)?);
                 Reply::empty(204)
             }
             _ => return Err(Reply::not_found()),
@@ -101,8 +157,7 @@ impl Api<'_> {
         set.name = attributes["name"].as_str().map_or(set.name, str::to_owned);
         set.description = attributes["description"].as_str().map_or(set.description, str::to_owned);
         set.global = attributes["global"].as_bool().unwrap_or(set.global);
-        set.priority =
-            attributes["priority"].as_bool().filter(|_| self.profile.is(Product::Hcp)).unwrap_or(set.priority);
+        set.priority = attributes["priority"].as_bool().filter(|_| self.profile.has_priority()).unwrap_or(set.priority);
 
         let mut others =
             self.world.sets.iter().filter(|other| other.organization == set.organization && other.id != set.id);

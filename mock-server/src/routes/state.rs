@@ -2,17 +2,13 @@
 
 use axum::body::Bytes;
 use base64::Engine;
-use md5::{Digest, Md5};
+
 use serde_json::{Value as Json, json};
 
-use super::reply::{Outcome, Reply};
+use super::reply::{Outcome, Reply, identifier};
 use super::{Api, Call};
-use crate::world::fresh_id;
-use crate::{Product, StateUrl, StateVersion, World};
-
-pub(crate) fn md5_hex(bytes: &[u8]) -> String {
-    format!("{:032x}", u128::from_be_bytes(Md5::digest(bytes).into()))
-}
+use crate::world::{fresh_id, md5_hex};
+use crate::{Product, StateUrl, StateVersion, Workspace, World};
 
 fn find<'a>(world: &'a mut World, id: &str) -> Result<&'a mut StateVersion, Reply> {
     world
@@ -35,12 +31,13 @@ fn render(version: &StateVersion, call: &Call) -> Json {
         StateUrl::Redirecting => format!("{}{path}", call.origin),
     };
     let upload = |kind| version.bytes.is_none().then(|| blob_url(call, &version.id, kind));
+    let is_finished = version.bytes.is_some() || call.profile.is(Product::Terrapod);
     json!({
         "id": version.id,
         "type": "state-versions",
         "attributes": {
-            "serial": version.serial, "size": version.bytes.as_ref().map(|bytes| bytes.len()),
-            "status": if version.bytes.is_some() { "finalized" } else { "pending" },
+            "serial": version.serial, "size": is_finished.then(|| version.bytes.as_ref().map_or(0, |bytes| bytes.len())),
+            "created-at": "2026-02-03T10:15:00.120Z", "status": if is_finished { "finalized" } else { "pending" },
             "hosted-state-download-url": version.bytes.is_some().then_some(download),
             "hosted-state-upload-url": upload("state"), "hosted-json-state-upload-url": upload("json"),
         },
@@ -80,10 +77,11 @@ pub(super) fn download(world: &mut World, call: &Call, id: &str) -> Outcome {
 
 impl Api<'_> {
     pub(super) fn current_state(&self, index: usize) -> Outcome {
-        Ok(Reply::data(
-            200,
-            render(self.world.workspaces[index].current_state().ok_or_else(Reply::not_found)?, self.call),
-        ))
+        let workspace = &self.world.workspaces[index];
+        // On Terrapod a version is current even before it has content.
+        let current =
+            if self.profile.is(Product::Terrapod) { workspace.states.last() } else { workspace.current_state() };
+        Ok(Reply::data(200, render(current.ok_or_else(Reply::not_found)?, self.call)))
     }
 
     pub(super) fn show_state(&mut self, id: &str) -> Outcome {
@@ -91,12 +89,27 @@ impl Api<'_> {
     }
 
     pub(super) fn list_states(&self) -> Outcome {
-        let wanted =
+        if self.profile.is(Product::Terrence) {
+            let id = self.call.parameter("filter[workspace][id]");
+            return self.states_of(|workspace| id.is_none_or(|id| workspace.id == id));
+        }
+        let names =
             self.call.parameter("filter[organization][name]").zip(self.call.parameter("filter[workspace][name]"));
-        let workspace =
-            self.world.workspaces.iter().find(|workspace| Some((&*workspace.organization, &*workspace.name)) == wanted);
-        Ok(self.paged(workspace.ok_or_else(Reply::not_found)?.states.iter().rev().collect(), |version, _| {
-            render(version, self.call)
+        let is_named = |workspace: &Workspace| Some((&*workspace.organization, &*workspace.name)) == names;
+        if self.world.workspaces.iter().any(is_named) { self.states_of(is_named) } else { Err(Reply::not_found()) }
+    }
+
+    pub(super) fn states_of(&self, is_wanted: impl Fn(&Workspace) -> bool) -> Outcome {
+        let mut versions = Vec::new();
+        for workspace in self.world.workspaces.iter().filter(|workspace| is_wanted(workspace)) {
+            versions.extend(workspace.states.iter().rev().map(|version| (workspace, version)));
+        }
+        Ok(self.paged(versions, |(workspace, version), _| {
+            let mut row = render(version, self.call);
+            if self.profile.has_projects() {
+                row["relationships"]["workspace"]["data"] = identifier("workspaces", &workspace.id);
+            }
+            row
         }))
     }
 
@@ -106,8 +119,10 @@ impl Api<'_> {
             return Err(Reply::invalid("Serial and md5 are required"));
         };
         let lineage = attributes["lineage"].as_str().map(str::to_owned);
+        let is_terrapod = self.profile.is(Product::Terrapod);
         let inline = attributes["state"]
             .as_str()
+            .filter(|_| !is_terrapod)
             .map(|text| base64::engine::general_purpose::STANDARD.decode(text).unwrap_or_default());
         let holds_lock = workspace.lock.as_ref().is_some_and(|lock| lock.user == self.user.name);
         let current = workspace.current_state().filter(|_| attributes["force"] != true);
@@ -117,6 +132,11 @@ impl Api<'_> {
                 inline.is_none() && !self.profile.two_step_state_upload,
                 422,
                 "param is missing or the value is empty: state",
+            ),
+            (
+                is_terrapod && workspace.states.iter().any(|version| version.serial == serial),
+                409,
+                "State version serial already exists",
             ),
             (inline.as_ref().is_some_and(|bytes| md5_hex(bytes) != md5), 422, "The checksum does not match"),
             (
@@ -135,7 +155,7 @@ impl Api<'_> {
             return Err(Reply::error(*status, detail));
         }
         // A newer version discards a pending one.
-        workspace.states.retain(|version| version.bytes.is_some());
+        workspace.states.retain(|version| version.bytes.is_some() || is_terrapod);
         let version =
             StateVersion { id: fresh_id("sv"), serial, lineage, md5: md5.to_owned(), bytes: inline.map(Into::into) };
         Ok(Reply::data(201, render(workspace.states.push_mut(version), self.call)))

@@ -1,6 +1,7 @@
 //! Variables, in workspaces and in sets.
 
 use serde_json::{Value as Json, json};
+use sha2::{Digest, Sha256};
 
 use super::reply::{Outcome, Reply, identifier};
 use super::{Api, Call};
@@ -12,20 +13,28 @@ pub(super) type Holder<'a> = (&'a str, &'a str);
 
 pub(super) fn render(var: &Var, (kind, id): Holder, profile: &Profile) -> Json {
     let withheld = if profile.secrets_read_as_null { None } else { Some("") };
+    let version = match profile.product {
+        Product::Terrapod => {
+            let digest = Sha256::digest(format!("{}:{}:{}", var.key, var.value, var.category));
+            Some(digest[..8].iter().map(|byte| format!("{byte:02x}")).collect())
+        }
+        Product::Terrence => None,
+        _ => Some(var.version.clone()),
+    };
     json!({
         "id": var.id,
         "type": "vars",
         "attributes": {
             "key": var.key, "value": if var.sensitive { withheld } else { Some(&*var.value) }, "description": var.description,
             "category": var.category, "hcl": var.hcl, "sensitive": var.sensitive,
-            "created-at": "2026-02-03T10:15:00.120Z", "version-id": var.version,
+            "created-at": "2026-02-03T10:15:00.120Z", "version-id": version,
         },
         "relationships": { if kind == "varsets" { "varset" } else { "configurable" }: { "data": identifier(kind, id) } },
     })
 }
 
-/// Creates, updates or deletes one of `vars`.
-pub(super) fn write(vars: &mut Vec<Var>, holder: Holder, path: &[&str], call: &Call) -> Outcome {
+/// Shows, creates, updates or deletes one of `vars`.
+pub(super) fn one(vars: &mut Vec<Var>, holder: Holder, path: &[&str], call: &Call) -> Outcome {
     let (data, profile) = (call.data(), call.profile);
     let index =
         path.first().map(|id| vars.iter().position(|var| var.id == *id).ok_or_else(Reply::not_found)).transpose()?;
@@ -35,11 +44,12 @@ pub(super) fn write(vars: &mut Vec<Var>, holder: Holder, path: &[&str], call: &C
             let status = if holder.0 == "varsets" { profile.created_status } else { 201 };
             Ok(Reply::data(status, render(vars.push_mut(var), holder, profile)))
         }
-        ("PATCH", Some(index)) if data["id"] == vars[index].id && data["type"] == "vars" => {
+        ("GET", Some(index)) => Ok(Reply::data(200, render(&vars[index], holder, profile))),
+        ("PATCH", Some(index)) if data["id"].as_str().is_none_or(|id| id.is_empty() || id == vars[index].id) => {
             vars[index] = changed(vars[index].clone(), &data["attributes"], vars, profile)?;
             Ok(Reply::data(200, render(&vars[index], holder, profile)))
         }
-        ("PATCH", Some(_)) => Err(Reply::invalid("The body must name the variable")),
+        ("PATCH", Some(_)) => Err(Reply::invalid("The body names another variable")),
         ("DELETE", Some(index)) => {
             vars.remove(index);
             Ok(Reply::empty(if profile.is(Product::Otf) { 200 } else { 204 }))
@@ -70,6 +80,8 @@ pub(super) fn changed(old: Var, attributes: &Json, others: &[Var], profile: &Pro
         Err(Reply::invalid("Key, value, description or category is invalid"))
     } else if others.iter().any(|other| other.id != new.id && other.key == new.key && other.category == new.category) {
         refused("Key has already been taken")
+    } else if profile.is(Product::Terrapod) && others.iter().any(|other| other.id != new.id && other.key == new.key) {
+        Err(Reply::error(500, "Internal server error"))
     } else if old.sensitive && (rekeyed || !new.sensitive || new.hcl != old.hcl || new.category != old.category) {
         refused("Only the value of a sensitive variable can change")
     } else {
@@ -91,13 +103,14 @@ impl Api<'_> {
                     .unpaged(workspace.vars.iter().collect(), |var, _| render(var, ("workspaces", &id), self.profile)))
             }
             ("GET", ["all-vars"]) if self.profile.all_vars => {
-                let winners = self.world.winners(workspace, self.profile.all_vars_honours_priority);
+                let winners =
+                    self.world.winners_if(workspace, self.profile.product, self.profile.all_vars_honours_priority);
                 Ok(self.unpaged(winners, |(var, set), _| {
                     render(var, set.map_or(("workspaces", &id), |set| ("varsets", &set.id)), self.profile)
                 }))
             }
             (_, ["vars", rest @ ..]) => {
-                write(&mut self.world.workspaces[index].vars, ("workspaces", &id), rest, self.call)
+                one(&mut self.world.workspaces[index].vars, ("workspaces", &id), rest, self.call)
             }
             _ => Err(Reply::not_found()),
         }
