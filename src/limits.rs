@@ -50,5 +50,7 @@ pub const THROTTLED_WAIT: Duration = Duration::from_secs(120);
 pub const SILENCE: Duration = Duration::from_secs(30);
 /// Wait for the OS keyring.
 pub const KEYRING_WAIT: Duration = Duration::from_secs(5);
+/// The same at a terminal, where a person may be answering an unlock dialog.
+pub const KEYRING_UNLOCK_WAIT: Duration = Duration::from_secs(120);
 /// Wait for a credentials helper.
 pub const HELPER_WAIT: Duration = Duration::from_secs(60);

@@ -4,7 +4,10 @@ use serde::Serialize;
 
 use crate::Result;
 use crate::Session;
-use crate::model::{Candidate, Category, Effective, KeyFilter, Masking, Variable, glob_matches, terraform_values};
+use crate::model::capabilities::FileRank;
+use crate::model::{
+    Assignment, Candidate, Category, Effective, Inputs, KeyFilter, Masking, Sources, Variable, glob_matches,
+};
 use crate::value::{Budget, Value};
 
 #[derive(Serialize)]
@@ -56,6 +59,22 @@ impl Entry {
         }
     }
 
+    /// A value that is not simply a stored Terraform variable's.
+    fn of_assignment(key: &str, assignment: Assignment, masking: &Masking) -> Self {
+        let is_masked = assignment.is_masked(&Category::Terraform, key, masking);
+        let origin = assignment.origin.to_string();
+        Self {
+            hcl: assignment.expression.is_some() && assignment.origin.is_stored(),
+            sensitive: !assignment.value.is_known() && assignment.origin.is_stored(),
+            origin: if assignment.via_env { format!("TF_VAR_{key} in {origin}") } else { origin },
+            shown: match assignment.value {
+                value if !value.is_known() => Shown::Unknown,
+                _ if is_masked => Shown::Masked,
+                value => Shown::Known { value },
+            },
+        }
+    }
+
     /// A masked value never matches, or a search would give it away piece by piece.
     fn matches(&self, glob: &str) -> bool {
         let Shown::Known { value } = &self.shown else { return false };
@@ -69,6 +88,7 @@ impl Session {
         &self,
         workspace: &str,
         effective: &[Effective],
+        files: FileRank,
         filter: &KeyFilter,
         value: Option<&str>,
     ) -> Result<Vec<Row>> {
@@ -76,32 +96,38 @@ impl Session {
         let wanted = effective.iter().filter(|rivals| filter.admits(&rivals.winner.variable.key));
         let mut rows: Vec<_> = wanted.map(|rivals| row(workspace, rivals, &masking, &mut budget)).collect();
 
-        let through_env: Vec<_> =
-            effective.iter().filter(|rivals| rivals.winner.variable.key.starts_with("TF_VAR_")).cloned().collect();
-        let is_stored = |key: &str| Effective::find(effective, &Category::Terraform, key).is_some();
-        for (key, assignment) in terraform_values(&through_env, self.module()?, &masking).0 {
-            if assignment.via_env && filter.admits(&key) && !is_stored(&key) {
-                let sensitive = !assignment.value.is_known();
-                let shown = match assignment.is_masked(&Category::Terraform, &key, &masking) {
-                    _ if sensitive => Shown::Unknown,
-                    true => Shown::Masked,
-                    false => Shown::Known { value: assignment.value },
-                };
-                let winner = Entry {
-                    shown,
-                    hcl: assignment.expression.is_some(),
-                    sensitive,
-                    origin: format!("TF_VAR_{key} in {}", assignment.origin),
-                };
-                rows.push(Row {
-                    workspace: workspace.to_owned(),
-                    key,
-                    category: Category::Terraform,
-                    description: assignment.description,
-                    winner,
-                    hides: Vec::new(),
-                });
+        let mut inputs = Inputs::default();
+        if let Some(module) = self.module()? {
+            // Evaluating every value a second time would double the work for a large workspace.
+            let mut contested = effective.to_vec();
+            contested.retain(|rivals| {
+                let key = &rivals.winner.variable.key;
+                key.starts_with("TF_VAR_")
+                    || module.auto_values.contains_key(key)
+                    || Effective::find(effective, &Category::Env, &format!("TF_VAR_{key}")).is_some()
+            });
+            inputs = Sources { effective: &contested, files, module: Some(module) }.resolve(&masking);
+        }
+        for (key, assignment) in inputs.values {
+            if !filter.admits(&key) || assignment.origin.is_stored() && !assignment.via_env {
+                continue;
             }
+            let rivals = Effective::find(effective, &Category::Terraform, &key);
+            let is_secret = assignment.is_masked(&Category::Terraform, &key, &masking)
+                || rivals.is_some_and(|rivals| holds_secret(rivals, &masking));
+            let hides = rivals
+                .into_iter()
+                .flat_map(Effective::stored)
+                .map(|candidate| Entry::new(candidate, is_secret, &mut budget));
+            rows.retain(|row| row.category != Category::Terraform || row.key != key);
+            rows.push(Row {
+                workspace: workspace.to_owned(),
+                category: Category::Terraform,
+                description: assignment.description.clone(),
+                hides: hides.collect(),
+                winner: Entry::of_assignment(&key, assignment, &masking),
+                key,
+            });
         }
         rows.retain(|row| value.is_none_or(|glob| row.winner.matches(glob)));
         rows.sort_by(|a, b| (&a.category, &a.key).cmp(&(&b.category, &b.key)));
@@ -110,8 +136,12 @@ impl Session {
 }
 
 /// If one candidate is secret, its rivals are probably other versions of that secret.
+fn holds_secret(rivals: &Effective, masking: &Masking) -> bool {
+    rivals.stored().any(|candidate| masking.hides(candidate.variable))
+}
+
 fn row(workspace: &str, rivals: &Effective, masking: &Masking, budget: &mut Budget) -> Row {
-    let is_masked = rivals.candidates().any(|candidate| masking.hides(candidate.variable));
+    let is_masked = holds_secret(rivals, masking);
     let Variable { key, category, description, .. } = rivals.winner.variable.clone();
     let winner = Entry::new(&rivals.winner, masking.hides(rivals.winner.variable), budget);
     let hides = rivals.hidden.iter().map(|candidate| Entry::new(candidate, is_masked, budget)).collect();

@@ -49,7 +49,9 @@ impl<'a> Comparison<'a> {
                 .filter(|_| self.shares_versions)
                 .map(|(left, right)| left == right);
         };
-        let is_same_text = left_text == right_text && left.is_expression() == right.is_expression();
+        let is_same_text = left_text == right_text
+            && left.is_read_as_hcl() == right.is_read_as_hcl()
+            && (left.is_read_as_hcl() || left.syntax == right.syntax);
         Some(
             is_same_text
                 || matches!((self.meaning(left), self.meaning(right)), (Ok(left), Ok(right)) if means_the_same(&left, &right)),

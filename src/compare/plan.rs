@@ -9,8 +9,9 @@ use serde::Serialize;
 use super::comparison::attributes;
 use super::{Change, ChangeKind, Comparison};
 use crate::limits::{DESCRIPTION_CHARS, KEY_CHARS, VALUE_BYTES};
+use crate::model::capabilities::Syntax;
 use crate::model::settings::Reference;
-use crate::model::{Attributes, Configuration, Notification, SetName, Variable, VariableSet};
+use crate::model::{Attributes, Capabilities, Configuration, Notification, SetName, Variable, VariableSet};
 use crate::text::shortened;
 use crate::{Code, Diagnostic};
 
@@ -120,6 +121,13 @@ impl Action {
     }
 }
 
+impl Target {
+    /// How the server's runs read the Terraform variables that are stored here.
+    pub(crate) fn syntax(&self, server: &Capabilities) -> Syntax {
+        if matches!(self, Self::Set(_)) { server.precedence.set_syntax } else { server.precedence.workspace_syntax }
+    }
+}
+
 impl fmt::Display for Target {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
@@ -209,6 +217,23 @@ impl Plan {
             Action::DeleteVariable(stored.clone()),
             comparison.value(Some(stored), None),
         );
+    }
+
+    /// Where the categories compete, one key cannot be stored in both. Call it once `target`'s steps are the last.
+    pub(crate) fn refuse_shared_keys(&mut self, target: &Target, stored: &[Variable], server: &Capabilities) {
+        if !server.precedence.categories_compete {
+            return;
+        }
+        let mut keys: BTreeSet<_> = stored.iter().map(|variable| &variable.key).collect();
+        for step in self.steps.iter().rev().take_while(|step| step.target == *target) {
+            if let Action::CreateVariable(variable) = &step.action
+                && !keys.insert(&variable.key)
+            {
+                let summary = format!("{} cannot be stored: the other category has that key", variable.subject());
+                let problem = Diagnostic::error(Code::Unsupported, summary).subject(variable.subject()).source(target);
+                self.notes.push(problem.help("This server takes each key once. Rename or delete one of the two."));
+            }
+        }
     }
 
     /// The plan, unless a note in it is an error.

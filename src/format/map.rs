@@ -8,7 +8,8 @@ use crate::Result;
 use crate::model::settings::Reference;
 use crate::value::{Value, render};
 
-const SECTIONS: [&str; 5] = ["projects", "agent_pools", "ssh_keys", "vcs_connections", "teams"];
+const VERSIONS: &str = "terraform_versions";
+const SECTIONS: [&str; 6] = ["projects", "agent_pools", "ssh_keys", "vcs_connections", "teams", VERSIONS];
 
 /// By section and source name. `None` says to go without.
 #[derive(Clone, Debug, Default)]
@@ -45,6 +46,11 @@ impl NameMap {
     /// The target's name for `name`: the same, unless the map says otherwise.
     pub fn translate<'a>(&'a self, kind: Reference, name: &'a str) -> Option<&'a str> {
         self.0.get(&(section(kind), name.to_owned())).map_or(Some(name), Option::as_deref)
+    }
+
+    /// The version or constraint that takes the place of `version`. Null, like no entry, keeps it.
+    pub fn terraform_version<'a>(&'a self, version: &'a str) -> &'a str {
+        self.0.get(&(VERSIONS, version.to_owned())).and_then(Option::as_deref).unwrap_or(version)
     }
 
     /// The entries to fill in for things that have no counterpart.

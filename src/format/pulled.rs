@@ -7,7 +7,7 @@ use md5::{Digest, Md5};
 use serde::{Deserialize, Serialize};
 
 use super::{Format, VariableFile, envfile, json};
-use crate::model::{Assignment, Assignments, KeyFilter, Location};
+use crate::model::{Assignment, Assignments, KeyFilter, Location, Origin};
 use crate::text::{hex, printable};
 use crate::value::{Type, Value, render};
 use crate::{Code, Diagnostic};
@@ -29,6 +29,9 @@ pub(crate) struct Record {
     /// Keys that the file could not or must not hold.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     left_out: BTreeSet<String>,
+    /// Keys whose values a run gets from somewhere else than the stored variables.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    elsewhere: BTreeSet<String>,
     /// Of everything but the placeholders and what was filled in for them.
     checksum: String,
 }
@@ -47,7 +50,8 @@ struct JsonComment {
 
 impl Record {
     pub fn new(source: String, format: Format, filter: KeyFilter, left_out: BTreeSet<String>) -> Self {
-        Self { source, format, filter, unknown: BTreeMap::new(), left_out, checksum: String::new() }
+        let (unknown, elsewhere, checksum) = Default::default();
+        Self { source, format, filter, unknown, left_out, elsewhere, checksum }
     }
 
     pub fn find(text: &str) -> Option<Self> {
@@ -73,15 +77,24 @@ impl Record {
         self.unknown.contains_key(key)
     }
 
+    pub fn is_from_elsewhere(&self, key: &str) -> bool {
+        self.elsewhere.contains(key)
+    }
+
     /// Whether the absence of `key` from the file says that there is no such variable.
     pub fn covers(&self, key: &str) -> bool {
-        self.filter.admits(key) && !self.left_out.contains(key) && !self.has_placeholder(key)
+        self.filter.admits(key)
+            && !self.left_out.contains(key)
+            && !self.has_placeholder(key)
+            && !self.is_from_elsewhere(key)
     }
 
     /// The whole file. Every key must be one that the format can hold.
     pub fn render(mut self, values: &Assignments, filled: &Filled) -> String {
         let unknown = values.iter().filter(|(_, assignment)| !assignment.value.is_known());
         self.unknown = unknown.map(|(key, assignment)| (key.clone(), assignment.value.ty().to_string())).collect();
+        let elsewhere = values.iter().filter(|(_, assignment)| !assignment.origin.is_stored());
+        self.elsewhere = elsewhere.map(|(key, _)| key.clone()).collect();
         let about = vec![format!("Pulled by tfvarsync from {}.", printable(&self.source)), PURPOSE.to_owned()];
         if self.format == Format::Json {
             return self.render_json(about, values, filled);
@@ -98,8 +111,9 @@ impl Record {
 
     /// A variable with a comment gets a paragraph of its own.
     fn statements(&self, values: &Assignments, filled: &Filled) -> String {
-        let is_plain =
-            |assignment: &Assignment| assignment.description.trim().is_empty() && assignment.value.is_known();
+        let is_plain = |assignment: &Assignment| {
+            assignment.description.trim().is_empty() && assignment.value.is_known() && assignment.origin.is_stored()
+        };
         let values: Vec<_> = values.iter().collect();
         let mut out = String::new();
         for paragraph in values.chunk_by(|(_, a), (_, b)| is_plain(a) && is_plain(b)) {
@@ -112,6 +126,9 @@ impl Record {
                     .lines()
                     .map(|line| format!("# {}", printable(line)).trim_end().to_owned() + "\n"),
             );
+            if first.value.is_known() && !first.origin.is_stored() {
+                out += &format!("# From {}. It is never pushed.\n", printable(&first.origin.to_string()));
+            }
             if !first.value.is_known() {
                 out += &filled
                     .get(key)
@@ -153,7 +170,8 @@ fn member(name: &str, value: &impl Serialize) -> String {
 
 fn placeholder(key: &str, assignment: &Assignment) -> String {
     let what = if assignment.value.ty() == Type::String { "string" } else { "value of any type" };
-    format!("{key}{PLACEHOLDER_INFIX}{what}: sensitive, from {}>", printable(&assignment.origin.to_string()))
+    let reason = if assignment.origin == Origin::Undecided { "" } else { "sensitive, " };
+    format!("{key}{PLACEHOLDER_INFIX}{what}: {reason}from {}>", printable(&assignment.origin.to_string()))
 }
 
 /// MD5 serves: this guards against accident, not attack.

@@ -8,9 +8,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
 use super::{Source, json};
+use crate::model::capabilities::SetOrder;
 use crate::model::settings::Setting;
 use crate::model::{
-    Address, Attributes, Category, Host, Organization, Part, Selection, SetName, Variable, VariableSet, Workspace,
+    Address, Attributes, Capabilities, Category, Host, Organization, Part, Product, Selection, SetName, Variable,
+    VariableSet, Workspace,
 };
 use crate::{Code, Diagnostic, Result};
 
@@ -30,6 +32,8 @@ struct Document {
     format_version: u64,
     host: Host,
     organization: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    server: Product,
     selection: SelectionEntry,
     includes: BTreeSet<Part>,
     workspaces: BTreeMap<String, WorkspaceEntry>,
@@ -95,6 +99,9 @@ struct VariableEntry {
     description: String,
     #[serde(skip_serializing_if = "is_default")]
     version_id: Option<String>,
+    /// Only where it decides between sets.
+    #[serde(default, skip_serializing_if = "is_default")]
+    id: String,
 }
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
@@ -107,7 +114,8 @@ pub(crate) fn is_one(text: &str) -> bool {
 }
 
 pub(crate) fn render(organization: Organization) -> String {
-    let Organization { host, name, selection, workspaces, sets, parts, .. } = organization;
+    let Organization { host, name, selection, workspaces, sets, parts, server, .. } = organization;
+    let ids_decide = server.precedence.sets == SetOrder::GreatestVariableId;
     let workspace = |workspace: Workspace| WorkspaceEntry {
         id: workspace.id,
         project: workspace.project,
@@ -115,7 +123,7 @@ pub(crate) fn render(organization: Organization) -> String {
         tag_bindings: workspace.tag_bindings,
         inherited_tag_bindings: workspace.inherited_tag_bindings,
         settings: workspace.settings.iter().map(|(setting, value)| (setting.name.to_owned(), value.clone())).collect(),
-        variables: entries(workspace.variables),
+        variables: workspace.variables.into_iter().map(entry).collect(),
         access: workspace.access,
         triggers: workspace.triggers,
         consumers: workspace.consumers,
@@ -128,13 +136,20 @@ pub(crate) fn render(organization: Organization) -> String {
         global,
         projects,
         workspaces,
-        variables: entries(variables),
+        variables: variables
+            .into_iter()
+            .map(|variable| VariableEntry {
+                id: if ids_decide { variable.id.clone() } else { String::new() },
+                ..entry(variable)
+            })
+            .collect(),
     };
     json::document(&Document {
         kind: KIND.to_owned(),
         format_version: FORMAT_VERSION,
         host,
         organization: name,
+        server: server.product,
         selection: SelectionEntry {
             name: selection.name,
             project: selection.project,
@@ -147,20 +162,18 @@ pub(crate) fn render(organization: Organization) -> String {
 }
 
 /// A readable variable's version would change the file with every idle write, so only a secret's is kept.
-fn entries(variables: Vec<Variable>) -> Vec<VariableEntry> {
-    let entry = |Variable { key, category, text, hcl, sensitive, declared_sensitive, description, version, .. }| {
-        VariableEntry {
-            version_id: version.filter(|_| text.is_none()),
-            key,
-            category,
-            value: text,
-            hcl,
-            sensitive,
-            declared_sensitive,
-            description,
-        }
-    };
-    variables.into_iter().map(entry).collect()
+fn entry(variable: Variable) -> VariableEntry {
+    VariableEntry {
+        version_id: if variable.text.is_none() { variable.version } else { None },
+        key: variable.key,
+        category: variable.category,
+        value: variable.text,
+        hcl: variable.hcl,
+        sensitive: variable.sensitive,
+        declared_sensitive: variable.declared_sensitive,
+        description: variable.description,
+        id: String::new(),
+    }
 }
 
 pub(crate) fn parse(source: &Source) -> Result<Organization> {
@@ -190,6 +203,7 @@ fn organization(document: Document) -> Result<Organization, String> {
     let selection = Selection { name, project, tags: tags.into_iter().collect() };
     let mut organization = Organization {
         parts: document.includes,
+        server: Capabilities { all_vars: false, ..Capabilities::of(document.server) },
         ..Organization::empty(document.host, &document.organization, selection)
     };
     let mut ids = BTreeSet::new();
@@ -233,24 +247,23 @@ fn organization(document: Document) -> Result<Organization, String> {
             ..VariableSet::default()
         });
     }
+    organization.interpret();
     Ok(organization)
 }
 
 fn variables(entries: Vec<VariableEntry>) -> Result<Vec<Variable>, String> {
-    let variable =
-        |VariableEntry { key, category, value, hcl, sensitive, declared_sensitive, description, version_id }| {
-            Variable {
-                key,
-                category,
-                text: value.filter(|_| !sensitive),
-                hcl,
-                sensitive,
-                declared_sensitive,
-                description,
-                id: String::new(),
-                version: version_id,
-            }
-        };
+    let variable = |entry: VariableEntry| Variable {
+        key: entry.key,
+        category: entry.category,
+        text: if entry.sensitive { None } else { entry.value },
+        hcl: entry.hcl,
+        sensitive: entry.sensitive,
+        declared_sensitive: entry.declared_sensitive,
+        description: entry.description,
+        id: entry.id,
+        version: entry.version_id,
+        ..Variable::default()
+    };
     let mut variables: Vec<_> = entries.into_iter().map(variable).collect();
     variables.sort_by(|a, b| a.identity().cmp(&b.identity()));
     variables.shrink_to_fit();

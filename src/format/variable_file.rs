@@ -106,6 +106,16 @@ impl VariableFile {
         Ok(Self { source, format, values, spans, record })
     }
 
+    /// Whether `pull` wrote this key's value, and took it from somewhere else than the stored variables.
+    pub(crate) fn is_from_elsewhere(&self, key: &str) -> bool {
+        self.record.as_ref().is_some_and(|record| record.is_from_elsewhere(key))
+    }
+
+    /// The values that stand for stored variables.
+    pub(crate) fn stored_values(&self) -> impl Iterator<Item = (&String, &Assignment)> {
+        self.values.iter().filter(|(key, _)| !self.is_from_elsewhere(key))
+    }
+
     /// The values, and an unknown for each placeholder that was not filled in.
     pub(crate) fn values_and_placeholders(&self) -> Assignments {
         let origin = Origin::File { path: self.source.name.clone(), line: 1 };

@@ -3,15 +3,19 @@
 use super::Session;
 use crate::compare::check::against_module;
 use crate::format::VariableFile;
-use crate::model::{Fetched, Module, terraform_values};
+use crate::model::{Fetched, Inputs, Module};
 use crate::{Code, Diagnostic, Result};
 
 impl Session {
     /// Holds a workspace's effective variables against the module. Errors would fail a run.
     pub fn check(&self, fetched: &Fetched) -> Result<Vec<Diagnostic>> {
         let (module, masking) = (self.required_module()?, self.masking()?);
-        let (values, invalid) = terraform_values(&fetched.effective(), Some(module), &masking);
-        Ok(against_module(&values, [invalid, self.directory.auto_file_problems.clone()].concat(), module, &masking))
+        let Inputs { values, invalid, remarks } = fetched.inputs(Some(module), &masking);
+        let problems = invalid.into_values().chain(self.directory.auto_file_problems.clone());
+        let mut findings = against_module(&values, problems.collect(), module, &masking);
+        findings.extend(remarks.into_values());
+        findings.sort_by_key(|finding| finding.severity);
+        Ok(findings)
     }
 
     /// Holds variable files against the module. A later file wins.

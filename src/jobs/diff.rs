@@ -9,8 +9,8 @@ use crate::format::pulled::Record;
 use crate::format::{Format, VariableFile, snapshot};
 use crate::limits::{FILE_BYTES, SNAPSHOT_BYTES};
 use crate::local::files;
-use crate::model::Names;
-use crate::model::{Address, Category, Fetched, Organization, Variable, terraform_values};
+use crate::model::{Address, Category, Fetched, Organization, Variable};
+use crate::model::{Names, Sources};
 use crate::{Code, Diagnostic, Result};
 
 /// One side of a comparison.
@@ -70,7 +70,7 @@ impl Session {
         let masking = self.masking()?;
         if let (Side::Snapshot(left), Side::Snapshot(right), None) = (left, right, address) {
             let drift = drift::between(left, right, &mut Comparison::new(None, &masking));
-            return Ok(drift.into_iter().flat_map(Finding::into_changes).collect());
+            return Ok(drift.findings.into_iter().flat_map(Finding::into_changes).collect());
         }
         let (left_pick, right_pick) = (self.stand_in(left, right, address)?, self.stand_in(right, left, address)?);
         let (left, right) = (left_pick.as_ref().unwrap_or(left), right_pick.as_ref().unwrap_or(right));
@@ -97,7 +97,7 @@ impl Session {
         // A pulled file says nothing about the keys that its pull passed over.
         let is_comparable = |key: &str| {
             let speaks_of = |file: &&VariableFile| {
-                file.values.contains_key(key)
+                file.values.contains_key(key) && !file.is_from_elsewhere(key)
                     || file.record.as_ref().is_none_or(|record| record.covers(key) || record.has_placeholder(key))
             };
             files.iter().all(speaks_of)
@@ -118,12 +118,16 @@ impl Session {
     /// The one workspace that a snapshot stands for.
     fn stand_in(&self, side: &Side, other: &Side, address: Option<&Address>) -> Result<Option<Side>> {
         let Side::Snapshot(snapshot) = side else { return Ok(None) };
-        let name = match other {
-            Side::Workspace(fetched) => Some(&fetched.workspace.name),
-            _ => None,
+        let picked = match other {
+            Side::Workspace(fetched) => {
+                let mut snapshot = snapshot.clone();
+                snapshot.interpret_as_on(&fetched.location.host, &fetched.location.organization, &fetched.server);
+                let namesake = Address { host: None, organization: None, name: fetched.workspace.name.clone() };
+                self.pick(&snapshot, address.or(Some(&namesake)))?
+            }
+            _ => self.pick(snapshot, address)?,
         };
-        let by_name = name.map(|name| Address { host: None, organization: None, name: name.clone() });
-        Ok(Some(Side::Workspace(self.pick(snapshot, address.or(by_name.as_ref()))?.into())))
+        Ok(Some(Side::Workspace(picked.into())))
     }
 
     fn variables(&self, side: &Side, category: &Category) -> Result<Vec<Variable>> {
@@ -137,20 +141,19 @@ impl Session {
                     .flat_map(Record::placeholders)
                     .map(|(key, unknown)| Variable::holding(category, key, &unknown));
                 return Ok(placeholders
-                    .chain(file.values.iter().map(|(key, assignment)| assignment.as_written(category, key)))
+                    .chain(file.stored_values().map(|(key, assignment)| assignment.as_written(category, key)))
                     .collect());
             }
         };
         let mut variables = Vec::new();
         if *category == Category::Terraform {
-            let through_env: Vec<_> = fetched
-                .effective()
-                .into_iter()
-                .filter(|rivals| rivals.winner.variable.category == Category::Env)
-                .collect();
-            let (supplied, _invalid) = terraform_values(&through_env, self.module()?, &self.masking()?);
-            variables
-                .extend(supplied.iter().map(|(key, assignment)| Variable::holding(category, key, &assignment.value)));
+            let mut through_env = fetched.effective();
+            through_env.retain(|rivals| rivals.winner.variable.category == Category::Env);
+            let sources =
+                Sources { effective: &through_env, files: fetched.server.precedence.files, module: self.module()? };
+            for (key, assignment) in sources.resolve(&self.masking()?).values {
+                variables.push(Variable::holding(category, &key, &assignment.value));
+            }
         }
         // Of two with one key, the later counts.
         variables.extend(fetched.winners().filter(|variable| variable.category == *category).cloned());

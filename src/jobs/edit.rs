@@ -8,8 +8,8 @@ use crate::compare::edit::{Edit, Store};
 use crate::compare::plan::{Plan, Target};
 use crate::model::Names;
 use crate::model::settings::Reference;
-use crate::model::{Address, Location, VariableSet};
-use crate::server::{Absent, Client};
+use crate::model::{Address, Location, Organization, VariableSet};
+use crate::server::Client;
 use crate::text::{did_you_mean, listed};
 use crate::{Code, Diagnostic, Result};
 
@@ -52,17 +52,18 @@ impl Session {
         let (module, masking, mut names) = (self.module()?, self.masking()?, Names::default());
         // A set serves other modules too, and a value that is given outright is stored as given.
         let converts = matches!((destination, edit), (Destination::Workspace(_), Edit::Push(_)));
-        let plan = |target, own, effective| {
-            Store { target, own, effective, module, comparison: Comparison::new(module.filter(|_| converts), &masking) }
-                .plan(edit, is_verification)
+        let plan = |target, own, effective, server| {
+            let comparison = Comparison::new(module.filter(|_| converts), &masking);
+            Store { target, own, effective, server, module, comparison }.plan(edit, is_verification)
         };
-        let (fetched, set);
+        let (fetched, holder);
         let (plan, host, organization) = match destination {
             Destination::Workspace(address) => {
                 fetched = self.fetch(address.as_ref()).await?;
                 let Location { host, organization, name } = fetched.location.clone();
                 names.insert(Reference::Workspace, &fetched.workspace.id, &name);
-                let mut plan = plan(Target::Workspace(name), &fetched.workspace.variables, fetched.effective())?;
+                let mut plan =
+                    plan(Target::Workspace(name), &fetched.workspace.variables, fetched.effective(), &fetched.server)?;
                 if let Edit::Push(push) = edit {
                     plan.notes.extend(push.files.iter().filter_map(|file| file.pulled_elsewhere(&fetched.location)));
                 }
@@ -70,9 +71,10 @@ impl Session {
             }
             Destination::Set(name) => {
                 let (organization, host) = (self.find_organization(None)?.value, self.find_host(None)?.value);
-                set = find_set(&self.client(&host).await?, &organization, name).await?;
+                holder = self.client(&host).await?.read_sets(&organization).await?;
+                let set = find_set(&holder, name)?;
                 names.sets.insert(set.name.clone(), set.id.clone());
-                (plan(Target::Set(set.name.clone()), &set.variables, Vec::new())?, host, organization)
+                (plan(Target::Set(set.name.clone()), &set.variables, Vec::new(), &holder.server)?, host, organization)
             }
         };
         Ok(PreparedEdit {
@@ -116,11 +118,9 @@ impl PreparedEdit<'_> {
     }
 }
 
-async fn find_set(client: &Client, organization: &str, name: &str) -> Result<VariableSet> {
-    let sets = client.sets_of_organization(organization).await.optional()?.unwrap_or_default();
-    client.require_variables()?;
+fn find_set<'a>(organization: &'a Organization, name: &str) -> Result<&'a VariableSet> {
     let (mut found, others): (Vec<_>, Vec<_>) =
-        sets.into_iter().partition(|set| set.name.name == name || set.id == name);
+        organization.sets.iter().partition(|set| set.name.name == name || set.id == name);
     if found.len() > 1 {
         let problem = Diagnostic::error(Code::Usage, format!("Several variable sets are named \"{name}\""));
         return Err(problem
@@ -133,7 +133,7 @@ async fn find_set(client: &Client, organization: &str, name: &str) -> Result<Var
     found.pop().ok_or_else(|| {
         Diagnostic::error(
             Code::NotFound,
-            format!("No variable set \"{name}\" in {organization}, or the token may not see it"),
+            format!("No variable set \"{name}\" in {}, or the token may not see it", organization.name),
         )
         .help_if(did_you_mean(name, others.iter().map(|set| set.name.name.as_str())))
         .into()

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::model::env_policy::{is_portable_name, steers};
-use crate::model::{Assignment, Assignments, Category, Effective, glob_matches};
+use crate::model::{Assignment, Assignments, Category, Effective, Origin, glob_matches};
 use crate::value::{Type, Value};
 use crate::{Code, Diagnostic};
 
@@ -58,7 +58,11 @@ impl Export {
 
 pub(super) fn unavailable(category: &Category, key: &str, assignment: &Assignment) -> Diagnostic {
     let subject = category.subject(key);
+    let cause = match &assignment.origin {
+        Origin::Undecided => format!("It comes from {}.", assignment.origin),
+        origin => format!("It is sensitive in {origin}, so its value cannot be read."),
+    };
     Diagnostic::warning(Code::ValueUnavailable, format!("Value for {subject} unavailable"))
         .subject(subject)
-        .detail(format!("It is sensitive in {}, so its value cannot be read.", assignment.origin))
+        .detail(cause)
 }

@@ -34,14 +34,20 @@ impl Applied {
             Action::UpdateVariable { before, .. } => before.sensitive,
             action => matches!(action, Action::CopyState { .. } | Action::LockSource { .. }),
         };
+        let may_have_landed = |step: &Step, error: &Error| match error.code() {
+            Code::Network => true,
+            // An earlier attempt may have deleted it.
+            Code::NotFound => matches!(step.action, Action::DeleteVariable(_)),
+            _ => false,
+        };
         let landed: Vec<_> = self
             .failed
-            .extract_if(.., |(step, error)| error.code() == Code::Network && !is_left(step) && !is_opaque(step))
+            .extract_if(.., |(step, error)| may_have_landed(step, error) && !is_left(step) && !is_opaque(step))
             .collect();
         let undone = self.done.extract_if(.., |step| is_left(step)).map(|step| {
             let problem =
                 Diagnostic::error(Code::BadResponse, "The server accepted this, but reads back something else")
-                    .help("Some servers trim whitespace around values, and ignore what they do not support.");
+                    .help("Some servers ignore what they do not support.");
             (step, problem.into())
         });
         self.failed.extend(undone);
@@ -195,7 +201,7 @@ impl Executor<'_, '_> {
                 client.grant_access(id, &id_of(Reference::Team, team)?, access, *is_new).await
             }
             Action::AddConsumers(names) => client.add_consumers(id, &self.ids(Reference::Workspace, names)?).await,
-            Action::AddTrigger(source) => client.add_trigger(id, &id_of(Reference::Workspace, source)?, source).await,
+            Action::AddTrigger(source) => client.add_trigger(id, &id_of(Reference::Workspace, source)?).await,
             Action::Notify(notification) => client.write_notification(id, notification).await,
             _ => Err(misplanned(target)),
         }

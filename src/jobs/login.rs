@@ -4,7 +4,7 @@ use secrecy::{ExposeSecret, SecretString};
 
 use super::Session;
 use crate::local::credentials::KEYRING;
-use crate::local::keyring;
+
 use crate::model::Host;
 use crate::{Code, Diagnostic, Result};
 
@@ -16,14 +16,14 @@ impl Session {
         let account = client.account().await;
         client.require_variables()?;
         let account = account?;
-        keyring::set(host, token).await?;
+        self.keyring().set(host, token).await?;
         self.mention_other_source(host, "wins over the keyring").await;
         Ok(account)
     }
 
     /// Removes the host's token from the OS keyring, and returns whether there was one.
     pub async fn logout(&self, host: &Host) -> Result<bool> {
-        let was_stored = keyring::delete(host).await?;
+        let was_stored = self.keyring().delete(host).await?;
         self.mention_other_source(host, "is still in use").await;
         Ok(was_stored)
     }

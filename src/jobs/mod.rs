@@ -5,14 +5,15 @@ pub(crate) mod diff;
 pub(crate) mod edit;
 mod env_export;
 pub(crate) mod execute;
-mod fetch;
+
 mod login;
 pub(crate) mod migrate;
 pub(crate) mod pull;
 pub(crate) mod run;
-mod scan;
+
 mod session;
 mod stop;
 pub(crate) mod survey;
+mod workspace;
 
 pub use session::Session;

@@ -9,7 +9,7 @@ use crate::format::pulled::{Filled, Record};
 use crate::format::{Format, VariableFile, envfile};
 use crate::limits::RESPONSE_BYTES;
 use crate::local::{exposure, files};
-use crate::model::{Assignments, Category, Fetched, KeyFilter, Masking, glob_matches, terraform_values};
+use crate::model::{Assignments, Category, Fetched, Inputs, KeyFilter, Masking, glob_matches};
 use crate::text::{did_you_mean, listed};
 use crate::value::scan::is_identifier;
 use crate::{Code, Diagnostic, Error, Result};
@@ -91,13 +91,9 @@ impl Session {
     fn terraform_export(&self, fetched: &Fetched, filter: &KeyFilter) -> Result<Export> {
         let module = self.directory.module.as_ref();
         let masking = Masking::new(module, self.reveal);
-        let effective = fetched.effective();
-        let (values, invalid) = terraform_values(&effective, module, &masking);
-        let key_of = |finding: &Diagnostic| {
-            finding.subject.as_deref().and_then(|subject| subject.strip_prefix("var.")).unwrap_or_default().to_owned()
-        };
-        let is_wanted =
-            |finding: &Diagnostic| key_of(finding).split(['.', '[']).next().is_some_and(|key| filter.admits(key));
+        let mut inputs = fetched.inputs(module, &masking);
+        inputs.retain(|key| filter.admits(key));
+        let Inputs { values, invalid, remarks } = inputs;
 
         // With part of the module unread, nothing says which values a snippet may show.
         let hide = |finding: Diagnostic| Diagnostic {
@@ -105,26 +101,26 @@ impl Session {
             help: None,
             ..finding
         };
-        let fatal = invalid.iter().filter(|finding| is_wanted(finding)).cloned();
-        Error::check(fatal.map(|finding| if self.module().is_ok() { finding } else { hide(finding) }).collect())?;
+        Error::check(
+            invalid.into_values().map(|finding| if self.module().is_ok() { finding } else { hide(finding) }).collect(),
+        )?;
 
         let findings = match self.module() {
             Ok(Some(module)) => {
-                check::against_module(&values, invalid, module, &masking).into_iter().filter(is_wanted).collect()
+                let mut chosen = module.clone();
+                chosen.declarations.retain(|key, _| filter.admits(key));
+                check::against_module(&values, Vec::new(), &chosen, &masking)
             }
             Ok(None) => unread_tf_vars(fetched, &values, filter),
             Err(problems) => problems.into_iter().collect(),
         };
         let warnings = findings
             .into_iter()
+            .chain(remarks.into_values())
             .chain(self.directory.auto_file_problems.clone())
             .map(Diagnostic::into_warning)
             .collect();
-        let mut export = Export {
-            values: values.into_iter().filter(|(key, _)| filter.admits(key)).collect(),
-            warnings,
-            ..Export::default()
-        };
+        let mut export = Export { values, warnings, ..Export::default() };
         export.leave_out(Category::Terraform, |key, _| {
             (!is_identifier(key)).then(|| "Its key is not an identifier, so no module can declare it.".to_owned())
         });

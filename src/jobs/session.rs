@@ -7,6 +7,7 @@ use secrecy::ExposeSecret;
 use tokio::sync::Mutex;
 
 use crate::local::credentials::{self, Credential};
+use crate::local::keyring::Keyring;
 use crate::local::{Backend, CliConfig, Directory, Environment, Found, Tool};
 use crate::model::{Address, Host, Location, Masking, Module};
 use crate::server::{Client, Options};
@@ -155,7 +156,11 @@ impl Session {
             let token = Found { value: token.clone(), source: format!("the backend at {}", backend.place) };
             return Ok(Credential { token, found_by: Tool::BOTH.to_vec() });
         }
-        credentials::find(host, &self.environment, self.configs()?).await
+        credentials::find(host, &self.environment, self.configs()?, self.keyring()).await
+    }
+
+    pub(crate) fn keyring(&self) -> Keyring<'_> {
+        Keyring::new(&self.environment, self.observer())
     }
 
     pub(crate) async fn connection(&self, host: &Host) -> Result<(Client, Credential)> {

@@ -1,16 +1,16 @@
 //! Organizations from a server or a snapshot, and what is done with them: saving and auditing.
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::Session;
-use super::fetch::sets_unreadable;
+
 use crate::compare::Comparison;
 use crate::compare::audit::{self, Audit, Report};
 use crate::format::snapshot;
 use crate::limits::SNAPSHOT_BYTES;
 use crate::local::files;
 use crate::model::{Address, Fetched, Organization, Part, Selection, looks_secret};
+use crate::server::{CrossCheck, Scan, sets_unreadable};
 use crate::text::{counted, did_you_mean, listed};
 use crate::{Code, Diagnostic, Error, Result};
 
@@ -64,8 +64,7 @@ impl Organization {
     /// A snapshot as a job with or without sets needs it. One taken without does not say that there are none.
     pub(crate) fn with_sets(mut self, with_sets: bool) -> Result<Self> {
         if !with_sets {
-            self.sets.clear();
-            self.parts.remove(&Part::Sets);
+            self.forget_sets();
         } else if !self.parts.contains(&Part::Sets) {
             return Err(Diagnostic::error(Code::Unreadable, "The snapshot was taken without variable sets")
                 .help("Pass --no-sets here too.")
@@ -76,24 +75,34 @@ impl Organization {
 
     /// Fails if sets apply that could not be listed.
     pub(crate) fn require_all_sets(&self) -> Result<()> {
-        if self.lists_all_sets { Ok(()) } else { Err(sets_unreadable(&self.location(&self.selection.name))) }
+        if self.server.lists_all_sets { Ok(()) } else { Err(sets_unreadable(&self.location(&self.selection.name))) }
     }
 }
 
 impl Session {
     /// Reads workspaces and their sets, and with `parts` what else is attached to them.
     pub async fn survey(&self, survey: &Survey, parts: &[Part]) -> Result<Organization> {
-        self.survey_parts(survey, parts, self.sets).await
+        self.survey_parts(survey, parts, self.sets, CrossCheck::AsNeeded).await
     }
 
-    pub(super) async fn survey_parts(&self, survey: &Survey, parts: &[Part], with_sets: bool) -> Result<Organization> {
+    pub(super) async fn survey_parts(
+        &self,
+        survey: &Survey,
+        parts: &[Part],
+        with_sets: bool,
+        cross_check: CrossCheck<'_>,
+    ) -> Result<Organization> {
         let selection = |name: &str| Selection {
             name: name.to_owned(),
             project: survey.project.clone(),
             tags: survey.tags.clone(),
         };
         match &survey.source {
-            SurveySource::Snapshot(path) => Organization::open(path)?.with_sets(with_sets)?.narrowed(selection("*")),
+            SurveySource::Snapshot(path) => {
+                let snapshot = Organization::open(path)?.with_sets(with_sets)?.narrowed(selection("*"))?;
+                self.observer().report(snapshot.undecided_warnings(snapshot.workspaces.values()));
+                Ok(snapshot)
+            }
             SurveySource::Address(address) => {
                 let location = self.locate(Some(address))?;
                 let parts = parts
@@ -102,10 +111,8 @@ impl Session {
                     .filter(|&part| part != Part::Sets)
                     .chain(with_sets.then_some(Part::Sets))
                     .collect();
-                self.client(&location.host)
-                    .await?
-                    .scan_parts(&location.organization, selection(&location.name), parts)
-                    .await
+                let scan = Scan { cross_check, ..Scan::of(selection(&location.name), parts) };
+                self.client(&location.host).await?.read_selection(&location.organization, scan).await
             }
         }
     }
@@ -129,8 +136,8 @@ impl Session {
             )
             .help_if(did_you_mean(&name, snapshot.workspaces.keys().map(String::as_str)).filter(|_| !is_elsewhere))
         })?;
-        let sets = snapshot.sets.iter().filter(|set| set.applies_to(workspace)).cloned().collect();
-        Ok(Fetched { location: snapshot.location(&name), workspace: workspace.clone(), sets, has_all_vars: false })
+        self.observer().report(snapshot.undecided_warnings([workspace]));
+        Ok(snapshot.fetched(workspace.clone(), snapshot.sets.clone()))
     }
 
     /// The text of a snapshot, without any secret. An incomplete scan is refused.
@@ -181,17 +188,12 @@ impl Session {
     pub async fn audit(&self, survey: &Survey, mut audit: Audit) -> Result<Report> {
         audit.baseline = audit.baseline.map(|baseline| baseline.with_sets(self.sets)).transpose()?;
         let parts: Vec<_> = audit.baseline.iter().flat_map(|baseline| baseline.parts.clone()).collect();
-        let mut current = self.survey(survey, &parts).await?;
-        if let (Some(baseline), SurveySource::Address(_)) = (&audit.baseline, &survey.source) {
-            // Before a set is called gone, ask a workspace that it applied to whether it is only hidden.
-            let gone = baseline.sets.iter().filter(|old| !current.sets.iter().any(|set| set.name == old.name));
-            let witnesses: BTreeSet<_> = gone
-                .filter_map(|set| baseline.workspaces.values().find(|workspace| set.applies_to(workspace)))
-                .map(|workspace| workspace.name.clone())
-                .collect();
-            self.client(&current.host).await?.look_for_hidden_sets(&mut current, witnesses).await?;
-        }
+        let cross_check = audit.baseline.as_ref().map_or(CrossCheck::AsNeeded, CrossCheck::Against);
+        let current = self.survey_parts(survey, &parts, self.sets, cross_check).await?;
         current.require_all_sets()?;
+        if let Some(baseline) = &mut audit.baseline {
+            baseline.interpret_as_on(&current.host, &current.name, &current.server);
+        }
         if let Some(baseline) = audit.baseline.as_ref().filter(|baseline| !baseline.is_same_as(&current)) {
             let places = listed([baseline, &current].map(|side| format!("{}/{}", side.host, side.name)));
             self.observer().report([Diagnostic::warning(

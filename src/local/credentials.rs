@@ -5,7 +5,8 @@ use std::process::Stdio;
 
 use secrecy::{ExposeSecret, SecretString};
 
-use super::{CliConfig, Environment, Found, Tool, keyring};
+use super::keyring::Keyring;
+use super::{CliConfig, Environment, Found, Tool};
 use crate::limits::HELPER_WAIT;
 use crate::model::Host;
 use crate::{Code, Diagnostic, Result};
@@ -27,7 +28,12 @@ pub(crate) fn tfe_host(environment: &Environment) -> Option<Found> {
 }
 
 /// Everything after the backend block's own `token`. `configs` are in order of preference.
-pub(crate) async fn find(host: &Host, environment: &Environment, configs: &[(Tool, CliConfig)]) -> Result<Credential> {
+pub(crate) async fn find(
+    host: &Host,
+    environment: &Environment,
+    configs: &[(Tool, CliConfig)],
+    keyring: Keyring<'_>,
+) -> Result<Credential> {
     let mut remarks = Vec::new();
     let credential = |token: &str, source: &str, found_by: &[Tool]| Credential {
         token: Found { value: token.into(), source: source.to_owned() },
@@ -75,7 +81,7 @@ pub(crate) async fn find(host: &Host, environment: &Environment, configs: &[(Too
             .push(format!("TFE_TOKEN belongs to another host. Set TFE_HOSTNAME={host} if it is meant for this one."));
     }
 
-    match keyring::get(host).await {
+    match keyring.get(host).await {
         Ok(Some(token)) => return Ok(credential(token.expose_secret(), KEYRING, &[])),
         Ok(None) => {}
         Err(error) => remarks.push(error.brief()),

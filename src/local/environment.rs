@@ -1,6 +1,7 @@
 //! The surroundings that Terraform's rules depend on.
 
 use std::ffi::OsString;
+use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
 use super::platform::Os;
@@ -10,12 +11,13 @@ use super::platform::Os;
 pub struct Environment {
     pub(crate) directory: PathBuf,
     pub(crate) variables: Vec<(OsString, OsString)>,
+    pub(crate) has_terminal: bool,
 }
 
 impl Environment {
     /// This process's own.
     pub fn current() -> Self {
-        Self::new("", std::env::vars_os())
+        Self { has_terminal: std::io::stderr().is_terminal(), ..Self::new("", std::env::vars_os()) }
     }
 
     /// Any others.
@@ -24,7 +26,7 @@ impl Environment {
         variables: impl IntoIterator<Item = (impl Into<OsString>, impl Into<OsString>)>,
     ) -> Self {
         let variables = variables.into_iter().map(|(name, value)| (name.into(), value.into())).collect();
-        Self { directory: directory.into(), variables }
+        Self { directory: directory.into(), variables, has_terminal: false }
     }
 
     /// The variables whose names and values are text, in order.

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::{Candidate, Category, Effective, Masking, Module, Origin, Variable};
-use crate::value::{Budget, Fault, Value};
+use super::{Category, Masking, Origin, Variable};
+use crate::value::{Fault, Value};
 use crate::{Diagnostic, Snippet};
 
 pub(crate) type Assignments = BTreeMap<String, Assignment>;
@@ -42,51 +42,6 @@ impl Assignment {
     pub fn is_masked(&self, category: &Category, key: &str, masking: &Masking) -> bool {
         self.is_secret || masking.hides_value(category, key, &self.value)
     }
-}
-
-/// The Terraform variables that a remote run would get, and an error for each invalid one.
-/// Only a module says how to read a stored `TF_VAR_x`, so without one those are passed over.
-pub(crate) fn terraform_values(
-    effective: &[Effective],
-    module: Option<&Module>,
-    masking: &Masking,
-) -> (Assignments, Vec<Diagnostic>) {
-    let mut winners: BTreeMap<&str, (Candidate, bool)> = BTreeMap::new();
-    for Effective { winner, .. } in effective {
-        let Variable { key, category, hcl, .. } = winner.variable;
-        if *category == Category::Terraform {
-            winners.insert(key, (*winner, *hcl));
-        } else if let (Category::Env, Some(key), Some(module)) = (category, key.strip_prefix("TF_VAR_"), module)
-            && let Some(declaration) = module.declarations.get(key)
-            && !module.auto_values.contains_key(key)
-        {
-            winners.entry(key).or_insert((*winner, declaration.reads_text_as_hcl()));
-        }
-    }
-
-    let (mut values, mut invalid, mut budget) = (Assignments::new(), Vec::new(), Budget::default());
-    for (key, (winner, hcl)) in winners {
-        let variable = Variable { key: key.to_owned(), category: Category::Terraform, hcl, ..winner.variable.clone() };
-        match variable.value(&mut budget) {
-            Ok(value) => {
-                let Variable { key, text, description, .. } = variable;
-                let via_env = winner.variable.category == Category::Env;
-                values.insert(
-                    key,
-                    Assignment {
-                        value,
-                        origin: winner.origin(),
-                        expression: text.filter(|_| hcl),
-                        description,
-                        via_env,
-                        is_secret: false,
-                    },
-                );
-            }
-            Err(fault) => invalid.push(variable.invalid(&fault, masking).source(winner.origin())),
-        }
-    }
-    (values, invalid)
 }
 
 impl Variable {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Effective, Location, Masking, Module, Variable, VariableSet, Workspace, resolve, terraform_values};
+use super::{Capabilities, Effective, Inputs, Location, Masking, Module, Sources, Variable, VariableSet, Workspace};
 use crate::{Error, Result, Value};
 
 /// Everything that decides which variables a run of one workspace gets.
@@ -14,14 +14,13 @@ pub struct Fetched {
     /// The workspace, with its own variables.
     pub workspace: Workspace,
     pub(crate) sets: Vec<VariableSet>,
-    /// Whether the server resolves precedence itself, which newer Terraform relies on.
-    pub(crate) has_all_vars: bool,
+    pub(crate) server: Capabilities,
 }
 
 impl Fetched {
     /// The winner of each key and what it hides, sorted by category and key.
     pub fn effective(&self) -> Vec<Effective<'_>> {
-        resolve(&self.workspace, &self.sets)
+        self.server.precedence.resolve(&self.workspace, &self.sets)
     }
 
     pub(crate) fn winners(&self) -> impl Iterator<Item = &Variable> {
@@ -33,8 +32,12 @@ impl Fetched {
     /// With a `module`, an env variable `TF_VAR_x` supplies `x` where nothing else does.
     /// Fails with a diagnostic for each invalid expression.
     pub fn values(&self, module: Option<&Module>) -> Result<BTreeMap<String, Value>> {
-        let (values, invalid) = terraform_values(&self.effective(), module, &Masking::new(module, false));
-        Error::check(invalid)?;
-        Ok(values.into_iter().map(|(key, assignment)| (key, assignment.value)).collect())
+        let inputs = self.inputs(module, &Masking::new(module, false));
+        Error::check(inputs.invalid.into_values().collect())?;
+        Ok(inputs.values.into_iter().map(|(key, assignment)| (key, assignment.value)).collect())
+    }
+
+    pub(crate) fn inputs(&self, module: Option<&Module>, masking: &Masking) -> Inputs {
+        Sources { effective: &self.effective(), files: self.server.precedence.files, module }.resolve(masking)
     }
 }

@@ -2,9 +2,11 @@
 
 mod address;
 mod assignment;
+pub(crate) mod capabilities;
 pub(crate) mod env_policy;
 mod fetched;
 mod host;
+mod inputs;
 mod module;
 mod names;
 mod organization;
@@ -12,23 +14,27 @@ mod precedence;
 mod secrecy;
 mod selection;
 pub(crate) mod settings;
+mod spelling;
 mod variable;
 mod workspace;
 
 pub use address::{Address, Location};
-pub(crate) use assignment::{Assignment, Assignments, terraform_values};
+pub(crate) use assignment::{Assignment, Assignments};
+pub(crate) use capabilities::{Capabilities, Product};
 pub use fetched::Fetched;
 pub use host::Host;
+pub(crate) use inputs::{Inputs, Sources};
 pub(crate) use module::Declaration;
 pub use module::Module;
 pub(crate) use names::Names;
 pub use organization::{Organization, Part};
-pub(crate) use precedence::resolve;
+
 pub use precedence::{Candidate, Effective, Origin};
 pub(crate) use secrecy::Masking;
 pub(crate) use secrecy::looks_secret;
 pub use selection::Selection;
 pub(crate) use selection::{KeyFilter, glob_matches};
+pub(crate) use spelling::Unstorable;
 pub(crate) use variable::VariableSet;
 pub use variable::{Category, SetName, Variable};
 pub use workspace::Workspace;

@@ -4,7 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Effective, Host, Location, Selection, VariableSet, Workspace, resolve};
+use super::capabilities::Syntax;
+use super::{Capabilities, Category, Effective, Fetched, Host, Location, Selection, Variable, VariableSet, Workspace};
+use crate::text::listed;
 use crate::{Code, Diagnostic, Error};
 
 /// Something that a scan reads only when asked.
@@ -43,8 +45,7 @@ pub struct Organization {
     pub unreadable: BTreeMap<String, Error>,
     pub(crate) unreadable_ids: BTreeSet<String>,
     pub(crate) sets: Vec<VariableSet>,
-    /// False if the token is known to miss some.
-    pub(crate) lists_all_sets: bool,
+    pub(crate) server: Capabilities,
     pub(crate) parts: BTreeSet<Part>,
 }
 
@@ -59,14 +60,85 @@ impl Organization {
             unreadable,
             unreadable_ids,
             sets,
-            lists_all_sets: true,
+            server: Capabilities::default(),
             parts,
         }
     }
 
     /// The variables that a remote run of `workspace` would get, sorted by category and key.
     pub fn effective<'a>(&'a self, workspace: &'a Workspace) -> Vec<Effective<'a>> {
-        resolve(workspace, &self.sets)
+        self.server.precedence.resolve(workspace, &self.sets)
+    }
+
+    /// Gives what is stored the meaning that it has on this server. Call it after any change.
+    pub(crate) fn interpret(&mut self) {
+        let (precedence, keeps_versions) = (self.server.precedence, self.server.variable_versions);
+        let interpret = |variables: &mut [Variable], syntax: Syntax| {
+            for variable in variables {
+                if variable.category == Category::Terraform {
+                    variable.syntax = syntax;
+                }
+                if !keeps_versions {
+                    variable.version = None;
+                }
+            }
+        };
+        for set in &mut self.sets {
+            interpret(&mut set.variables, precedence.set_syntax);
+        }
+        for workspace in self.workspaces.values_mut() {
+            interpret(&mut workspace.variables, precedence.workspace_syntax);
+            interpret(&mut workspace.unlisted, precedence.set_syntax);
+            workspace.undecided = precedence.undecided(workspace, &self.sets);
+        }
+    }
+
+    /// A snapshot may not name its server. Beside the same organization, its texts mean what they mean there.
+    pub(crate) fn interpret_as_on(&mut self, host: &Host, name: &str, server: &Capabilities) {
+        if self.is_at(host, name) && self.server.product != server.product {
+            self.server.precedence.workspace_syntax = server.precedence.workspace_syntax;
+            self.server.precedence.set_syntax = server.precedence.set_syntax;
+            self.interpret();
+        }
+    }
+
+    /// A warning for each value that is unknown because the order among sets is, however many workspaces get it.
+    pub(crate) fn undecided_warnings<'a>(
+        &self,
+        workspaces: impl IntoIterator<Item = &'a Workspace>,
+    ) -> Vec<Diagnostic> {
+        let mut ties = BTreeSet::new();
+        for workspace in workspaces.into_iter().filter(|workspace| !workspace.undecided.is_empty()) {
+            for rivals in self.effective(workspace) {
+                let sets = rivals.tied_sets();
+                if !sets.is_empty() {
+                    ties.insert((rivals.winner.variable.subject(), listed(sets.iter().map(|set| &set.name))));
+                }
+            }
+        }
+        let warning = |(subject, sets): (String, String)| {
+            Diagnostic::warning(Code::SetOrder, format!("Cannot tell which set's {subject} a run gets"))
+                .subject(subject)
+                .detail(format!("These disagree, and this server's order among them is not known: {sets}."))
+                .help("Keep the variable in one of them, or give it in the workspace if they have no priority.")
+        };
+        ties.into_iter().map(warning).collect()
+    }
+
+    /// The same, as if there were no sets.
+    pub(crate) fn forget_sets(&mut self) {
+        self.sets.clear();
+        self.parts.remove(&Part::Sets);
+        for workspace in self.workspaces.values_mut() {
+            workspace.unlisted.clear();
+            workspace.undecided.clear();
+        }
+    }
+
+    /// `workspace` with those of `sets` that apply to it.
+    pub(crate) fn fetched(&self, workspace: Workspace, mut sets: Vec<VariableSet>) -> Fetched {
+        sets.retain(|set| set.applies_to(&workspace));
+        Fetched { location: self.location(&workspace.name), workspace, sets, server: self.server.clone() }
     }
 
     pub(crate) fn location(&self, name: &str) -> Location {

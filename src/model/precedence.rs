@@ -1,8 +1,11 @@
 //! Which of several variables with one key a remote run gets.
 
+use std::cmp::Ordering;
 use std::fmt;
 
+use super::capabilities::{Precedence, SetOrder};
 use super::{Category, Variable, VariableSet, Workspace};
+use crate::value::Budget;
 
 /// Where a value comes from.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -19,6 +22,8 @@ pub enum Origin {
     },
     /// A variable set that the token cannot list.
     UnlistedSet,
+    /// One of several variable sets that disagree, on a server whose order among them is not known.
+    Undecided,
     /// A variable file.
     File {
         /// The file's path.
@@ -30,6 +35,13 @@ pub enum Origin {
     User,
 }
 
+impl Origin {
+    /// Whether it is on the server, and not in a file or a command.
+    pub(crate) fn is_stored(&self) -> bool {
+        matches!(self, Self::Workspace | Self::Set { .. } | Self::UnlistedSet | Self::Undecided)
+    }
+}
+
 impl fmt::Display for Origin {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
@@ -37,14 +49,46 @@ impl fmt::Display for Origin {
             Self::Set { name, priority: true } => write!(f, "priority set \"{name}\""),
             Self::Set { name, priority: false } => write!(f, "set \"{name}\""),
             Self::UnlistedSet => f.write_str("a set that this token cannot list"),
+            Self::Undecided => f.write_str("one of several sets that disagree"),
             Self::File { path, line } => write!(f, "{path}:{line}"),
             Self::User => f.write_str("your own input"),
         }
     }
 }
 
-const UNLISTED_RANK: u8 = 0;
-const WORKSPACE_RANK: u8 = 8;
+/// A variable's place among its rivals. The lowest wins.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Rank {
+    /// The server itself has named it the winner.
+    Unlisted,
+    /// It stands for whichever of the tied sets wins.
+    Undecided,
+    PrioritySet(usize),
+    Workspace,
+    Set(usize),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Owner {
+    Organization,
+    Project,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Scope {
+    Global,
+    Project,
+    Workspace,
+}
+
+/// HashiCorp's order for priority sets, strongest first. Ordinary sets go the other way.
+const PRIORITY_ORDER: [(Owner, Scope); 5] = [
+    (Owner::Organization, Scope::Global),
+    (Owner::Organization, Scope::Project),
+    (Owner::Organization, Scope::Workspace),
+    (Owner::Project, Scope::Project),
+    (Owner::Project, Scope::Workspace),
+];
 
 /// One of the variables that compete for a key.
 #[derive(Clone, Copy, Debug)]
@@ -52,8 +96,7 @@ pub struct Candidate<'a> {
     /// The variable as stored.
     pub variable: &'a Variable,
     pub(crate) set: Option<&'a VariableSet>,
-    /// The lowest wins.
-    pub(crate) rank: u8,
+    pub(crate) rank: Rank,
 }
 
 impl Candidate<'_> {
@@ -62,12 +105,13 @@ impl Candidate<'_> {
         match self.set {
             Some(set) => Origin::Set { name: set.name.name.clone(), priority: set.priority },
             None if self.is_own() => Origin::Workspace,
+            None if self.rank == Rank::Undecided => Origin::Undecided,
             None => Origin::UnlistedSet,
         }
     }
 
     pub(crate) fn is_own(&self) -> bool {
-        self.rank == WORKSPACE_RANK
+        self.rank == Rank::Workspace
     }
 
     pub(crate) fn has_priority(&self) -> bool {
@@ -95,50 +139,146 @@ impl<'a> Effective<'a> {
     pub(crate) fn candidates(&self) -> impl Iterator<Item = &Candidate<'a>> {
         [&self.winner].into_iter().chain(&self.hidden)
     }
+
+    /// The candidates that are really stored somewhere, best first.
+    pub(crate) fn stored(&self) -> impl Iterator<Item = &Candidate<'a>> {
+        self.candidates().filter(|candidate| candidate.rank != Rank::Undecided)
+    }
+
+    /// The sets among which nothing decides. Empty if there is a winner.
+    pub(crate) fn tied_sets(&self) -> Vec<&'a VariableSet> {
+        if self.winner.rank != Rank::Undecided {
+            return Vec::new();
+        }
+        let best = self.hidden.first().map(|candidate| candidate.rank);
+        let tied = self.hidden.iter().take_while(|candidate| Some(candidate.rank) == best);
+        tied.filter_map(|candidate| candidate.set).collect()
+    }
 }
 
 impl VariableSet {
-    /// The set's place in HashiCorp's documented order, if it applies to `workspace` at all.
-    /// Ranks 6 and 7 belong to the command line and the shell.
-    pub(crate) fn rank(&self, workspace: &Workspace) -> Option<u8> {
-        let by_project = workspace.project.as_ref().is_some_and(|project| self.projects.contains(project));
-        let ranks = match (self.priority, self.name.project.is_some()) {
-            (true, false) => [1, 2, 3],
-            (true, true) => [4, 4, 5],
-            (false, true) => [10, 10, 9],
-            (false, false) => [13, 12, 11],
-        };
-        let scopes =
-            [self.global, !self.global && by_project, !self.global && self.workspaces.contains(&workspace.name)];
-        ranks.into_iter().zip(scopes).filter_map(|(rank, applies)| applies.then_some(rank)).min()
+    fn reaches(&self, workspace: &Workspace, scope: Scope) -> bool {
+        match scope {
+            Scope::Global => self.global,
+            _ if self.global => false,
+            Scope::Project => workspace.project.as_ref().is_some_and(|project| self.projects.contains(project)),
+            Scope::Workspace => self.workspaces.contains(&workspace.name),
+        }
     }
 
     pub(crate) fn applies_to(&self, workspace: &Workspace) -> bool {
-        self.rank(workspace).is_some()
+        [Scope::Global, Scope::Project, Scope::Workspace].into_iter().any(|scope| self.reaches(workspace, scope))
+    }
+
+    /// `None` if it does not apply to `workspace`.
+    fn rank(&self, workspace: &Workspace, order: SetOrder) -> Option<Rank> {
+        if !self.applies_to(workspace) {
+            return None;
+        }
+        let place = match order {
+            SetOrder::OwnerScopeName => self.documented_place(workspace),
+            SetOrder::AttachedFirst => usize::from(self.global),
+            SetOrder::GreatestVariableId | SetOrder::Unknown => 0,
+        };
+        Some(if self.priority { Rank::PrioritySet(place) } else { Rank::Set(place) })
+    }
+
+    /// A set that is attached in two ways takes the better place.
+    fn documented_place(&self, workspace: &Workspace) -> usize {
+        let owner = if self.name.project.is_some() { Owner::Project } else { Owner::Organization };
+        let mut order = PRIORITY_ORDER;
+        if !self.priority {
+            order.reverse();
+        }
+        let place = order.iter().position(|&(by, scope)| by == owner && self.reaches(workspace, scope));
+        place.unwrap_or(order.len())
     }
 }
 
-/// The winner of every key, sorted by category and key.
-pub(crate) fn resolve<'a>(workspace: &'a Workspace, sets: &'a [VariableSet]) -> Vec<Effective<'a>> {
-    let stores = sets.iter().filter_map(|set| Some((&set.variables, Some(set), set.rank(workspace)?)));
-    let stores =
-        stores.chain([(&workspace.variables, None, WORKSPACE_RANK), (&workspace.unlisted, None, UNLISTED_RANK)]);
-    let mut candidates: Vec<_> = stores
-        .flat_map(|(variables, set, rank)| variables.iter().map(move |variable| Candidate { variable, set, rank }))
-        .collect();
-    // Within a rank, the set whose name sorts first by code point wins.
-    candidates
-        .sort_by_key(|candidate| (candidate.variable.identity(), candidate.rank, candidate.set.map(|set| &set.name)));
-    candidates
-        .chunk_by(|a, b| a.variable.identity() == b.variable.identity())
-        .map(|rivals| Effective { winner: rivals[0], hidden: rivals[1..].to_vec() })
-        .collect()
+impl Precedence {
+    /// The winner of every key, sorted by category and key.
+    pub fn resolve<'a>(&self, workspace: &'a Workspace, sets: &'a [VariableSet]) -> Vec<Effective<'a>> {
+        let mut candidates = Vec::new();
+        let mut add = |variables: &'a [Variable], set, rank| {
+            candidates.extend(variables.iter().map(|variable| Candidate { variable, set, rank }));
+        };
+        add(&workspace.variables, None, Rank::Workspace);
+        add(&workspace.unlisted, None, Rank::Unlisted);
+        add(&workspace.undecided, None, Rank::Undecided);
+        for set in sets {
+            if let Some(rank) = set.rank(workspace, self.sets) {
+                add(&set.variables, Some(set), rank);
+            }
+        }
+
+        let contest = |candidate: &Candidate<'a>| {
+            let Variable { category, key, .. } = candidate.variable;
+            (if self.categories_compete { None } else { Some(category) }, key)
+        };
+        candidates.sort_by(|a, b| (contest(a), a.rank).cmp(&(contest(b), b.rank)).then_with(|| self.break_tie(a, b)));
+        let mut effective: Vec<_> = candidates
+            .chunk_by(|a, b| contest(a) == contest(b))
+            .map(|rivals| Effective { winner: rivals[0], hidden: rivals[1..].to_vec() })
+            .collect();
+        if self.categories_compete {
+            effective.sort_by_key(|rivals| rivals.winner.variable.identity());
+        }
+        effective
+    }
+
+    fn break_tie(&self, a: &Candidate, b: &Candidate) -> Ordering {
+        match self.sets {
+            SetOrder::GreatestVariableId => b.variable.id.cmp(&a.variable.id),
+            _ => a.set.map(|set| &set.name).cmp(&b.set.map(|set| &set.name)),
+        }
+    }
+
+    fn settles_tie(&self, a: &Variable, b: &Variable) -> bool {
+        match self.sets {
+            SetOrder::OwnerScopeName => true,
+            // A variable that is only planned has no ID yet.
+            SetOrder::GreatestVariableId => !a.id.is_empty() && !b.id.is_empty(),
+            SetOrder::AttachedFirst | SetOrder::Unknown => false,
+        }
+    }
+
+    /// An unknown for each key that only an order which we do not know would decide.
+    pub fn undecided(&self, workspace: &Workspace, sets: &[VariableSet]) -> Vec<Variable> {
+        if self.sets == SetOrder::OwnerScopeName {
+            return Vec::new();
+        }
+        let mut unknowns = Vec::new();
+        for rivals in self.resolve(workspace, sets) {
+            let stored: Vec<_> = rivals.stored().collect();
+            let Some(best) = stored.first() else { continue };
+            let tied = || stored.iter().filter(|other| other.rank == best.rank).map(|other| other.variable);
+            if tied().skip(1).all(|other| self.settles_tie(best.variable, other) || agree(best.variable, other)) {
+                continue;
+            }
+            unknowns.push(Variable {
+                key: best.variable.key.clone(),
+                category: best.variable.category.clone(),
+                hcl: tied().any(Variable::is_read_as_hcl),
+                sensitive: tied().any(|variable| variable.sensitive),
+                ..Variable::default()
+            });
+        }
+        unknowns
+    }
+}
+
+fn agree(a: &Variable, b: &Variable) -> bool {
+    if a.category != b.category || a.text.is_none() || b.text.is_none() {
+        return false;
+    }
+    let value = |variable: &Variable| variable.value(&mut Budget::default());
+    (&a.text, a.hcl) == (&b.text, b.hcl) || value(a).is_ok_and(|value_of_a| Ok(value_of_a) == value(b))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::SetName;
+    use crate::model::{Capabilities, Product, SetName};
 
     fn variable(text: &str) -> Variable {
         Variable { key: "k".into(), text: Some(text.into()), ..Variable::default() }
@@ -157,9 +297,46 @@ mod tests {
     }
 
     fn order(own: Vec<Variable>, sets: &[VariableSet]) -> Vec<String> {
-        let workspace =
+        order_on(Product::Hashicorp, own, sets)
+    }
+
+    /// The texts, best first. `?` is an unknown.
+    fn order_on(product: Product, own: Vec<Variable>, sets: &[VariableSet]) -> Vec<String> {
+        let precedence = Capabilities::of(product).precedence;
+        let mut workspace =
             Workspace { name: "w".into(), project: Some("p".into()), variables: own, ..Workspace::default() };
-        resolve(&workspace, sets)[0].candidates().map(|candidate| candidate.variable.text.clone().unwrap()).collect()
+        workspace.undecided = precedence.undecided(&workspace, sets);
+        let effective = precedence.resolve(&workspace, sets);
+        effective[0].candidates().map(|candidate| candidate.variable.text.clone().unwrap_or("?".into())).collect()
+    }
+
+    #[test]
+    fn terrapod_prefers_attached_sets_in_both_layers_and_mixes_categories() {
+        let sets = [
+            set("a", false, "organization", "global"),
+            set("b", false, "organization", "workspace"),
+            set("c", true, "organization", "global"),
+            set("d", true, "organization", "workspace"),
+        ];
+        let env = Variable { category: Category::Env, ..variable("own") };
+        assert_eq!(order_on(Product::Terrapod, vec![env], &sets), ["d", "c", "own", "b", "a"]);
+    }
+
+    #[test]
+    fn terrence_prefers_the_greatest_id_whatever_the_scope() {
+        let mut sets = [set("a", false, "organization", "workspace"), set("b", false, "organization", "global")];
+        assert_eq!(order_on(Product::Terrence, Vec::new(), &sets)[0], "?");
+        (sets[0].variables[0].id, sets[1].variables[0].id) = ("var-1".into(), "var-2".into());
+        assert_eq!(order_on(Product::Terrence, Vec::new(), &sets), ["b", "a"]);
+    }
+
+    #[test]
+    fn an_unknown_order_matters_only_between_the_best_sets_and_only_if_they_disagree() {
+        let mut sets = [set("a", false, "organization", "workspace"), set("b", false, "organization", "global")];
+        assert_eq!(order_on(Product::Unknown, Vec::new(), &sets), ["?", "a", "b"]);
+        assert_eq!(order_on(Product::Unknown, vec![variable("own")], &sets)[0], "own");
+        sets[1].variables[0] = Variable { hcl: true, ..variable("\"a\"") };
+        assert_eq!(order_on(Product::Unknown, Vec::new(), &sets)[0], "a");
     }
 
     #[test]

@@ -84,6 +84,15 @@ impl Setting {
         self
     }
 
+    pub fn is_inheritance_flag(&self) -> bool {
+        SETTINGS.iter().any(|other| other.inherited_when.is_some_and(|(flag, _)| flag == self.name))
+    }
+
+    /// Whether a server that has it may still leave it out while it is unset.
+    pub fn is_absent_when_unset(&self) -> bool {
+        matches!(self.stage, Stage::SshKey | Stage::Vcs)
+    }
+
     pub fn named(name: &str) -> Option<&'static Self> {
         SETTINGS.iter().find(|setting| setting.name == name)
     }
@@ -198,19 +207,19 @@ impl Reference {
         }
     }
 
-    /// Whether `text` has the form of one of HashiCorp's IDs for this kind.
+    /// Whether `text` has the form of an ID of this kind.
     pub fn is_id(self, text: &str) -> bool {
-        let prefix = match self {
-            Self::Project => "prj-",
-            Self::AgentPool => "apool-",
-            Self::SshKey => "sshkey-",
-            Self::OauthToken => "ot-",
-            Self::GithubApp => "ghain-",
-            Self::Team => "team-",
-            Self::Workspace => "ws-",
+        let prefixes: &[&str] = match self {
+            Self::Project => &["prj-"],
+            Self::AgentPool => &["apool-"],
+            Self::SshKey => &["sshkey-"],
+            Self::OauthToken => &["ot-", "vcs-"],
+            Self::GithubApp => &["ghain-"],
+            Self::Team => &["team-"],
+            Self::Workspace => &["ws-"],
         };
-        text.strip_prefix(prefix)
-            .is_some_and(|rest| rest.len() == 16 && rest.chars().all(|c| c.is_ascii_alphanumeric()))
+        let rest = prefixes.iter().find_map(|prefix| text.strip_prefix(prefix));
+        rest.is_some_and(|rest| rest.len() == 16 && rest.chars().all(|c| c.is_ascii_alphanumeric()))
     }
 
     pub fn noun(self) -> &'static str {

@@ -5,6 +5,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use super::capabilities::Syntax;
+use super::spelling::pasted_value;
 use crate::limits::VALUE_BYTES;
 use crate::value::{Budget, Fault, Type, Value, render};
 
@@ -75,6 +77,7 @@ pub struct Variable {
     pub description: String,
     /// Whether a snapshot leaves its text out because a module declares it sensitive.
     pub(crate) declared_sensitive: bool,
+    pub(crate) syntax: Syntax,
     pub(crate) id: String,
     /// Changes on every write, which is all that can be known of a secret.
     pub(crate) version: Option<String>,
@@ -121,12 +124,18 @@ impl Variable {
         self.hcl && self.category == Category::Terraform
     }
 
+    /// Whether it is flagged HCL, on a server whose runs heed that.
+    pub(crate) fn is_read_as_hcl(&self) -> bool {
+        self.is_expression() && self.syntax != Syntax::Literal
+    }
+
     /// What a remote run would make of it.
     pub(crate) fn value(&self, budget: &mut Budget) -> Result<Value, Fault> {
-        match (&self.text, self.is_expression()) {
+        match (&self.text, self.is_read_as_hcl()) {
             (None, true) => Ok(Value::Unknown(Type::Any)),
             (None, false) => Ok(Value::Unknown(Type::String)),
             (Some(text), true) => budget.evaluate(text),
+            (Some(text), false) if self.syntax == Syntax::Pasted => pasted_value(text, budget),
             (Some(text), false) if self.category == Category::Terraform => Ok(Value::string(text)),
             (Some(text), false) => Ok(Value::String(text.clone())),
         }
@@ -168,8 +177,4 @@ pub(crate) struct VariableSet {
     /// Names of the workspaces that it is attached to, among those that were read.
     pub workspaces: BTreeSet<String>,
     pub variables: Vec<Variable>,
-    /// Whether its server has no sets owned by projects.
-    pub lacks_owner: bool,
-    /// Whether its server has no priority sets.
-    pub lacks_priority: bool,
 }

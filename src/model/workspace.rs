@@ -22,8 +22,8 @@ pub struct Workspace {
     pub variables: Vec<Variable>,
     /// Winners that come from sets which the token cannot list.
     pub(crate) unlisted: Vec<Variable>,
-    /// Whether the server gave its own list of winners. `None` until it is asked.
-    pub(crate) is_cross_checked: Option<bool>,
+    /// An unknown for each key on which sets disagree, where nothing says which of them wins.
+    pub(crate) undecided: Vec<Variable>,
     pub(crate) settings: Settings,
     pub(crate) tags: BTreeSet<String>,
     pub(crate) tag_bindings: BTreeMap<String, String>,
@@ -39,8 +39,6 @@ pub struct Workspace {
     pub(crate) lock: Option<String>,
     /// Whether the server says that it has state. It may have some all the same.
     pub(crate) claims_state: bool,
-    /// Whether its server has no key-value tags.
-    pub(crate) lacks_tag_bindings: bool,
 }
 
 /// What to create a workspace with, or to change in one.

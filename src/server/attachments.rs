@@ -52,13 +52,7 @@ impl Client {
             Part::Access => {
                 workspace.access = self.grants(id).await?.into_iter().map(|(_, team, access)| (team, access)).collect()
             }
-            Part::Triggers => {
-                workspace.triggers = self
-                    .list(triggers_of(id), |trigger, _| self.name_of(trigger, "sourceable-name"))
-                    .await?
-                    .into_iter()
-                    .collect()
-            }
+            Part::Triggers => workspace.triggers = self.triggers(id).await?,
             // With state shared globally, the list is every other workspace and says nothing.
             Part::Consumers if *workspace.settings.get("global-remote-state") == true => {}
             Part::Consumers => workspace.consumers = self.consumers(id).await?,
@@ -81,7 +75,7 @@ impl Client {
                 json!({ "workspace": to_one("workspaces", workspace), "team": to_one("teams", team) });
             return self
                 .create(Request::post(&["team-workspaces"], data), grants_of(workspace), |grant| {
-                    grant.related("team") == Some(team)
+                    grant.related("team") == Some(team) && !grant.belongs_elsewhere("workspace", workspace)
                 })
                 .await
                 .map(drop);
@@ -92,14 +86,13 @@ impl Client {
         self.perform(Request::patch(&["team-workspaces", &id], data)).await
     }
 
-    pub(crate) async fn add_trigger(&self, workspace: &str, source_id: &str, source_name: &str) -> Result<()> {
-        let request = Request::post(
-            &["workspaces", workspace, "run-triggers"],
-            json!({ "relationships": { "sourceable": to_one("workspaces", source_id) } }),
-        );
-        self.create(request, triggers_of(workspace), |trigger| trigger.text("sourceable-name") == Some(source_name))
-            .await
-            .map(drop)
+    pub(crate) async fn add_trigger(&self, workspace: &str, source: &str) -> Result<()> {
+        let data = json!({ "type": "run-triggers", "relationships": { "sourceable": to_one("workspaces", source) } });
+        let is_it = |trigger: &Resource| {
+            trigger.related("sourceable") == Some(source) && !trigger.belongs_elsewhere("workspace", workspace)
+        };
+        let request = Request::post(&["workspaces", workspace, "run-triggers"], data);
+        self.create(request, triggers_of(workspace), is_it).await.map(drop)
     }
 
     pub(crate) async fn add_consumers(&self, workspace: &str, ids: &[String]) -> Result<()> {
@@ -133,12 +126,34 @@ impl Client {
 
     /// Each grant's ID, its team's ID, and what it allows.
     async fn grants(&self, workspace: &str) -> Result<Vec<(String, String, Attributes)>> {
-        self.list(grants_of(workspace), |grant, _| {
+        let read = |grant: &Resource, _: &_| {
+            if grant.belongs_elsewhere("workspace", workspace) {
+                return Ok(None);
+            }
             let team = grant.related("team").ok_or_else(|| self.malformed("A grant of access names no team."))?;
             let names = if grant.text("access") == Some("custom") { &CUSTOM_ACCESS[..] } else { &CUSTOM_ACCESS[..1] };
-            Ok((grant.id.clone(), team.to_owned(), picked(grant, names)))
-        })
-        .await
+            Ok(Some((grant.id.clone(), team.to_owned(), picked(grant, names))))
+        };
+        Ok(self.list(grants_of(workspace), read).await?.into_iter().flatten().collect())
+    }
+
+    /// The names of the workspaces whose applies start a run in this one.
+    async fn triggers(&self, workspace: &str) -> Result<BTreeSet<String>> {
+        let read = |trigger: &Resource, _: &_| {
+            let is_outbound =
+                trigger.belongs_elsewhere("workspace", workspace) || trigger.related("sourceable") == Some(workspace);
+            let text = |part: Option<&str>| part.map(str::to_owned);
+            Ok((!is_outbound).then(|| (text(trigger.text("sourceable-name")), text(trigger.related("sourceable")))))
+        };
+        let mut names = BTreeSet::new();
+        for source in self.list(triggers_of(workspace), read).await?.into_iter().flatten() {
+            names.insert(match source {
+                (Some(name), _) => name,
+                (None, Some(id)) => self.name_of(&self.one(Request::get(&["workspaces", &id])).await?.0, "name")?,
+                (None, None) => return Err(self.malformed("A run trigger names no source.")),
+            });
+        }
+        Ok(names)
     }
 
     async fn consumers(&self, workspace: &str) -> Result<BTreeSet<String>> {

@@ -1,8 +1,7 @@
 //! A connection to one host.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use reqwest::Url;
@@ -11,6 +10,7 @@ use secrecy::{ExposeSecret, SecretString};
 use tokio::sync::OnceCell;
 
 use super::pace::Pace;
+use super::product::Learnt;
 use super::request::Request;
 use super::wire::Resource;
 use crate::model::Host;
@@ -45,7 +45,7 @@ pub(super) struct Connection {
     pub authorization: HeaderValue,
     pub base: OnceCell<Url>,
     pub pace: Pace,
-    pub is_terrakube: AtomicBool,
+    pub learnt: Mutex<Learnt>,
     pub options: Options,
 }
 
@@ -86,14 +86,14 @@ impl Client {
             .transpose()?;
         let is_plain = base.as_ref().is_some_and(|base| base.scheme() == "http");
         Ok(Self(Arc::new(Connection {
-            http: super::http::client(&host, &options.ca_certificates, is_plain)?,
+            http: super::http::client(&options.ca_certificates, is_plain)?,
             host,
             token: token.into(),
             token_source: token_source.to_owned(),
             authorization,
             base: OnceCell::new_with(base),
             pace: Pace::default(),
-            is_terrakube: AtomicBool::new(false),
+            learnt: Mutex::default(),
             options,
         })))
     }

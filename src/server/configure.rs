@@ -10,8 +10,8 @@ use super::wire::to_one;
 use super::workspaces::wire_name;
 use super::{Absent, Client};
 use crate::Result;
-use crate::model::Configuration;
 use crate::model::settings::Blank;
+use crate::model::{Configuration, Product};
 
 impl Client {
     /// The projects that destroy their idle workspaces, each with the idle time.
@@ -53,10 +53,16 @@ impl Client {
         let mut data = document(configuration);
         data["attributes"]["name"] = name.into();
         if !configuration.tags.is_empty() {
-            data["relationships"]["tags"]["data"] = flat_tags(configuration);
+            data["relationships"]["tags"]["data"] = self.flat_tags(configuration);
         }
-        if !configuration.tag_bindings.is_empty() {
-            data["relationships"]["tag-bindings"]["data"] = bindings(&configuration.tag_bindings);
+        let mut tag_bindings = configuration.tag_bindings.clone();
+        if self.product() == Product::Terrence {
+            tag_bindings.extend(configuration.tags.iter().map(|tag| (tag.clone(), String::new())));
+        }
+        if self.product() == Product::Terrapod {
+            data["attributes"]["labels"] = json!(tag_bindings);
+        } else if !tag_bindings.is_empty() {
+            data["relationships"]["tag-bindings"]["data"] = bindings(&tag_bindings);
         }
         let request = Request::post(&["organizations", organization, "workspaces"], data);
         let look =
@@ -71,16 +77,31 @@ impl Client {
 
     pub(crate) async fn add_tags(&self, id: &str, configuration: &Configuration) -> Result<()> {
         if !configuration.tags.is_empty() {
-            self.perform(
-                Request::post(&["workspaces", id, "relationships", "tags"], flat_tags(configuration)).repeatable(),
-            )
-            .await?;
+            let path = ["workspaces", id, "relationships", "tags"];
+            self.perform(Request::post(&path, self.flat_tags(configuration)).repeatable()).await?;
         }
-        if !configuration.tag_bindings.is_empty() {
+        if configuration.tag_bindings.is_empty() {
+            Ok(())
+        } else if self.product() == Product::Terrapod {
+            self.add_labels(id, &configuration.tag_bindings).await
+        } else {
             self.perform(Request::patch(&["workspaces", id, "tag-bindings"], bindings(&configuration.tag_bindings)))
-                .await?;
+                .await
         }
-        Ok(())
+    }
+
+    /// The labels that are sent replace all others, so those go along.
+    async fn add_labels(&self, id: &str, tags: &BTreeMap<String, String>) -> Result<()> {
+        let (workspace, _) = self.one(Request::get(&["workspaces", id])).await?;
+        let mut labels = workspace.attributes()["labels"].as_object().cloned().unwrap_or_default();
+        labels.extend(tags.iter().map(|(key, value)| (key.clone(), json!(value))));
+        let data = json!({ "type": "workspaces", "attributes": { "labels": labels } });
+        self.perform(Request::patch(&["workspaces", id], data)).await
+    }
+
+    fn flat_tags(&self, configuration: &Configuration) -> Json {
+        let attribute = if self.product() == Product::Terrence { "key" } else { "name" };
+        configuration.tags.iter().map(|tag| json!({ "type": "tags", "attributes": { attribute: tag } })).collect()
     }
 
     pub(crate) async fn set_ssh_key(&self, id: &str, key: Option<String>) -> Result<()> {
@@ -113,10 +134,6 @@ fn document(configuration: &Configuration) -> Json {
         data["relationships"]["project"] = to_one("projects", project);
     }
     data
-}
-
-fn flat_tags(configuration: &Configuration) -> Json {
-    configuration.tags.iter().map(|name| json!({ "type": "tags", "attributes": { "name": name } })).collect()
 }
 
 fn bindings(tags: &BTreeMap<String, String>) -> Json {

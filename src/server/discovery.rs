@@ -1,12 +1,12 @@
 //! Finding a host's API, without making the first request wait for it.
 
 use std::pin::pin;
-use std::sync::atomic::Ordering;
 
 use futures_util::future::{Either, select};
 use reqwest::{Method, Url};
 use serde_json::Value as Json;
 
+use super::product::Identity;
 use super::request::{Purpose, Request};
 use super::transport::Response;
 use super::{Absent, Client};
@@ -52,7 +52,9 @@ impl Client {
         let services: Json = serde_json::from_slice(&response.body)
             .map_err(|_| self.malformed("Its service discovery document is not JSON."))?;
         let base = api_base(self.host(), &response.url, |id| services[id].as_str())?;
-        self.0.is_terrakube.fetch_or(base.path() == "/remote/tfe/v2/", Ordering::Relaxed);
+        if base.path() == "/remote/tfe/v2/" {
+            self.learnt().identity = Identity::Terrakube;
+        }
         Ok(base)
     }
 }

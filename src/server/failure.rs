@@ -1,9 +1,8 @@
 //! Turning what went wrong with a request into a diagnostic that is safe to show.
 
-use std::sync::atomic::Ordering;
 use std::time::Duration;
 
-use reqwest::Url;
+use reqwest::{Method, Url};
 use serde_json::Value as Json;
 
 use super::Client;
@@ -65,10 +64,15 @@ impl Client {
             Broken::Stalled(wait) => {
                 (Code::Network, format!("No answer within {wait:?}."), "Run the command again, or raise --timeout.")
             }
+            Broken::Untrusted(cause) if cause.contains("UnknownIssuer") || cause.contains("CaUsedAsEndEntity") => (
+                Code::Refused,
+                "The server's certificate is not signed by anyone that this machine trusts.".into(),
+                "Pass its CA's certificate, or a self-signed one itself, with --ca-cert FILE.",
+            ),
             Broken::Untrusted(cause) => (
                 Code::Refused,
                 format!("The server is not trusted: {cause}."),
-                "For a private CA, pass --ca-cert FILE.",
+                "Check the hostname and this machine's clock. For a private CA, pass --ca-cert FILE.",
             ),
             Broken::TooLarge(limit) => {
                 (Code::Limit, format!("The answer passes the limit of {} MiB.", limit >> 20), "Check the hostname.")
@@ -99,6 +103,7 @@ impl Client {
             .into();
         }
         let (code, help) = match status.as_u16() {
+            403 if request.method != Method::GET => (Code::Refused, Some("The token lacks permission for this.")),
             403 | 404 => (Code::NotFound, Some("The server also says this when the token lacks permission.")),
             400 => (Code::BadRequest, None),
             409 | 412 => (Code::Conflict, None),
@@ -147,28 +152,22 @@ impl Client {
             .help("A proxy or a sign-in page may be in the way. Check the hostname and HTTPS_PROXY.")
             .into()
     }
-
-    /// Fails for a server known to keep no variables behind this API.
-    pub(crate) fn require_variables(&self) -> Result<()> {
-        if !self.0.is_terrakube.load(Ordering::Relaxed) {
-            return Ok(());
-        }
-        Err(Diagnostic::error(
-            Code::Unsupported,
-            format!("{} is Terrakube, whose Terraform-compatible API has no variables", self.host()),
-        )
-        .help("Terrakube keeps them behind its own API, which tfvarsync does not speak.")
-        .into())
-    }
 }
 
+/// The reason in JSON:API's `errors`, or in a `detail` of the document itself.
 fn complaint(body: &[u8]) -> Option<String> {
     let document: Json = serde_json::from_slice(body).ok()?;
-    let messages = document["errors"]
-        .as_array()?
-        .iter()
-        .filter_map(|error| error.as_str().or(error["detail"].as_str()).or(error["title"].as_str()));
-    Some(messages.collect::<Vec<_>>().join("; ")).filter(|text| !text.is_empty())
+    let entries = match document["errors"].as_array().or(document["detail"].as_array()) {
+        Some(entries) => entries.iter().collect(),
+        None => vec![&document],
+    };
+    let reasons: Vec<_> = entries
+        .into_iter()
+        .filter_map(|entry| {
+            entry.as_str().or_else(|| ["detail", "msg", "title"].iter().find_map(|name| entry[name].as_str()))
+        })
+        .collect();
+    if reasons.is_empty() { None } else { Some(reasons.join("; ")) }
 }
 
 /// For a request whose 404 the caller can interpret.

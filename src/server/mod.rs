@@ -1,4 +1,6 @@
 //! The client for Terraform Cloud-compatible servers.
+//!
+//! What differs between servers ends here. Above, there are only the model and the server's `Capabilities`.
 
 mod attachments;
 mod client;
@@ -7,11 +9,16 @@ mod discovery;
 mod failure;
 mod http;
 mod names;
+mod organizations;
 mod pace;
 mod paging;
+mod product;
+mod proxy;
+mod read;
 mod request;
 mod sets;
 mod state;
+mod tls;
 mod transport;
 mod variables;
 mod wire;
@@ -19,6 +26,6 @@ mod workspaces;
 
 pub use client::{Client, Options};
 pub(crate) use failure::Absent;
+pub(crate) use read::{CrossCheck, Scan, Scanned, sets_unreadable};
 pub(crate) use state::{StateIdentity, StateVersion};
 pub(crate) use variables::Owner;
-pub(crate) use workspaces::Listed;

@@ -1,10 +1,11 @@
 //! The names of things that the API refers to by ID.
 
 use super::request::Request;
+use super::workspaces::all_workspaces;
 use super::{Absent, Client};
 use crate::Result;
 use crate::model::settings::Reference;
-use crate::model::{Names, Workspace};
+use crate::model::{Names, Product, Workspace};
 
 impl Client {
     /// Adds the things of each kind to `names`. What may not be listed goes by its ID.
@@ -16,10 +17,10 @@ impl Client {
     ) -> Result<()> {
         let kinds: Vec<_> = kinds.into_iter().filter(|kind| names.listed.insert(*kind)).collect();
         let lists = futures_util::future::join_all(kinds.iter().map(|kind| self.names(organization, *kind))).await;
-        kinds
-            .into_iter()
-            .zip(lists)
-            .try_for_each(|(kind, list)| list.optional().map(|list| names.insert_all(kind, list.unwrap_or_default())))
+        for (kind, list) in kinds.into_iter().zip(lists) {
+            names.insert_all(kind, list.optional()?.unwrap_or_default());
+        }
+        Ok(())
     }
 
     /// Replaces the IDs that the workspaces refer to by names.
@@ -44,7 +45,9 @@ impl Client {
             Reference::AgentPool => (within("agent-pools"), "name"),
             Reference::SshKey => (within("ssh-keys"), "name"),
             Reference::Team => (within("teams"), "name"),
-            Reference::Workspace => (within("workspaces"), "name"),
+            Reference::Workspace => (all_workspaces(organization), "name"),
+            // OTF's connections are its clients, each with a token of the same ID.
+            Reference::OauthToken if self.product() == Product::Otf => (within("oauth-clients"), "name"),
             Reference::OauthToken => (within("oauth-tokens"), "service-provider-user"),
             Reference::GithubApp => (Request::get(&["github-app", "installations"]), "name"),
         };

@@ -2,6 +2,8 @@
 
 use std::collections::HashSet;
 
+use jiff::Timestamp;
+use jiff::fmt::rfc2822::DateTimeParser;
 use reqwest::Url;
 
 use super::Client;
@@ -12,11 +14,15 @@ use crate::limits::PAGES;
 use crate::{Code, Diagnostic, Error, Result};
 
 const PAGE_SIZE: usize = 100;
-/// Pages are no snapshot. A list that shifted while it was read is read again.
-const PASSES: usize = 3;
+/// Pages are no snapshot. A list that may have shifted while it was read is read again.
+const PASSES: usize = 4;
 
 struct Page<T> {
     items: Vec<(String, T)>,
+    /// By the server's clock, a moment before it began to answer.
+    asked_at: Option<Timestamp>,
+    /// When its newest row can have joined the list. `None` if some row does not say.
+    newest_row: Option<Timestamp>,
     next: Next,
     total_pages: Option<u64>,
     total_count: Option<u64>,
@@ -40,22 +46,29 @@ impl Client {
         read: impl Fn(&Resource, &Included) -> Result<T>,
     ) -> Result<Vec<T>> {
         let request = request.query("page[size]", PAGE_SIZE);
+        let mut previous_ids = None;
         for _ in 0..PASSES {
             let pages = self.pages(&request, &read).await?;
             let totals: HashSet<_> = pages.iter().filter_map(|page| page.total_count).collect();
-            let mut seen = HashSet::new();
+            let is_steady = pages.len() == 1 || !totals.is_empty() && has_only_old_rows(&pages);
+            let mut ids = HashSet::new();
             let mut items: Vec<_> = pages.into_iter().flat_map(|page| page.items).collect();
-            items.retain(|(id, _)| seen.insert(id.clone()));
-            if totals.iter().all(|&total| total == items.len() as u64) {
+            items.retain(|(id, _)| id.is_empty() || ids.insert(id.clone()));
+            if totals.iter().any(|&total| total != items.len() as u64) {
+                continue;
+            }
+            if is_steady || previous_ids.as_ref() == Some(&ids) {
                 return Ok(items.into_iter().map(|(_, item)| item).collect());
             }
+            previous_ids = Some(ids);
         }
-        Err(self.incomplete("Its pages never added up to its stated length."))
+        Err(self.incomplete("Its pages never added up to its stated length, or changed at each reading."))
     }
 
     async fn pages<T>(&self, request: &Request, read: &impl Reader<T>) -> Result<Vec<Page<T>>> {
-        let numbered =
-            |number| async move { self.page(self.send(&request.clone().query("page[number]", number)).await?, read) };
+        let numbered = |number| async move {
+            self.page(request, self.send(&request.clone().query("page[number]", number)).await?, read)
+        };
         let first = numbered(1).await?;
         let rest = 2..=first.total_pages.filter(|_| matches!(first.next, Next::Number(_))).unwrap_or(1);
         if *rest.end() > PAGES {
@@ -83,14 +96,14 @@ impl Client {
                     if url.origin() != base.origin() {
                         return Err(self.incomplete("Its next page is on another host, where the token must not go."));
                     }
-                    self.page(self.exchange(request, url, base).await?, read)?
+                    self.page(request, self.exchange(request, url, base).await?, read)?
                 }
             };
             pages.push(page);
         }
     }
 
-    fn page<T>(&self, response: Response, read: &impl Reader<T>) -> Result<Page<T>> {
+    fn page<T>(&self, request: &Request, response: Response, read: &impl Reader<T>) -> Result<Page<T>> {
         let mut document = self.decode::<Vec<Resource>>(&response)?;
         let included = document.take_included();
         let items = document
@@ -109,7 +122,15 @@ impl Client {
                 .and_then(|link| response.url.join(link).ok())
                 .map_or(Next::End, Next::Link),
         };
-        Ok(Page { items, next, total_pages: number("total-pages"), total_count: number("total-count") })
+        let is_whole_list = matches!(next, Next::End) && number("current-page").is_none_or(|current| current == 1);
+        Ok(Page {
+            items,
+            asked_at: asked_at(&response),
+            newest_row: if is_whole_list { None } else { newest_row(&document.data, request) },
+            next,
+            total_pages: number("total-pages"),
+            total_count: number("total-count"),
+        })
     }
 
     fn incomplete(&self, cause: &str) -> Error {
@@ -118,4 +139,27 @@ impl Client {
             .help("If the organization is being changed right now, run the command again.")
             .into()
     }
+}
+
+/// If one row leaves and another joins between two pages, the totals still agree while a third row
+/// drops out. Then some row has joined since the first page was asked for.
+fn has_only_old_rows<T>(pages: &[Page<T>]) -> bool {
+    let Some(began) = pages[0].asked_at else { return false };
+    pages.iter().all(|page| page.newest_row.is_some_and(|newest| newest < began))
+}
+
+fn asked_at(response: &Response) -> Option<Timestamp> {
+    let answered_at = DateTimeParser::new().parse_timestamp(response.header("date")?).ok()?;
+    // A row's time may be rounded down to the second.
+    answered_at.checked_sub(response.elapsed + std::time::Duration::from_secs(1)).ok()
+}
+
+/// A row joins a search's results by being renamed, too.
+fn newest_row(rows: &[Resource], request: &Request) -> Option<Timestamp> {
+    let attribute = if request.is_search() { "updated-at" } else { "created-at" };
+    let mut newest = Timestamp::MIN;
+    for row in rows {
+        newest = newest.max(row.text(attribute)?.parse().ok()?);
+    }
+    Some(newest)
 }

@@ -72,6 +72,10 @@ impl Request {
         self
     }
 
+    pub fn is_search(&self) -> bool {
+        self.query.iter().any(|(name, _)| name.starts_with("search["))
+    }
+
     pub fn repeatable(self) -> Self {
         Self { is_repeatable: true, ..self }
     }

@@ -1,22 +1,73 @@
 //! Variable sets. Projects and workspaces appear in them as IDs, for the caller to name.
 
+use std::collections::BTreeSet;
+
 use serde_json::{Value as Json, json};
 
 use super::request::Request;
 use super::wire::{Included, Resource, identifiers, to_one};
-use super::{Absent, Client, Owner};
+use super::{Absent, Client};
 use crate::model::settings::Reference;
-use crate::model::{SetName, VariableSet};
-use crate::{Code, Diagnostic, Result};
+use crate::model::{SetName, VariableSet, Workspace};
+use crate::{Code, Result};
+
+/// A set as a list shows it, which may not be all of it.
+pub(super) struct SetRow {
+    pub set: VariableSet,
+    pub lacks_variables: bool,
+    /// Whether it may be attached to more than the row names.
+    pub lacks_scope: bool,
+    pub has_no_projects: bool,
+    pub reports_priority: bool,
+    pub reports_owner: bool,
+    /// The ID of a workspace whose own list holds it.
+    pub listed_for: Option<String>,
+}
+
+/// The IDs of what a set is attached to.
+pub(super) struct Scope {
+    pub workspaces: BTreeSet<String>,
+    pub projects: BTreeSet<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum WithVariables {
+    Yes,
+    No,
+}
+
+impl SetRow {
+    /// Whether the row itself shows that it applies to `workspace`, whose project is still an ID.
+    pub fn names(&self, workspace: &Workspace) -> bool {
+        self.set.global
+            || self.set.workspaces.contains(&workspace.id)
+            || workspace.project.as_ref().is_some_and(|project| self.set.projects.contains(project))
+    }
+}
 
 impl Client {
-    pub(crate) async fn sets_of_organization(&self, organization: &str) -> Result<Vec<VariableSet>> {
-        self.sets(&["organizations", organization, "varsets"], None).await
+    pub(super) async fn sets_of_organization(&self, organization: &str) -> Result<Vec<SetRow>> {
+        self.set_rows(&["organizations", organization, "varsets"], WithVariables::Yes).await
     }
 
-    /// The sets that apply to a workspace, by any route.
-    pub(crate) async fn sets_of_workspace(&self, id: &str) -> Result<Vec<VariableSet>> {
-        self.sets(&["workspaces", id, "varsets"], Some(id)).await
+    /// On HashiCorp's servers, the sets that apply by any route. Others may list fewer.
+    pub(super) async fn sets_of_workspace(&self, id: &str, variables: WithVariables) -> Result<Vec<SetRow>> {
+        let rows = self.set_rows(&["workspaces", id, "varsets"], variables).await?;
+        Ok(rows.into_iter().map(|row| SetRow { listed_for: Some(id.to_owned()), ..row }).collect())
+    }
+
+    /// `None` if the server does not tell.
+    pub(super) async fn scope_of_set(&self, id: &str) -> Result<Option<Scope>> {
+        let request = Request::get(&["varsets", id]).query("include", "workspaces,projects");
+        let Some((resource, _)) = self.one(request).await.optional()? else { return Ok(None) };
+        let ids = |kind: &str, count: &str| match (resource.all_related(kind), resource.attributes()[count].as_u64()) {
+            (Some(ids), _) => Some(ids.into_iter().map(str::to_owned).collect()),
+            (None, Some(0)) => Some(BTreeSet::new()),
+            (None, None) if kind == "projects" => Some(BTreeSet::new()),
+            (None, _) => None,
+        };
+        let both = ids("workspaces", "workspace-count").zip(ids("projects", "project-count"));
+        Ok(both.map(|(workspaces, projects)| Scope { workspaces, projects }))
     }
 
     /// Creates it empty and unattached, since some servers ignore what is sent inline. Returns its ID.
@@ -50,60 +101,54 @@ impl Client {
         self.perform(Request::post(&["varsets", id, "relationships", kind], identifiers(kind, ids)).repeatable()).await
     }
 
-    async fn sets(&self, path: &[&str], workspace: Option<&str>) -> Result<Vec<VariableSet>> {
-        let read = |resource: &Resource, included: &Included| self.set(resource, included);
-        let listed = match self.list(Request::get(path).query("include", "vars"), read).await {
-            Err(error) if error.code() == Code::BadRequest => self.list(Request::get(path), read).await,
-            listed => listed,
-        };
-        let (mut sets, incomplete): (Vec<_>, Vec<_>) = listed?.into_iter().partition(|(_, is_complete)| *is_complete);
-        let completions = incomplete.into_iter().map(|(set, _)| self.complete(set, workspace));
-        for set in self.observer().track("Reading variable sets", completions).await {
-            sets.push((set?, true));
+    async fn set_rows(&self, path: &[&str], variables: WithVariables) -> Result<Vec<SetRow>> {
+        let read = |resource: &Resource, included: &Included| self.set_row(resource, included);
+        if variables == WithVariables::Yes {
+            match self.list(Request::get(path).query("include", "vars"), read).await {
+                Err(error) if error.code() == Code::BadRequest => {}
+                outcome => return outcome,
+            }
         }
-        let mut sets: Vec<_> = sets.into_iter().map(|(set, _)| set).collect();
-        sets.sort_by(|a, b| a.name.cmp(&b.name));
-        Ok(sets)
+        self.list(Request::get(path), read).await
     }
 
-    /// The set, and whether all its variables came along.
-    fn set(&self, resource: &Resource, included: &Included) -> Result<(VariableSet, bool)> {
-        let name = self.name_of(resource, "name")?;
-        let count = resource.attributes()["var-count"].as_u64();
-        let variables = resource
-            .all_included("vars", included)
-            .filter(|found| count.is_none_or(|count| count == found.len() as u64));
+    fn set_row(&self, resource: &Resource, included: &Included) -> Result<SetRow> {
+        let count = |name: &str| resource.attributes()[name].as_u64();
+        let variables = match (resource.all_included("vars", included), count("var-count")) {
+            (_, Some(0)) => Some(Vec::new()),
+            (Some(found), Some(count)) if found.len() as u64 != count => None,
+            (found, _) => found,
+        };
         let ids = |relationship| resource.all_related(relationship).into_iter().flatten().map(str::to_owned).collect();
         let is_project_owned = resource.linkage("parent").is_some_and(|parent| parent["type"] == "projects");
-        let is_complete = variables.is_some();
+        let lacks_variables = variables.is_none();
         let set = VariableSet {
             id: resource.id.clone(),
-            name: SetName { name, project: resource.related("parent").filter(|_| is_project_owned).map(str::to_owned) },
+            name: SetName {
+                name: self.name_of(resource, "name")?,
+                project: if is_project_owned { resource.related("parent").map(str::to_owned) } else { None },
+            },
             description: resource.text("description").unwrap_or_default().to_owned(),
             priority: resource.flag("priority"),
             global: resource.flag("global"),
-            lacks_owner: resource.related("parent").is_none(),
-            lacks_priority: resource.attributes()["priority"].is_null(),
             projects: ids("projects"),
             workspaces: ids("workspaces"),
             variables: self.read_variables(variables.unwrap_or_default())?,
         };
-        Ok((set, is_complete))
-    }
-
-    /// A token that may not open the set itself may still read it through a workspace.
-    async fn complete(&self, set: VariableSet, workspace: Option<&str>) -> Result<VariableSet> {
-        let mut variables = self.variables(Owner::Set(&set.id)).await.optional()?;
-        if let (None, Some(workspace)) = (&variables, workspace) {
-            variables = self
-                .variables_at(&["workspaces", workspace, "varsets", &set.id, "relationships", "vars"])
-                .await
-                .optional()?;
-        }
-        let variables = variables.ok_or_else(|| {
-            Diagnostic::error(Code::NotFound, format!("The variables of {} cannot be read", set.name))
-        })?;
-        Ok(VariableSet { variables, ..set })
+        let lacks_workspaces = match count("workspace-count") {
+            Some(count) => count > set.workspaces.len() as u64,
+            None => resource.all_related("workspaces").is_none(),
+        };
+        let lacks_projects = count("project-count").is_some_and(|count| count > set.projects.len() as u64);
+        Ok(SetRow {
+            lacks_variables,
+            lacks_scope: !set.global && (lacks_workspaces || lacks_projects),
+            has_no_projects: count("project-count") == Some(0),
+            reports_priority: !resource.attributes()["priority"].is_null(),
+            reports_owner: resource.related("parent").is_some(),
+            listed_for: None,
+            set,
+        })
     }
 }
 

@@ -12,11 +12,9 @@ use super::transport::once_only;
 use super::wire::Resource;
 use super::{Absent, Client};
 use crate::limits::STATE_BYTES;
+use crate::model::Product;
 use crate::text::hex;
 use crate::{Code, Diagnostic, Result};
-
-/// Up to this size, state goes in the request that creates its version, which saves another.
-const INLINE_BYTES: usize = 1 << 20;
 
 /// A stored version, not yet downloaded.
 #[derive(Clone)]
@@ -26,6 +24,15 @@ pub(crate) struct StateVersion {
     pub size: Option<u64>,
     /// A secret in itself.
     url: Option<String>,
+    /// The same.
+    upload_url: Option<String>,
+}
+
+impl StateVersion {
+    /// Terrapod makes a version current before its content arrives.
+    pub fn awaits_upload(&self) -> bool {
+        self.size == Some(0) && self.upload_url.is_some()
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
@@ -52,18 +59,26 @@ impl Client {
     }
 
     /// The finished versions, oldest first.
-    pub(crate) async fn state_history(&self, organization: &str, workspace: &str) -> Result<Vec<StateVersion>> {
-        let request = Request::get(&["state-versions"])
-            .query("filter[organization][name]", organization)
-            .query("filter[workspace][name]", workspace);
+    pub(crate) async fn state_history(&self, organization: &str, name: &str, id: &str) -> Result<Vec<StateVersion>> {
         let read = |version: &Resource, _: &_| {
-            version
-                .text("status")
-                .is_none_or(|status| status == "finalized")
-                .then(|| self.state_version(version))
-                .transpose()
+            let is_finished = version.text("status").is_none_or(|status| status == "finalized");
+            if is_finished && !version.belongs_elsewhere("workspace", id) {
+                self.state_version(version).map(Some)
+            } else {
+                Ok(None)
+            }
         };
-        let mut versions: Vec<_> = self.list(request, read).await?.into_iter().flatten().collect();
+        let mut by_name = Request::get(&["state-versions"])
+            .query("filter[organization][name]", organization)
+            .query("filter[workspace][name]", name);
+        if self.product() == Product::Terrence {
+            by_name = by_name.query("filter[workspace][id]", id);
+        }
+        let listed = match self.list(by_name, read).await.optional()? {
+            Some(listed) => listed,
+            None => self.list(Request::get(&["workspaces", id, "state-versions"]), read).await?,
+        };
+        let mut versions: Vec<_> = listed.into_iter().flatten().filter(|version| !version.awaits_upload()).collect();
         versions.sort_by_key(|version| version.serial);
         versions.dedup_by_key(|version| version.serial);
         Ok(versions)
@@ -73,8 +88,13 @@ impl Client {
         let serial = version.attributes()["serial"]
             .as_u64()
             .ok_or_else(|| self.malformed(format!("{} has no serial.", version.id)))?;
-        let url = version.text("hosted-state-download-url").map(str::to_owned);
-        Ok(StateVersion { id: version.id.clone(), serial, size: version.attributes()["size"].as_u64(), url })
+        Ok(StateVersion {
+            id: version.id.clone(),
+            serial,
+            size: version.attributes()["size"].as_u64(),
+            url: version.text("hosted-state-download-url").map(str::to_owned),
+            upload_url: version.text("hosted-state-upload-url").map(str::to_owned),
+        })
     }
 
     pub(crate) async fn download_state(&self, version: &StateVersion) -> Result<State> {
@@ -101,27 +121,43 @@ impl Client {
     /// Stores the exact bytes as the workspace's current state. The caller holds the lock.
     pub(crate) async fn upload_state(&self, workspace: &str, state: &State) -> Result<()> {
         let has_landed = async || {
-            Ok(self.current_state(workspace).await?.filter(|current| current.serial == state.identity.serial).map(drop))
+            let current = self.current_state(workspace).await?;
+            Ok(current.filter(|current| current.serial == state.identity.serial && !current.awaits_upload()).map(drop))
         };
         once_only(async || self.try_upload(workspace, state).await, has_landed).await
     }
 
+    /// Two steps come first, since a server may accept inline state and then ignore it.
     async fn try_upload(&self, workspace: &str, state: &State) -> Result<()> {
-        if state.bytes.len() > INLINE_BYTES {
-            match self.one(new_version(workspace, state, false)).await {
-                Ok((ref version, _)) if let Some(url) = version.text("hosted-state-upload-url") => {
-                    let mut put = Request::new(Method::PUT, &[]);
-                    (put.body, put.is_repeatable) = (state.bytes.clone(), false);
-                    return self.transfer(put, url).await.map(drop);
-                }
-                // Older servers take state only inline.
-                Err(error) if !error.brief().contains("param is missing or the value is empty") => return Err(error),
-                _ => {}
-            }
+        if let Some(url) = self.upload_url(workspace, state).await? {
+            let mut put = Request::new(Method::PUT, &[]);
+            (put.body, put.is_repeatable) = (state.bytes.clone(), false);
+            return self.transfer(put, &url).await.map(drop);
         }
         let mut request = new_version(workspace, state, true);
         request.is_confidential = true;
         self.perform(request).await
+    }
+
+    /// Creates a version without content. `None` if the server takes state only inline.
+    async fn upload_url(&self, workspace: &str, state: &State) -> Result<Option<String>> {
+        if self.learnt().takes_state_only_inline {
+            return Ok(None);
+        }
+        let url = match self.one(new_version(workspace, state, false)).await {
+            Ok((version, _)) => version.text("hosted-state-upload-url").map(str::to_owned),
+            Err(error) if error.brief().contains("param is missing or the value is empty") => None,
+            // An earlier attempt may have created this very version.
+            Err(error) if error.code() == Code::Conflict => match self.current_state(workspace).await? {
+                Some(current) if current.serial == state.identity.serial && current.awaits_upload() => {
+                    current.upload_url
+                }
+                _ => return Err(error),
+            },
+            Err(error) => return Err(error),
+        };
+        self.learnt().takes_state_only_inline = url.is_none();
+        Ok(url)
     }
 
     /// Takes the lock. After an attempt of unknown fate, the reason shows whether we hold it.

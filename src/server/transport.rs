@@ -1,6 +1,5 @@
 //! Sending one request: pacing, redirects, timeouts, size limits and retries.
 
-use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use reqwest::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE, HeaderMap, LOCATION};
@@ -23,6 +22,8 @@ pub(super) struct Response {
     /// After redirects.
     pub url: Url,
     pub body: Vec<u8>,
+    /// From sending the request to the answer's last byte.
+    pub elapsed: Duration,
 }
 
 impl Response {
@@ -115,8 +116,8 @@ impl Client {
 
     fn accept(&self, request: &Request, response: Response) -> Result<Response> {
         self.0.pace.record(true);
-        if response.header("tfp-appname") == Some("Terrakube") {
-            self.0.is_terrakube.store(true, Ordering::Relaxed);
+        if request.purpose != Purpose::Blob {
+            self.learn_from_headers(&response);
         }
         if !response.status.is_success() {
             return Err(self.refusal(request, &response));
@@ -176,6 +177,7 @@ impl Client {
 
         let silence = self.0.options.timeout;
         let stalled = |_| Broken::Stalled(silence);
+        let sent = Instant::now();
         let mut answer =
             timeout(silence + time_to_transfer(request.body.len()), builder.send()).await.map_err(stalled)??;
         let announced = answer.content_length().map_or(0, |length| length as usize);
@@ -190,6 +192,7 @@ impl Client {
                         headers: std::mem::take(answer.headers_mut()),
                         url: url.clone(),
                         body,
+                        elapsed: sent.elapsed(),
                     });
                 }
             }

@@ -3,9 +3,9 @@
 use reqwest::Method;
 use serde_json::{Value as Json, json};
 
+use super::Client;
 use super::request::Request;
 use super::wire::Resource;
-use super::{Absent, Client};
 use crate::Result;
 use crate::model::{Category, Variable};
 
@@ -67,12 +67,8 @@ impl Client {
         .await
     }
 
-    /// A 404 may mean that an earlier attempt took effect. Reading back will tell.
     pub(crate) async fn delete_variable(&self, owner: Owner<'_>, variable: &Variable) -> Result<()> {
-        self.perform(Request::new(Method::DELETE, &[owner.path(), vec![&variable.id]].concat()))
-            .await
-            .optional()
-            .map(drop)
+        self.perform(Request::new(Method::DELETE, &[owner.path(), vec![&variable.id]].concat())).await
     }
 
     pub(super) async fn variables_at(&self, path: &[&str]) -> Result<Vec<Variable>> {
@@ -102,9 +98,9 @@ impl Client {
             hcl: hcl.unwrap_or(false),
             sensitive,
             description: description.unwrap_or_default(),
-            declared_sensitive: false,
             id: resource.id.clone(),
             version: version_id,
+            ..Variable::default()
         })
     }
 }

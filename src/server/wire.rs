@@ -26,6 +26,8 @@ pub(super) struct Document<D> {
 /// Its parts are parsed on first use. Most resources are variables, which never need that.
 #[derive(Deserialize)]
 pub(super) struct Resource {
+    /// Empty where a server gives none, as Terrapod does for tags.
+    #[serde(default)]
     pub id: String,
     #[serde(default)]
     attributes: Lazy,
@@ -93,6 +95,11 @@ impl Resource {
         self.linkage(relationship)?["id"].as_str()
     }
 
+    /// Whether it belongs to something else than `id`. A row that does not say is taken to have been filtered.
+    pub fn belongs_elsewhere(&self, relationship: &str, id: &str) -> bool {
+        self.related(relationship).is_some_and(|owner| owner != id)
+    }
+
     /// `None` unless the whole list is given.
     pub fn all_related(&self, relationship: &str) -> Option<Vec<&str>> {
         self.linkage(relationship)?.as_array()?.iter().map(|identifier| identifier["id"].as_str()).collect()
@@ -128,11 +135,17 @@ impl Client {
 
     pub(super) async fn one(&self, request: Request) -> Result<(Resource, Included)> {
         let mut document = self.decode::<Resource>(&self.send(&request).await?)?;
+        if document.data.id.is_empty() {
+            return Err(self.malformed("It lacks the expected data: there is no ID."));
+        }
         let included = document.take_included();
         Ok((document.data, included))
     }
 
     pub(super) fn name_of(&self, resource: &Resource, attribute: &str) -> Result<String> {
+        if resource.id.is_empty() {
+            return Err(self.malformed("It lacks the expected data: a row has no ID."));
+        }
         resource
             .text(attribute)
             .map(str::to_owned)

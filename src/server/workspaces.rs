@@ -3,10 +3,11 @@
 use serde_json::Value as Json;
 
 use super::Client;
+use super::product::Identity;
 use super::request::Request;
 use super::wire::{Included, Resource};
-use crate::model::Workspace;
-use crate::model::settings::{SETTINGS, Setting};
+use crate::model::settings::{SETTINGS, Setting, Settings};
+use crate::model::{Capabilities, Product, Workspace};
 use crate::{Code, Result};
 
 /// From most to least. A server refuses the whole list for one name that it does not know.
@@ -14,30 +15,34 @@ const INCLUDES: [&str; 5] =
     ["vars,project,effective_tag_bindings", "project,effective_tag_bindings", "vars,project", "project", ""];
 
 /// A workspace as a list or a lookup shows it, which may not be all of it.
-pub(crate) struct Listed {
+pub(super) struct WorkspaceRow {
     pub workspace: Workspace,
     pub project_name: Option<String>,
-    pub has_variables: bool,
-    pub has_tag_bindings: bool,
+    pub lacks_variables: bool,
+    pub lacks_tag_bindings: bool,
+    pub mentions_tag_bindings: bool,
     /// Whether the server says that the token may not read the variables.
     pub is_forbidden: bool,
 }
 
 impl Client {
-    pub(crate) async fn find_workspace(&self, organization: &str, name: &str) -> Result<Listed> {
+    pub(super) async fn find_workspace(&self, organization: &str, name: &str) -> Result<WorkspaceRow> {
         let (resource, included) = self.one(Request::get(&["organizations", organization, "workspaces", name])).await?;
-        self.listed(&resource, &included)
+        self.workspace_row(&resource, &included)
     }
 
     /// With as much included as the server allows. `search` only narrows: servers may ignore it.
-    pub(crate) async fn workspaces(&self, organization: &str, search: Option<&str>) -> Result<Vec<Listed>> {
+    pub(super) async fn workspaces(&self, organization: &str, search: &str) -> Result<Vec<WorkspaceRow>> {
         let mut outcome = Ok(Vec::new());
         for include in INCLUDES {
-            let mut request = Request::get(&["organizations", organization, "workspaces"]);
-            for (name, value) in [("include", include), ("search[name]", search.unwrap_or_default())] {
-                request = if value.is_empty() { request } else { request.query(name, value) };
+            let mut request = all_workspaces(organization);
+            if !include.is_empty() {
+                request = request.query("include", include);
             }
-            outcome = self.list(request, |resource, included| self.listed(resource, included)).await;
+            if !search.is_empty() {
+                request = request.query("search[name]", search);
+            }
+            outcome = self.list(request, |resource, included| self.workspace_row(resource, included)).await;
             if !outcome.as_ref().is_err_and(|error| error.code() == Code::BadRequest) {
                 break;
             }
@@ -47,50 +52,90 @@ impl Client {
 
     pub(crate) async fn read_tag_bindings(&self, workspace: &mut Workspace) -> Result<()> {
         let request = Request::get(&["workspaces", &workspace.id, "effective-tag-bindings"]);
-        self.list(request, |resource, _| Ok(binding(resource)))
-            .await?
-            .into_iter()
-            .flatten()
-            .for_each(|tag| bind(workspace, tag));
+        for binding in self.list(request, |resource, _| Ok(binding(resource))).await?.into_iter().flatten() {
+            self.bind(workspace, binding);
+        }
         Ok(())
     }
 
-    /// Whether the organization runs operations on the server at all.
-    pub(crate) async fn has_remote_operations(&self, organization: &str) -> Result<bool> {
-        let (entitlements, _) = self.one(Request::get(&["organizations", organization, "entitlement-set"])).await?;
-        Ok(entitlements.attributes()["operations"] != false)
-    }
-
-    fn listed(&self, resource: &Resource, included: &Included) -> Result<Listed> {
-        let may_read = resource.attributes()["permissions"]["can-read-variable"].as_bool();
+    fn workspace_row(&self, resource: &Resource, included: &Included) -> Result<WorkspaceRow> {
+        self.learn_from_shape(resource);
+        let attributes = resource.attributes();
+        let may_read = attributes["permissions"]["can-read-variable"].as_bool();
         // An empty list may also be what a token without access is shown.
         let variables = resource.all_included("vars", included).filter(|found| may_read.unwrap_or(!found.is_empty()));
         let bindings = resource.all_included("effective-tag-bindings", included);
-        let mentions_bindings =
+        let links_bindings =
             ["tag-bindings", "effective-tag-bindings"].iter().any(|name| resource.linkage(name).is_some());
-        let tags = resource.attributes()["tag-names"].as_array().into_iter().flatten().filter_map(Json::as_str);
-        let mut listed = Listed {
+        let labels = attributes["labels"].as_object();
+        let tags = attributes["tag-names"].as_array().into_iter().flatten().filter_map(Json::as_str);
+        let mut row = WorkspaceRow {
             project_name: resource.related("project").and_then(|id| included.get(id)?.text("name")).map(str::to_owned),
-            has_variables: variables.is_some(),
-            has_tag_bindings: bindings.is_some() || !mentions_bindings,
+            lacks_variables: variables.is_none(),
+            lacks_tag_bindings: links_bindings && bindings.is_none() && labels.is_none(),
+            mentions_tag_bindings: links_bindings || labels.is_some(),
             is_forbidden: may_read == Some(false),
             workspace: Workspace {
                 id: resource.id.clone(),
                 name: self.name_of(resource, "name")?,
                 project: resource.related("project").map(str::to_owned),
                 variables: self.read_variables(variables.unwrap_or_default())?,
-                settings: SETTINGS.iter().filter_map(|setting| Some((setting, reported(resource, setting)?))).collect(),
+                settings: self.settings(resource),
                 tags: tags.map(str::to_owned).collect(),
                 lock: lock_reason(resource),
                 claims_state: resource.related("current-state-version").is_some()
-                    || resource.attributes()["resource-count"].as_u64() > Some(0),
-                lacks_tag_bindings: !mentions_bindings,
+                    || attributes["resource-count"].as_u64() > Some(0),
                 ..Workspace::default()
             },
         };
-        bindings.into_iter().flatten().filter_map(binding).for_each(|tag| bind(&mut listed.workspace, tag));
-        Ok(listed)
+        for binding in bindings.into_iter().flatten().filter_map(binding) {
+            self.bind(&mut row.workspace, binding);
+        }
+        for (key, value) in labels.into_iter().flatten() {
+            if let Some(value) = value.as_str() {
+                row.workspace.tag_bindings.insert(key.clone(), value.to_owned());
+            }
+        }
+        Ok(row)
     }
+
+    /// A product may report a setting that it does not have, always with the same value.
+    fn settings(&self, workspace: &Resource) -> Settings {
+        let server = Capabilities::of(self.product());
+        let mut settings: Settings = SETTINGS
+            .iter()
+            .filter(|setting| server.has_setting(setting.name))
+            .filter_map(|setting| Some((setting, reported(workspace, setting)?)))
+            .collect();
+        // Terrence keeps two flags apart that HashiCorp's servers keep equal. Only the mode's can be copied.
+        if self.identity() != Identity::Known(Product::Hashicorp)
+            && let Some(pool_flag) = Setting::named("setting-overwrites.agent-pool")
+            && settings.reports(pool_flag.name)
+        {
+            settings.set(pool_flag, settings.get("setting-overwrites.execution-mode").clone());
+        }
+        settings
+    }
+
+    fn bind(&self, workspace: &mut Workspace, Binding { key, value, is_inherited }: Binding) {
+        if is_inherited {
+            workspace.inherited_tag_bindings.insert(key, value);
+            return;
+        }
+        // Terrence has one table, and shows each of its rows as both kinds of tag.
+        if self.product() == Product::Terrence {
+            if value.is_empty() {
+                return;
+            }
+            workspace.tags.remove(&key);
+        }
+        workspace.tag_bindings.insert(key, value);
+    }
+}
+
+/// The default order moves whenever a run is created.
+pub(super) fn all_workspaces(organization: &str) -> Request {
+    Request::get(&["organizations", organization, "workspaces"]).query("sort", "name")
 }
 
 /// The attribute that carries a setting, and its parent if it is nested.
@@ -108,17 +153,25 @@ pub(super) fn lock_reason(workspace: &Resource) -> Option<String> {
 fn reported(resource: &Resource, setting: &Setting) -> Option<Json> {
     match wire_name(setting) {
         (Some(parent), name) => resource.attributes()[parent].get(name).cloned(),
-        (None, _) if setting.refers_to.is_some() => Some(resource.linkage(setting.name)?["id"].clone()),
+        (None, name) if setting.refers_to.is_some() => match resource.related(setting.name) {
+            Some(id) => Some(id.into()),
+            None if let Some(attribute) = resource.attributes().get(name) => Some(attribute.clone()),
+            None => resource.linkage(setting.name).map(|_| Json::Null),
+        },
         (None, name) => resource.attributes().get(name).cloned(),
     }
 }
 
-/// Key, value, and whether it comes from the project.
-fn binding(resource: &Resource) -> Option<(String, String, bool)> {
-    let is_inherited = !resource.link("inherited-from").is_null() || resource.related("inherited-from").is_some();
-    Some((resource.text("key")?.to_owned(), resource.text("value").unwrap_or_default().to_owned(), is_inherited))
+struct Binding {
+    key: String,
+    value: String,
+    is_inherited: bool,
 }
 
-fn bind(workspace: &mut Workspace, (key, value, is_inherited): (String, String, bool)) {
-    if is_inherited { &mut workspace.inherited_tag_bindings } else { &mut workspace.tag_bindings }.insert(key, value);
+fn binding(resource: &Resource) -> Option<Binding> {
+    Some(Binding {
+        key: resource.text("key")?.to_owned(),
+        value: resource.text("value").unwrap_or_default().to_owned(),
+        is_inherited: !resource.link("inherited-from").is_null() || resource.related("inherited-from").is_some(),
+    })
 }

@@ -47,22 +47,26 @@ const EVERYWHERE: &[Plant] = &[
     (|world| world.workspaces.retain(|workspace| workspace.name != "a"), &["workspace-removed a"]),
     (|world| world.workspace("b").name = "renamed".into(), &["workspace-renamed renamed"]),
     (
-        |world| configure(world, json!({ "auto-apply": true, "trigger-prefixes": ["x"] })),
-        &["setting-changed a auto-apply", "setting-changed a trigger-prefixes"],
+        |world| configure(world, json!({ "auto-apply": true, "working-directory": "x" })),
+        &["setting-changed a auto-apply", "setting-changed a working-directory"],
     ),
-    (|world| world.workspace("a").tags.extend(["t".to_owned()]), &["setting-changed a tags"]),
+    (
+        |world| {
+            let pool = world.add_named("agent-pools", "other");
+            configure(world, json!({ "agent-pool-id": pool }));
+        },
+        &["setting-changed a agent-pool"],
+    ),
     (|world| world.workspace("c").triggers.clear(), &["setting-changed c triggers"]),
     (|world| world.workspace("a").vars.push(Var::new("E", "1")), &["variable-added a E"]),
     (|world| world.workspace("a").vars.retain(|var| var.key != "s"), &["variable-removed a s"]),
     (|world| world.workspace("a").var("list").write("[1, 3]"), &["variable-changed a list"]),
     (|world| world.workspace("a").var("E").description = Some("d".into()), &["variable-changed a E"]),
     (|world| world.workspace("a").var("E").sensitive = true, &["variable-changed a E"]),
-    (|world| world.workspace("a").var("s").write("x"), &["secret-rewritten a s"]),
     (|world| world.set("all").vars[0].write("us"), &["variable-changed all region -> a,c"]),
-    (|world| world.set("all").vars[1].write("y"), &["secret-rewritten all key -> a,b,c"]),
     (|world| world.attach("some", "a"), &["set-changed some workspaces -> a"]),
     (|world| world.sets.retain(|set| set.name != "some"), &["set-removed some -> b"]),
-    (|world| world.add_set("new", [Var::new("size", "2")]).global = true, &["set-added new -> a,c"]),
+    (|world| world.add_set("new", [Var::new("other", "2")]).global = true, &["set-added new -> a,b,c"]),
     // None of these is drift.
     (|world| world.workspace("a").var("list").write("[\n 1.0, 2, # note\n]"), &[]),
     (|world| world.workspace("a").var("E").description = Some(String::new()), &[]),
@@ -70,12 +74,22 @@ const EVERYWHERE: &[Plant] = &[
     (|world| world.workspace("a").add_state("l", 1, "x").lock = Some(Lock { user: "u".into(), reason: None }), &[]),
 ];
 
-const ONLY_ON_HCP: &[Plant] = &[
+const WITH_VERSIONS: &[Plant] = &[
+    (|world| world.workspace("a").var("s").write("x"), &["secret-rewritten a s"]),
+    (|world| world.set("all").vars[1].write("y"), &["secret-rewritten all key -> a,b,c"]),
+    (|world| world.add_set("new", [Var::new("size", "2")]).global = true, &["set-added new -> a,c"]),
+];
+
+const WITH_FLAT_TAGS: &[Plant] =
+    &[(|world| world.workspace("a").tags.extend(["t".to_owned()]), &["setting-changed a tags"])];
+
+const WITH_BINDINGS: &[Plant] = &[(
+    |world| world.workspace("a").bindings.extend([("k".to_owned(), "v".to_owned())]),
+    &["setting-changed a tag-bindings"],
+)];
+
+const WITH_PROJECTS: &[Plant] = &[
     (|world| world.workspace("a").project = world.project("acme", "Other").id.clone(), &["setting-changed a project"]),
-    (
-        |world| world.workspace("a").bindings.extend([("k".to_owned(), "v".to_owned())]),
-        &["setting-changed a tag-bindings"],
-    ),
     (
         |world| configure(world, json!({ "execution-mode": "remote" })),
         &["setting-changed a setting-overwrites.execution-mode", "setting-changed a setting-overwrites.agent-pool"],
@@ -86,11 +100,16 @@ const ONLY_ON_HCP: &[Plant] = &[
 #[test]
 fn each_kind_of_drift_is_found_and_nothing_else() {
     for profile in profiles() {
-        let only_here = if profile.product == Product::Hcp { ONLY_ON_HCP } else { &[] };
+        let only_here = match profile.product {
+            Product::Hcp => [WITH_VERSIONS, WITH_FLAT_TAGS, WITH_BINDINGS, WITH_PROJECTS].concat(),
+            Product::Terrapod => WITH_BINDINGS.to_vec(),
+            Product::Terrence => [WITH_FLAT_TAGS, WITH_BINDINGS, WITH_PROJECTS].concat(),
+            _ => [WITH_VERSIONS, WITH_FLAT_TAGS].concat(),
+        };
         let (world, product) = (base(), profile.product);
         let sandbox = Sandbox::on(profile, world.clone());
         sandbox.run("snapshot 'acme/*' --include triggers --out base.json").exits(0);
-        for (plant, expected) in EVERYWHERE.iter().chain(only_here) {
+        for (plant, expected) in EVERYWHERE.iter().chain(&only_here) {
             *sandbox.server.world() = world.clone();
             plant(&mut sandbox.server.world());
             let outcome = sandbox

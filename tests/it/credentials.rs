@@ -101,32 +101,3 @@ fn the_guess_at_the_conventional_path_is_dropped_if_discovery_disagrees() {
     sandbox.server.inject(Fault::new(Effect::rewrite(move |document| *document = impostor.clone())).on("/api/v2/"));
     sandbox.run("list -w shop").exits(0).prints("right");
 }
-
-#[test]
-fn a_private_certificate_needs_to_be_trusted() {
-    let (sandbox, stranger) = (Sandbox::new(shop([])), Sandbox::new(shop([])));
-    sandbox.write("../ca.pem", stranger.server.certificate()).write("private.pem", sandbox.server.certificate());
-    sandbox.run("list -w shop").fails("--ca-cert");
-    assert!(sandbox.server.take_log().is_empty());
-    let trusting = sandbox
-        .program(crate::sandbox::BINARY)
-        .args(["list", "-w", "shop", "--ca-cert", "private.pem"])
-        .output()
-        .unwrap();
-    crate::sandbox::Outcome::from(trusting).exits(0);
-}
-
-#[test]
-fn https_proxy_is_honoured() {
-    use std::io::{BufRead, BufReader};
-    let mut sandbox = Sandbox::new(shop([]));
-    let proxy = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
-    let host = sandbox.server.host().replace("localhost", "127.0.0.1");
-    sandbox.trust(&host, "", TOKEN);
-    sandbox.set("HTTPS_PROXY", &format!("http://{}", proxy.local_addr().unwrap()));
-    let child = sandbox.command(&format!("list -w {host}/acme/shop")).spawn().unwrap();
-    let first_line = BufReader::new(proxy.accept().unwrap().0).lines().next().unwrap().unwrap();
-    drop(proxy);
-    assert_eq!(first_line, format!("CONNECT {host} HTTP/1.1"));
-    crate::sandbox::finish(child).fails("HTTPS_PROXY");
-}

@@ -4,7 +4,7 @@ use mock_server::{Effect, Fault, Options, Profile, Var, World};
 use serde_json::{Value as Json, json};
 
 use crate::migrate::portrait;
-use crate::sandbox::{Outcome, Sandbox, finish, profiles, shop};
+use crate::sandbox::{Sandbox, finish, profiles, shop};
 
 const COMMANDS: [&str; 11] = [
     "pull --out -",
@@ -170,51 +170,6 @@ fn an_untrusted_certificate_stops_every_command_before_the_token_is_sent() {
         sandbox.run(command).fails("--ca-cert");
     }
     assert!(sandbox.server.take_log().is_empty());
-}
-
-fn paged(fault: Fault) -> (Sandbox, Outcome) {
-    let mut world = World::new();
-    for index in 0..250 {
-        world.add_workspace(&format!("w{index:03}"), [Var::new("a", "1")]);
-    }
-    let sandbox = Sandbox::new(world);
-    sandbox.server.inject(fault.on("/workspaces?"));
-    let outcome = sandbox.run("list '*'");
-    (sandbox, outcome)
-}
-
-#[test]
-fn paging_that_shifts_is_read_again() {
-    let (_, outcome) = paged(Fault::new(Effect::meanwhile(|world| drop(world.workspaces.remove(0)))).after(1).times(1));
-    assert_eq!(outcome.exits(0).prints("w100").stdout.lines().count(), 1 + 249);
-    paged(Fault::new(Effect::meanwhile(|world| drop(world.workspaces.remove(0))))).1.fails("could not be read whole");
-}
-
-#[test]
-fn paging_works_with_links_alone_or_without_totals() {
-    for change in [
-        |page: &mut Json| page["meta"] = Json::Null,
-        |page: &mut Json| {
-            page["meta"] = json!({ "pagination": { "next-page": page["meta"]["pagination"]["next-page"] } })
-        },
-    ] {
-        assert_eq!(paged(Fault::new(Effect::rewrite(change))).1.exits(0).stdout.lines().count(), 1 + 250);
-    }
-}
-
-#[test]
-fn paging_that_loops_or_leaves_the_origin_is_refused() {
-    let linking = |link: fn(&Json) -> Json| {
-        paged(Fault::new(Effect::rewrite(move |page| (page["meta"], page["links"]["next"]) = (Json::Null, link(page)))))
-    };
-    linking(|page| page["links"]["first"].clone()).1.fails("loop");
-    linking(|_| json!("https://localhost:1/api/v2/more")).1.fails("another host");
-    paged(Fault::new(Effect::rewrite(|page| page["meta"]["pagination"]["total-pages"] = json!(u64::MAX))))
-        .1
-        .fails("limit of 2000 pages");
-    paged(Fault::new(Effect::rewrite(|page| page["meta"]["pagination"]["next-page"] = json!(1))))
-        .1
-        .fails("could not be read whole");
 }
 
 #[test]

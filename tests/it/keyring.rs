@@ -58,6 +58,18 @@ fn a_frozen_keyring_is_given_up_on() {
 }
 
 #[test]
+#[ignore = "needs dbus, gnome-keyring and util-linux's script"]
+fn at_a_terminal_there_is_time_to_unlock_it() {
+    // A dialog that is waiting for its answer looks the same from outside.
+    let script = r#"
+        echo $token | $tfvarsync login
+        kill -STOP $daemon
+        (sleep 8; kill -CONT $daemon) &
+        SHELL=/bin/sh script -qec "$tfvarsync status" /dev/null"#;
+    with_keyring(&logged_out(), script).exits(0).prints("Waiting for the OS keyring").prints("as demo");
+}
+
+#[test]
 fn without_a_keyring_nothing_is_stored() {
     let sandbox = logged_out();
     sandbox.pipe(TOKEN, "login").fails("No keyring service is running").warns("TF_TOKEN_");

@@ -19,6 +19,8 @@ mod library;
 mod machine;
 mod migrate;
 mod migrate_recovery;
+mod network;
+mod paging;
 mod pull;
 mod push;
 #[cfg(unix)]
@@ -28,4 +30,5 @@ mod restore;
 #[cfg(unix)]
 mod run;
 mod sandbox;
+mod servers;
 mod snapshot;

@@ -220,8 +220,10 @@ fn a_source_that_lacks_a_part_says_so() {
     let mut world = shop([Var::new("a", "1")]);
     world.workspace("shop").add_state("l", 1, "x");
     let pair = Pair::new((Profile::otf(), world), (Profile::hcp(), vacant()));
-    pair.migrate("--state").exits(2).prints("--skip access");
-    pair.migrate("--state --skip access,consumers").exits(0);
+    pair.migrate("--state").exits(0).prints("Team access stays behind");
+    pair.sandbox.server.inject(Fault::new(Effect::Status(404)).on("run-triggers"));
+    pair.migrate("--state").exits(2).prints("--skip triggers");
+    pair.migrate("--state --skip triggers").exits(0);
     assert_eq!(
         portrait(&pair.target.world(), "next")["workspaces"]["shop"]["states"],
         portrait(&pair.sandbox.server.world(), "acme")["workspaces"]["shop"]["states"]

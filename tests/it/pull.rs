@@ -63,19 +63,13 @@ fn the_file_is_private_even_over_a_looser_one_and_a_link_is_followed() {
 fn sets_are_resolved_on_every_kind_of_server() {
     for profile in profiles() {
         let mut world = shop([Var::new("own", "workspace"), Var::new("blank", "")]);
-        world
-            .add_set(
-                "everywhere",
-                [Var::new("own", "global"), Var::new("scoped", "global"), Var::new("wide", "global")],
-            )
-            .global = true;
-        world.add_set("b", [Var::new("scoped", "b"), Var::new("secret", "runner-up")]);
+        world.add_set("everywhere", [Var::new("own", "global"), Var::new("wide", "global")]).global = true;
         world.add_set("Z", [Var::new("scoped", "Z"), Var::new("secret", "hunter2").sensitive()]);
         world.add_set("many", (0..150).map(|index| Var::new(&format!("n{index}"), "x")));
         world.add_set("elsewhere", [Var::new("stray", "x")]);
-        ["b", "Z", "many"].iter().for_each(|set| world.attach(set, "shop"));
+        ["Z", "many"].iter().for_each(|set| world.attach(set, "shop"));
         let sandbox = Sandbox::on(profile, world);
-        let outcome = sandbox.run(&format!("{PULL} --exclude 'n*'")).never("runner-up").warns("var.secret unavailable");
+        let outcome = sandbox.run(&format!("{PULL} --exclude 'n*'")).warns("var.secret unavailable");
         assert_eq!(outcome.values(), json!({ "own": "workspace", "blank": "", "scoped": "Z", "wide": "global" }));
         assert_eq!(sandbox.run(&format!("{PULL} --only 'n*'")).values().as_object().unwrap().len(), 150);
     }

@@ -56,6 +56,8 @@ fn only_what_changed_is_sent() {
             Var::new("stale", "x"),
             Var::new("STALE", "x").env(),
         ];
+        // OTF pastes a string into HCL as it stands.
+        let new = if profile.product == mock_server::Product::Otf { "[$${x}]" } else { "[${x}]" };
         let sandbox = Sandbox::on(profile, shop(vars));
         sandbox
             .write("f.tfvars", "same = { \"a\": 1 }\ntext = \"first\"\nretyped = [1]\nnew = \"[$${x}]\"")
@@ -65,12 +67,12 @@ fn only_what_changed_is_sent() {
             "DELETE ",
             r#"PATCH {"hcl":true,"value":"[1]"}"#,
             r#"PATCH {"value":"new"}"#,
-            r#"POST {"category":"terraform","key":"new","value":"[${x}]"}"#,
+            &format!(r#"POST {{"category":"terraform","key":"new","value":"{new}"}}"#),
         ];
         assert_eq!(sandbox.sent(), expected);
         assert_eq!(
             sandbox.stored("shop"),
-            json!({ "same": "{ a = 1.0 } # note | hcl", "text": "new | kept", "retyped": "[1] | hcl", "new": "[${x}]", "STALE": "x | env" })
+            json!({ "same": "{ a = 1.0 } # note | hcl", "text": "new | kept", "retyped": "[1] | hcl", "new": new, "STALE": "x | env" })
         );
     }
 }
@@ -206,7 +208,13 @@ fn type_errors_limits_and_an_empty_prune_stop_before_any_write() {
 
 #[test]
 fn a_value_that_the_server_alters_is_reported() {
-    let sandbox = Sandbox::on(Profile::otf(), shop([]));
+    let sandbox = Sandbox::new(shop([]));
+    let trim = |world: &mut World| {
+        for var in &mut world.workspace("shop").vars {
+            var.value = var.value.trim().to_owned();
+        }
+    };
+    sandbox.server.inject(Fault::new(Effect::meanwhile(trim)).on("GET"));
     sandbox
         .write("f.tfvars", "a = \" padded \"\nb = 1")
         .run(PUSH)

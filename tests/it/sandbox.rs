@@ -27,8 +27,8 @@ pub fn shop(vars: impl IntoIterator<Item = Var>) -> World {
 }
 
 /// The profiles that have variables.
-pub fn profiles() -> [Profile; 3] {
-    [Profile::hcp(), Profile::older_tfe(), Profile::otf()]
+pub fn profiles() -> [Profile; 5] {
+    [Profile::hcp(), Profile::older_tfe(), Profile::otf(), Profile::terrapod(), Profile::terrence()]
 }
 
 impl Sandbox {

@@ -18,8 +18,8 @@ fn many(count: usize) -> World {
 
 #[test]
 fn a_scan_takes_few_requests_where_it_can_and_the_same_result_where_it_cannot() {
-    // Discovery, three pages, the sets and one cross-check; then one for each workspace that has variables.
-    for (include_vars, requests) in [(Include::Honoured, 6), (Include::Ignored, 6 + 225), (Include::Refused, 7 + 225)] {
+    // Discovery, the organization, three pages, the sets and one cross-check; then one for each workspace that has variables.
+    for (include_vars, requests) in [(Include::Honoured, 7), (Include::Ignored, 7 + 225), (Include::Refused, 8 + 225)] {
         let sandbox = Sandbox::on(Profile { include_vars, ..Profile::hcp() }, many(250));
         let rows = sandbox.run("list 'acme/*' --json").exits(0).json()["variables"].take();
         assert_eq!(rows.as_array().unwrap().len(), 225 + 250);
@@ -93,7 +93,10 @@ fn a_hidden_set_is_not_a_deleted_one() {
     let sandbox = Sandbox::new(world);
     sandbox.run("snapshot 'acme/*' --out base.json").exits(0);
     sandbox.server.world().users.get_mut(TOKEN).unwrap().hidden_sets.insert("narrow".into());
-    sandbox.run("audit 'acme/*' --baseline base.json").fails("--no-sets").never("set-removed");
+    for seems_to_read_all_sets in [true, false] {
+        sandbox.server.world().users.get_mut(TOKEN).unwrap().seems_to_read_all_sets = seems_to_read_all_sets;
+        sandbox.run("audit 'acme/*' --baseline base.json").fails("--no-sets").never("set-removed");
+    }
     sandbox.server.world().users.get_mut(TOKEN).unwrap().cannot_list_sets = true;
     sandbox.run("snapshot 'acme/*' --out -").fails("--no-sets");
     sandbox.run("list 'acme/*' --only x").exits(0).prints("w015");

@@ -61,6 +61,7 @@ impl Audit {
             (None, format) => terminal.show_file(&format.render(&report, self.strict))?,
             (Some(path), format) => {
                 files::write_private(path, &format.render(&report, self.strict))?;
+                terminal.report(report.notes.clone());
                 terminal.show(&Page::of(format!(
                     "{} The report is in {}",
                     report::summary(&report),

@@ -5,6 +5,7 @@ use crate::cli::listing::{Entry, Row, Shown};
 use crate::cli::page::Page;
 use crate::cli::{Status, Terminal};
 use crate::job::SurveySource;
+use crate::model::Capabilities;
 use crate::text::{listed, shortened};
 use crate::{Address, Effective, Result, Session};
 
@@ -43,8 +44,8 @@ struct Listing {
 impl List {
     pub(in crate::cli) async fn execute(self, session: Session, terminal: &Terminal) -> Result<Status> {
         let session = self.reading.apply(session);
-        let rows = |name: &str, effective: &[Effective]| {
-            session.rows(name, effective, &self.keys.filter(), self.value.as_deref())
+        let rows = |name: &str, effective: &[Effective], server: &Capabilities| {
+            session.rows(name, effective, server.precedence.files, &self.keys.filter(), self.value.as_deref())
         };
         let source = self.source.clone().or(self.workspace.address.clone().map(SurveySource::Address));
         let is_many = self.narrowing.is_used()
@@ -54,11 +55,11 @@ impl List {
             let each = organization
                 .workspaces
                 .values()
-                .map(|workspace| rows(&workspace.name, &organization.effective(workspace)));
+                .map(|workspace| rows(&workspace.name, &organization.effective(workspace), &organization.server));
             (each.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect(), organization.unreadable)
         } else {
             let fetched = session.fetch(source.as_ref().and_then(SurveySource::address)).await?;
-            (rows(&fetched.workspace.name, &fetched.effective())?, Default::default())
+            (rows(&fetched.workspace.name, &fetched.effective(), &fetched.server)?, Default::default())
         };
         let listing = Listing { variables, unreadable: unreadable.keys().cloned().collect() };
         if self.json { terminal.show_json(&listing) } else { terminal.show(&table(&listing.variables, is_many)) }?;
@@ -96,7 +97,8 @@ fn table(rows: &[Row], names_workspace: bool) -> Page {
 fn value(entry: &Entry, width: usize) -> String {
     match &entry.shown {
         Shown::Known { value } => shortened(&value.to_string(), width).into_owned(),
-        Shown::Unknown => "(sensitive)".to_owned(),
+        Shown::Unknown if entry.sensitive => "(sensitive)".to_owned(),
+        Shown::Unknown => "(unknown)".to_owned(),
         Shown::Masked => "(masked)".to_owned(),
         Shown::Invalid => "(invalid HCL)".to_owned(),
     }

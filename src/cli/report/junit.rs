@@ -37,6 +37,11 @@ pub(super) fn render(report: &Report, strict: bool) -> String {
         }
         suite.add_test_case(case);
     }
+    for note in &report.notes {
+        let mut skipped = TestCase::new(&*printable(&note.summary), TestCaseStatus::skipped());
+        skipped.set_classname("tfvarsync.audit");
+        suite.add_test_case(skipped);
+    }
     for (name, problems) in &report.unreadable {
         let mut status = TestCaseStatus::non_success(NonSuccessKind::Error);
         status.set_type("unreadable").set_message(&*printable(&problems[0].summary));

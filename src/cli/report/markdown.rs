@@ -10,6 +10,9 @@ const LINES_PER_FINDING: usize = 30;
 
 pub(super) fn render(report: &Report) -> String {
     let mut out = format!("### Audit of {}\n\n{}\n", code(&report.source), summary(report));
+    for note in &report.notes {
+        out += &format!("\n**Not compared:** {}\n", code(&note.summary));
+    }
     let unreadable = report.unreadable.keys().map(|name| (0, format!("\n**Unreadable:** {}\n", code(name))));
     let entries = by_target(report).flat_map(|findings| findings.iter().enumerate()).map(|(index, finding)| {
         let heading =

@@ -73,6 +73,9 @@ pub(super) fn text(report: &Report) -> Page {
     for name in report.unreadable.keys() {
         page.gap().line(RED, format!("workspace {name} could not be read"));
     }
+    for note in &report.notes {
+        page.gap().diagnostic(note);
+    }
     page.gap().line(BOLD, summary(report));
     page
 }

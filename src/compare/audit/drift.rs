@@ -1,19 +1,32 @@
 //! What has changed since a baseline.
 
+use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::{Finding, Level};
 use crate::Code;
 use crate::compare::{Change, ChangeKind, Comparison, Target};
+use crate::model::settings::{SETTINGS, Settings};
 use crate::model::{Organization, Part, SetName, Variable, VariableSet, Workspace};
 
-pub(crate) fn between(baseline: &Organization, current: &Organization, comparison: &mut Comparison) -> Vec<Finding> {
+/// What has changed, and what could not be compared.
+#[derive(Default)]
+pub(crate) struct Drifted {
+    pub findings: Vec<Finding>,
+    /// Values that cannot be read, and have no version to show whether they were written.
+    pub unseen_values: usize,
+    /// Settings that the baseline does not hold.
+    pub new_settings: BTreeSet<&'static str>,
+}
+
+pub(crate) fn between(baseline: &Organization, current: &Organization, comparison: &mut Comparison) -> Drifted {
     comparison.shares_versions = baseline.is_same_as(current);
     let pairs = pair_up(baseline, current);
     let renames = pairs.iter().map(|(old, new)| (old.name.as_str(), new.name.as_str())).collect();
-    let drift = Drift { baseline, current, comparison, pairs, renames };
+    let drift = Drift { baseline, current, comparison, pairs, renames, gaps: RefCell::default() };
     let changed = drift.pairs.iter().flat_map(|(old, new)| drift.workspace(old, new));
-    drift.arrivals_and_departures().into_iter().chain(changed).chain(drift.sets()).collect()
+    let findings = drift.arrivals_and_departures().into_iter().chain(changed).chain(drift.sets()).collect();
+    Drifted { findings, ..drift.gaps.take() }
 }
 
 /// By ID, which survives a rename; then by name, for a workspace that was deleted and made again.
@@ -42,6 +55,7 @@ struct Drift<'a> {
     pairs: Vec<(&'a Workspace, &'a Workspace)>,
     /// Today's name for each of the baseline's workspaces that is still there.
     renames: HashMap<&'a str, &'a str>,
+    gaps: RefCell<Drifted>,
 }
 
 fn drift(code: Code, target: &Target, summary: String) -> Finding {
@@ -95,9 +109,26 @@ impl Drift<'_> {
         names.iter().map(|name| self.renames.get(&**name).map_or(name.clone(), |new| (*new).to_owned())).collect()
     }
 
+    /// A setting that only one side holds has not changed: the server, or this program, has gained or lost it.
+    fn settings(&self, old: &Settings, new: &Settings) -> Vec<Change> {
+        let mut changes = Vec::new();
+        for setting in &SETTINGS {
+            let differences = Change::between(setting.name, old.get(setting.name), new.get(setting.name));
+            if differences.is_empty()
+                || setting.is_absent_when_unset()
+                || old.reports(setting.name) && new.reports(setting.name)
+            {
+                changes.extend(differences);
+            } else if new.reports(setting.name) {
+                self.gaps.borrow_mut().new_settings.insert(setting.name);
+            }
+        }
+        changes
+    }
+
     fn workspace(&self, old: &Workspace, new: &Workspace) -> Vec<Finding> {
         let target = Target::Workspace(new.name.clone());
-        let mut changes = Comparison::settings(&old.settings, &new.settings);
+        let mut changes = self.settings(&old.settings, &new.settings);
         changes.extend(Change::between("project", &old.project, &new.project));
         changes.extend(Change::among("tags", &old.tags, &new.tags));
         changes.extend(Change::between("tag-bindings", &old.tag_bindings, &new.tag_bindings));
@@ -129,7 +160,8 @@ impl Drift<'_> {
     fn variables(&self, target: &Target, old: &[Variable], new: &[Variable]) -> Vec<Finding> {
         let finding = |(before, after): (Option<&Variable>, Option<&Variable>)| {
             let mut changes = self.comparison.variable(before, after);
-            changes.retain(|change| change.kind != ChangeKind::CannotTell);
+            let unseen = changes.extract_if(.., |change| change.kind == ChangeKind::CannotTell).count();
+            self.gaps.borrow_mut().unseen_values += unseen;
             let (code, what) = match (before, after, changes.first()?.kind) {
                 (None, ..) => (Code::VariableAdded, "was added"),
                 (_, None, _) => (Code::VariableRemoved, "was removed"),

@@ -67,13 +67,15 @@ fn rivalries(organization: &Organization, comparison: &Comparison) -> Vec<Findin
     for workspace in organization.workspaces.values() {
         comparison.renew();
         for rivals in organization.effective(workspace) {
-            let winner = rivals.winner;
-            for loser in &rivals.hidden {
+            let mut stored = rivals.stored();
+            let Some(winner) = stored.next() else { continue };
+            let tie = if rivals.tied_sets().is_empty() { "ties with, and loses to," } else { "ties with" };
+            for loser in stored {
                 let is_tie = |loser: &Candidate| {
                     loser.rank == winner.rank && comparison.is_same_value(winner.variable, loser.variable) != Some(true)
                 };
                 let (code, how) = match () {
-                    () if is_tie(loser) => (Code::SetTie, "ties with, and by name alone loses to,"),
+                    () if is_tie(loser) => (Code::SetTie, tie),
                     () if winner.has_priority() && !loser.has_priority() => (Code::HiddenByPriority, "is hidden by"),
                     () => continue,
                 };

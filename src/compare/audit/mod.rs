@@ -11,6 +11,7 @@ use serde::Serialize;
 use super::{Change, Comparison, Target};
 use crate::format::rules::Rules;
 use crate::model::{Organization, glob_matches};
+use crate::text::{counted, listed};
 use crate::{Code, Diagnostic};
 
 /// What to hold an organization against.
@@ -71,6 +72,8 @@ pub struct Report {
     pub totals: Totals,
     /// Sorted by where they are.
     pub findings: Vec<Finding>,
+    /// What could not be held against the baseline.
+    pub notes: Vec<Diagnostic>,
     /// The workspaces that could not be read, and why.
     pub unreadable: BTreeMap<String, Vec<Diagnostic>>,
     /// The names of those that could.
@@ -138,10 +141,31 @@ impl Finding {
     }
 }
 
+fn not_compared(drifted: &drift::Drifted, baseline: &Organization, current: &Organization) -> Vec<Diagnostic> {
+    let mut notes = Vec::new();
+    if drifted.unseen_values > 0 {
+        let cause = if baseline.is_same_as(current) {
+            "nothing on this server, or in the baseline, shows whether a secret was rewritten"
+        } else {
+            "the baseline is of another organization"
+        };
+        notes.push(format!("{} could not be compared: {cause}", counted(drifted.unseen_values, "secret")));
+    }
+    if !drifted.new_settings.is_empty() {
+        notes.push(format!("The baseline does not hold these settings: {}", listed(&drifted.new_settings)));
+    }
+    notes.into_iter().map(|summary| Diagnostic::note(Code::NotCompared, summary)).collect()
+}
+
 pub(crate) fn run(current: &Organization, audit: &Audit, mut comparison: Comparison) -> Report {
     let mut findings = hints::find(current, &comparison);
     findings.extend(rules::check(current, &audit.rules, &comparison));
-    findings.extend(audit.baseline.iter().flat_map(|baseline| drift::between(baseline, current, &mut comparison)));
+    let mut notes = Vec::new();
+    if let Some(baseline) = &audit.baseline {
+        let drifted = drift::between(baseline, current, &mut comparison);
+        notes = not_compared(&drifted, baseline, current);
+        findings.extend(drifted.findings);
+    }
     let found = findings.len();
     findings.retain(|finding| !audit.ignore.iter().any(|pattern| finding.answers_to(pattern)));
     findings.sort_by(|a, b| (&a.target, a.level).cmp(&(&b.target, b.level)));
@@ -159,6 +183,7 @@ pub(crate) fn run(current: &Organization, audit: &Audit, mut comparison: Compari
             unreadable: current.unreadable.len(),
         },
         findings,
+        notes,
         unreadable: current
             .unreadable
             .iter()

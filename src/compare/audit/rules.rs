@@ -97,9 +97,8 @@ impl Inspection<'_> {
                 );
             }
             // A hidden copy can be read just as well as the winner.
-            for readable in rivals
-                .candidates()
-                .filter(|candidate| !candidate.variable.sensitive && matches(&rule.sensitive, variable))
+            for readable in
+                rivals.stored().filter(|candidate| !candidate.variable.sensitive && matches(&rule.sensitive, variable))
             {
                 self.report(
                     Code::RuleSensitive,

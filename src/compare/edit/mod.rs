@@ -9,7 +9,7 @@ pub use single::{Set, TextSource};
 use super::Comparison;
 use super::check::against_module;
 use super::plan::{Plan, Target};
-use crate::model::{Assignments, Category, Effective, Module, Origin, Variable};
+use crate::model::{Assignments, Capabilities, Category, Effective, Module, Origin, Variable};
 use crate::{Code, Diagnostic, Result};
 
 /// What to write to a workspace or a set.
@@ -28,6 +28,7 @@ pub(crate) struct Store<'a> {
     pub own: &'a [Variable],
     /// For a workspace, the winner of each key.
     pub effective: Vec<Effective<'a>>,
+    pub server: &'a Capabilities,
     pub module: Option<&'a Module>,
     pub comparison: Comparison<'a>,
 }
@@ -41,6 +42,7 @@ impl Store<'_> {
             Edit::Set(set) => self.set(set, is_verification, &mut plan)?,
             Edit::Unset(category, key) => self.unset(category, key, &mut plan)?,
         }
+        plan.refuse_shared_keys(&self.target, self.own, self.server);
         plan.checked()
     }
 
@@ -78,7 +80,13 @@ impl Store<'_> {
         let (steps, subject) = (plan.steps.len(), wanted.subject());
         let is_exposed = !wanted.sensitive && wanted.text.is_some() && self.comparison.masking.hides(&wanted);
         let hidden_by = self.priority_winner(&wanted);
-        plan.write_variable(&self.target, own, wanted, &self.comparison);
+        match self.server.spell(&wanted, self.target.syntax(self.server)) {
+            Ok(spelled) => plan.write_variable(&self.target, own, spelled, &self.comparison),
+            Err(reason) => {
+                let problem = Diagnostic::error(Code::Unsupported, format!("{subject} cannot be stored: {reason}"));
+                plan.notes.push(problem.subject(&subject).source(&self.target).help(reason.way_out()));
+            }
+        }
         if plan.steps.len() == steps {
             return;
         }

@@ -43,7 +43,17 @@ impl Store<'_> {
             let in_flux: BTreeSet<_> =
                 plan.steps.iter().flat_map(|step| &step.changes).map(|change| change.subject.clone()).collect();
             let files: Vec<_> = push.files.iter().filter(|file| file.format.category() == category).collect();
-            let values: Assignments = files.iter().flat_map(|file| file.values.clone()).collect();
+            let values: Assignments = files
+                .iter()
+                .flat_map(|file| file.stored_values())
+                .map(|(key, assignment)| (key.clone(), assignment.clone()))
+                .collect();
+            for key in files.iter().flat_map(|file| file.values.keys()).filter(|key| !values.contains_key(*key)) {
+                let subject = category.subject(key);
+                let summary =
+                    format!("{subject} is not pushed: it was pulled from somewhere else than the stored variables");
+                plan.notes.push(Diagnostic::note(Code::LeftOut, summary).subject(subject));
+            }
             let mut changed = Assignments::new();
             for (key, assignment) in &values {
                 let (steps, subject) = (plan.steps.len(), category.subject(key));
@@ -85,7 +95,7 @@ impl Store<'_> {
         let (own, subject) = (self.own(&wanted.category, &wanted.key), wanted.subject());
         let is_same = |other: &Variable| self.comparison.is_same_value(other, &wanted) == Some(true);
         if let Some(own) = own.filter(|own| is_same(own)) {
-            (wanted.text, wanted.hcl) = (own.text.clone(), own.hcl);
+            (wanted.text, wanted.hcl, wanted.syntax) = (own.text.clone(), own.hcl, own.syntax);
         } else if let Some((winner, origin)) = self.inherited(&wanted.category, &wanted.key)
             && is_same(&winner)
             && !in_flux.contains(&origin)

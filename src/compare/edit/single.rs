@@ -2,6 +2,7 @@
 
 use super::{Store, flag_is_fixed};
 use crate::compare::plan::Plan;
+use crate::model::capabilities::Syntax;
 use crate::model::{Assignment, Assignments, Category, Origin, Variable};
 use crate::text::did_you_mean;
 use crate::value::{Budget, Value};
@@ -68,6 +69,8 @@ impl Store<'_> {
             hcl: set.hcl.unwrap_or(base.hcl),
             sensitive: set.sensitive || base.sensitive,
             description: set.description.clone().unwrap_or(base.description.clone()),
+            // New text is meant as it is typed, however this server has to be given it.
+            syntax: if set.text.is_some() { Syntax::ByFlag } else { base.syntax },
             ..base.clone()
         };
         let subject = wanted.subject();
@@ -107,7 +110,7 @@ impl Store<'_> {
         }
         match own {
             Some(own) if own.hcl == wanted.hcl && self.comparison.is_same_value(own, &wanted) == Some(true) => {
-                wanted.text = own.text.clone();
+                (wanted.text, wanted.syntax) = (own.text.clone(), own.syntax);
             }
             Some(_) => {}
             None => plan.notes.extend(self.namesake(&set.key).map(|advice| {

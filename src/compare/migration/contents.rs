@@ -6,7 +6,7 @@ use super::{Draft, Inputs, Kind};
 use crate::compare::plan::Action;
 use crate::compare::{Change, ChangeKind, Target};
 use crate::format::secrets::Holder;
-use crate::model::{Category, Notification, Variable, Workspace};
+use crate::model::{Category, Notification, Unstorable, Variable, Workspace};
 use crate::text::listed;
 use crate::{Code, Diagnostic};
 
@@ -101,6 +101,7 @@ impl Inputs<'_> {
                 _ => {}
             }
         }
+        draft.plan.refuse_shared_keys(target, stored, &self.destination.organization.server);
     }
 
     fn plan_variable(
@@ -111,7 +112,18 @@ impl Inputs<'_> {
         holder: &impl Fn(&Variable) -> Holder,
         draft: &mut Draft,
     ) {
-        let (subject, mut wanted) = (wanted.subject(), wanted.clone());
+        let (subject, server) = (wanted.subject(), &self.destination.organization.server);
+        let mut wanted = match server.spell(wanted, target.syntax(server)) {
+            Ok(spelled) => spelled,
+            Err(reason) => {
+                let help = match reason {
+                    Unstorable::OuterWhitespace => reason.way_out(),
+                    Unstorable::Expression => "Pass --flatten-sets to store it in the workspaces.",
+                };
+                draft.incomplete.insert(target.clone());
+                return draft.leave_outstanding(target, format!("{subject} cannot be stored: {reason}"), help);
+            }
+        };
         match stored {
             Some(stored)
                 if stored.sensitive && (!wanted.sensitive || stored.is_expression() != wanted.is_expression()) =>

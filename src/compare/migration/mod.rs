@@ -1,6 +1,7 @@
 //! Planning a migration: the source is translated into the target's terms, then compared with it.
 
 mod contents;
+mod fit;
 mod outcome;
 mod sets;
 mod settings;

@@ -8,7 +8,7 @@ use super::{Draft, Inputs, Kind};
 use crate::compare::Target;
 use crate::compare::plan::{Action, Step};
 use crate::model::settings::Reference;
-use crate::model::{Candidate, Category, Effective, Organization, Variable, VariableSet, Workspace, resolve};
+use crate::model::{Candidate, Category, Effective, Organization, Origin, Variable, VariableSet, Workspace};
 use crate::text::{counted, listed};
 use crate::{Code, Diagnostic};
 
@@ -18,6 +18,7 @@ impl Inputs<'_> {
         let mut steps: Vec<_> = draft.plan.steps.iter().collect();
         steps.sort_by_key(|step| step.action.phase());
         steps.into_iter().for_each(|step| enact(&mut future, step));
+        future.interpret();
 
         draft.plan.notes.extend(clashes(&future.sets));
         if let Some(bystanders) = self.destination.bystanders.as_ref().filter(|_| draft.may_have_side_effects()) {
@@ -27,6 +28,9 @@ impl Inputs<'_> {
                     .into_iter()
                     .map(|finding| if self.choices.allow_side_effects { finding.into_warning() } else { finding }),
             );
+        }
+        if !self.choices.moves(Kind::Sets) {
+            future.forget_sets();
         }
         if self.choices.moves(Kind::Variables) {
             for source in self.source.workspaces.values() {
@@ -40,9 +44,8 @@ impl Inputs<'_> {
     }
 
     fn compare_values(&self, source: &Workspace, workspace: &Workspace, future: &Organization, draft: &mut Draft) {
-        let (target, counts_sets) = (Target::Workspace(workspace.name.clone()), self.choices.moves(Kind::Sets));
-        let after = resolve(workspace, if counts_sets { &future.sets } else { &[] });
-        let before = resolve(source, if counts_sets { &self.source.sets } else { &[] });
+        let target = Target::Workspace(workspace.name.clone());
+        let (before, after) = (self.source.effective(source), future.effective(workspace));
         let is_waiting = draft.prerequisites[&target].iter().any(|needed| draft.incomplete.contains(needed));
         for (expected, found) in self.comparison.paired(winners(&before), winners(&after)) {
             let Some(variable) = expected.or(found).filter(|variable| !matches!(variable.category, Category::Other(_)))
@@ -60,9 +63,11 @@ impl Inputs<'_> {
                 };
                 winner_of(&after, variable).map(holder) == expected
             };
+            let is_undecided =
+                |side| winner_of(side, variable).is_some_and(|winner| winner.origin() == Origin::Undecided);
             let is_same = |expected: &Variable, found: &Variable| match expected.text {
                 Some(_) => self.comparison.is_same_value(expected, found) == Some(true),
-                None => is_from_counterpart(),
+                None => is_from_counterpart() && !is_undecided(&before) && !is_undecided(&after),
             };
             let subject = variable.subject();
             let (summary, help) = match (expected, found) {
@@ -70,6 +75,10 @@ impl Inputs<'_> {
                 (Some(expected), Some(found)) if expected.sensitive == found.sensitive && is_same(expected, found) => {
                     continue;
                 }
+                (Some(_), Some(_)) if is_undecided(&before) || is_undecided(&after) => (
+                    format!("Cannot tell whether runs get the same {subject} as on the source: sets disagree on it"),
+                    "Keep it in one set only.",
+                ),
                 (Some(_), Some(_)) => {
                     (format!("Runs get another {subject} than on the source, from {}", origin()), "Change it there.")
                 }
@@ -94,9 +103,11 @@ impl Inputs<'_> {
             workspaces: attached.get(&set.name).map(|&names| names.clone()).unwrap_or_default(),
             ..set.clone()
         };
-        let sets: Vec<_> = future.sets.iter().map(widen).collect();
+        let mut changed = Organization { sets: future.sets.iter().map(widen).collect(), ..bystanders.clone() };
+        changed.interpret();
         let affected = bystanders.workspaces.values().filter_map(|workspace| {
-            let (before, after) = (bystanders.effective(workspace), resolve(workspace, &sets));
+            let (before, after) =
+                (bystanders.effective(workspace), changed.effective(&changed.workspaces[&workspace.name]));
             let is_same = |pair: &(Option<&Variable>, Option<&Variable>)| {
                 pair.0 == pair.1
                     || pair

@@ -5,15 +5,15 @@ use super::{Draft, Inputs};
 use crate::compare::plan::Action;
 use crate::compare::{Change, Target};
 use crate::format::secrets::Holder;
-use crate::model::VariableSet;
 use crate::model::settings::Reference;
+use crate::model::{Capabilities, VariableSet};
 use crate::text::counted;
 use crate::{Code, Diagnostic};
 
 impl Inputs<'_> {
     pub(super) fn plan_sets(&self, wanted: &Wanted, draft: &mut Draft) {
         let present = &self.destination.organization;
-        if !wanted.sets.is_empty() && !present.lists_all_sets {
+        if !wanted.sets.is_empty() && !present.server.lists_all_sets {
             let problem = Diagnostic::error(
                 Code::Unsupported,
                 "The target has no variable sets, or the token may not see them all",
@@ -25,7 +25,8 @@ impl Inputs<'_> {
         }
         let mut planned = std::collections::BTreeSet::new();
         for (source_name, set) in &wanted.sets {
-            let is_ownerless_namesake = |other: &&VariableSet| other.lacks_owner && other.name.name == set.name.name;
+            let is_ownerless_namesake =
+                |other: &&VariableSet| !present.server.project_sets && other.name.name == set.name.name;
             let existing = present
                 .sets
                 .iter()
@@ -40,14 +41,20 @@ impl Inputs<'_> {
             for workspace in wanted.workspaces.iter().filter(|workspace| set.applies_to(workspace)) {
                 draft.prerequisites.entry(Target::Workspace(workspace.name.clone())).or_default().push(target.clone());
             }
-            plan_set(&target, set, existing, draft);
+            plan_set(&target, set, existing, &present.server, draft);
             let stored = existing.map_or(&[][..], |existing| &existing.variables);
             self.plan_variables(&target, &set.variables, stored, |_| Holder::set(source_name), draft);
         }
     }
 }
 
-fn plan_set(target: &Target, wanted: &VariableSet, existing: Option<&VariableSet>, draft: &mut Draft) {
+fn plan_set(
+    target: &Target,
+    wanted: &VariableSet,
+    existing: Option<&VariableSet>,
+    server: &Capabilities,
+    draft: &mut Draft,
+) {
     let nothing = VariableSet::default();
     let present = existing.unwrap_or(&nothing);
     let VariableSet { name, description, global, .. } = wanted.clone();
@@ -55,7 +62,7 @@ fn plan_set(target: &Target, wanted: &VariableSet, existing: Option<&VariableSet
         name,
         description,
         global,
-        priority: wanted.priority && !present.lacks_priority,
+        priority: wanted.priority && server.priority_sets,
         ..VariableSet::default()
     };
     if attributes.priority != wanted.priority {

@@ -9,7 +9,7 @@ use super::{Draft, Inputs, Kind};
 use crate::compare::plan::Action;
 use crate::compare::{Change, Target};
 use crate::model::settings::{Reference, SETTINGS, Setting, Settings, Stage};
-use crate::model::{Configuration, Workspace};
+use crate::model::{Capabilities, Configuration, Workspace};
 use crate::text::listed;
 use crate::{Code, Diagnostic};
 
@@ -50,7 +50,7 @@ impl Inputs<'_> {
         draft: &mut Draft,
     ) {
         let present = existing.map(|existing| &existing.settings);
-        let stage = |stage| to_write(&wanted.settings, present, stage);
+        let stage = |stage| to_write(&wanted.settings, present, stage, &self.destination.organization.server);
         let changes = |settings: &Settings| -> Vec<Change> {
             let before = |setting: &Setting| {
                 present.map_or(setting.default.clone(), |present| present.get(setting.name).clone())
@@ -62,7 +62,7 @@ impl Inputs<'_> {
         };
         let only = |settings| Configuration { settings, ..Configuration::default() };
 
-        let (tags, tag_changes) = self.missing_tags(target, wanted, existing, draft);
+        let (tags, tag_changes) = self.missing_tags(wanted, existing);
         let project =
             wanted.project.clone().filter(|project| existing.is_none_or(|existing| !existing.is_in_project(project)));
         let moved = Change::between(
@@ -152,16 +152,12 @@ impl Inputs<'_> {
             draft.plan.add(target, "change auto-destroy", action(only(destroy)), changes);
         }
         self.mention_inheritance(target, wanted, existing, draft);
-        present.into_iter().for_each(|present| self.mention_gaps(target, &wanted.settings, present, draft));
+        if let Some(present) = present {
+            self.mention_other_defaults(target, &wanted.settings, present, draft);
+        }
     }
 
-    fn missing_tags(
-        &self,
-        target: &Target,
-        wanted: &Workspace,
-        existing: Option<&Workspace>,
-        draft: &mut Draft,
-    ) -> (Configuration, Vec<Change>) {
+    fn missing_tags(&self, wanted: &Workspace, existing: Option<&Workspace>) -> (Configuration, Vec<Change>) {
         let mut missing = Configuration::default();
         if !self.choices.moves(Kind::Tags) {
             return (missing, Vec::new());
@@ -174,13 +170,6 @@ impl Inputs<'_> {
             .into_iter()
             .filter(|(key, value)| present.tag_bindings.get(key) != Some(value))
             .collect();
-        if present.lacks_tag_bindings && !std::mem::take(&mut missing.tag_bindings).is_empty() {
-            draft.leave_outstanding(
-                target,
-                "The target has no key-value tags".into(),
-                "Pass --skip tags to go without.",
-            );
-        }
         let replaced: BTreeMap<_, _> =
             present.tag_bindings.into_iter().filter(|(key, _)| missing.tag_bindings.contains_key(key)).collect();
         let changes = [
@@ -270,21 +259,10 @@ impl Inputs<'_> {
         idle.is_some()
     }
 
-    fn mention_gaps(&self, target: &Target, wanted: &Settings, present: &Settings, draft: &mut Draft) {
+    fn mention_other_defaults(&self, target: &Target, wanted: &Settings, present: &Settings, draft: &mut Draft) {
         for (setting, value) in wanted.iter() {
-            let is_moved = setting.stage == Stage::Always && !is_inheritance_flag(setting)
-                || setting.stage == Stage::AutoDestroy && self.choices.auto_destroy;
-            if is_moved && !present.reports(setting.name) && *value != setting.default && !wanted.inherits(setting) {
-                draft.leave_outstanding(
-                    target,
-                    format!("The target has no setting {}", setting.name),
-                    "Change it on the source, or pass --skip settings.",
-                );
-            } else if is_moved
-                && wanted.inherits(setting)
-                && present.inherits(setting)
-                && value != present.get(setting.name)
-            {
+            let is_moved = setting.stage == Stage::Always || self.choices.auto_destroy;
+            if is_moved && wanted.inherits(setting) && present.inherits(setting) && value != present.get(setting.name) {
                 draft.stays_behind(
                     target,
                     format!(
@@ -298,13 +276,9 @@ impl Inputs<'_> {
     }
 }
 
-fn is_inheritance_flag(setting: &Setting) -> bool {
-    SETTINGS.iter().any(|other| other.inherited_when.is_some_and(|(flag, _)| flag == setting.name))
-}
-
 /// The settings of one stage that have to be sent. `present` is `None` for a new workspace.
-fn to_write(wanted: &Settings, present: Option<&Settings>, stage: Stage) -> Settings {
-    let supports = |name: &str| present.is_none_or(|present| present.reports(name) || stage == Stage::Vcs);
+fn to_write(wanted: &Settings, present: Option<&Settings>, stage: Stage, server: &Capabilities) -> Settings {
+    let supports = |name: &str| server.has_setting(name);
     // An inherited value is not sent, or it would be pinned: unless the target knows no inheritance.
     let is_sendable = |(setting, _): &(&'static Setting, &Json)| {
         setting.stage == stage
@@ -318,7 +292,7 @@ fn to_write(wanted: &Settings, present: Option<&Settings>, stage: Stage) -> Sett
     };
     let candidates: Vec<_> = wanted.iter().filter(is_sendable).collect();
     let is_bound =
-        |setting: &Setting| stage == Stage::Vcs || setting.inherited_when.is_some() || is_inheritance_flag(setting);
+        |setting: &Setting| stage == Stage::Vcs || setting.inherited_when.is_some() || setting.is_inheritance_flag();
     // The parts of a repository, and a flag and the value that it governs, only make sense together.
     let sends_bound = candidates.iter().any(|(setting, value)| is_bound(setting) && differs(setting, value));
     let mut settings: Settings = candidates

@@ -6,6 +6,7 @@ use super::{Draft, Inputs, Kind};
 use crate::compare::Target;
 use crate::format::map::NameMap;
 use crate::format::secrets::Holder;
+use crate::model::capabilities::Syntax;
 use crate::model::settings::{Reference, SETTINGS, Settings, Stage};
 use crate::model::{Candidate, SetName, Variable, VariableSet, Workspace};
 use crate::text::listed;
@@ -74,11 +75,11 @@ impl Inputs<'_> {
             }
             found
         };
-        Workspace {
+        let mut wanted = Workspace {
             triggers: neighbours(&source.triggers, Kind::Triggers, "The run trigger from"),
             consumers: neighbours(&source.consumers, Kind::Consumers, "The state consumer"),
             project: source.project.as_deref().and_then(|project| self.project(project)),
-            settings: self.settings(&source.settings, self.destination.organization.workspaces.get(&name), unmatched),
+            settings: self.settings(&source.settings, unmatched),
             variables: self
                 .stored_variables(source)
                 .iter()
@@ -87,7 +88,9 @@ impl Inputs<'_> {
             access,
             name,
             ..source.clone()
-        }
+        };
+        self.fit_workspace(&mut wanted, draft);
+        wanted
     }
 
     /// The variables that the counterpart is to store itself, each with where the source has it.
@@ -126,7 +129,13 @@ impl Inputs<'_> {
             (text, _) => text.clone(),
         };
         // Once its text is known, the version that stood in for it says nothing more.
-        Variable { version: variable.version.clone().filter(|_| text.is_none()), text, ..variable.clone() }
+        let mut supplied =
+            Variable { version: variable.version.clone().filter(|_| text.is_none()), text, ..variable.clone() };
+        // What a person supplies is the value itself, not the source server's spelling of it.
+        if variable.text.is_none() && variable.syntax == Syntax::Pasted {
+            supplied.syntax = Syntax::ByFlag;
+        }
+        supplied
     }
 
     /// The target's kind and name for something. `None` if the map drops it or nothing matches.
@@ -144,13 +153,21 @@ impl Inputs<'_> {
         found
     }
 
-    fn settings(&self, source: &Settings, existing: Option<&Workspace>, unmatched: &mut Unmatched) -> Settings {
+    fn settings(&self, source: &Settings, unmatched: &mut Unmatched) -> Settings {
+        let server = &self.destination.organization.server;
         let mut settings = Settings::default();
         let mut drops_repository = false;
         for (setting, value) in source.iter().filter(|(setting, _)| {
             self.choices.moves(if setting.stage == Stage::Vcs { Kind::Vcs } else { Kind::Settings })
         }) {
-            let Some((kind, name)) = setting.refers_to.zip(value.as_str()) else {
+            if let ("terraform-version", Some(version)) = (setting.name, value.as_str()) {
+                settings.set(setting, self.map.terraform_version(version).into());
+                continue;
+            }
+            let Some((kind, name)) = setting.refers_to.zip(value.as_str()).filter(|_| {
+                server.has_setting(setting.name)
+                    || setting.stage == Stage::Vcs && server.has_setting("vcs-repo.identifier")
+            }) else {
                 // The other kind of VCS connection may have taken this place already.
                 if !settings.reports(setting.name) {
                     settings.set(setting, value.clone());
@@ -158,8 +175,7 @@ impl Inputs<'_> {
                 continue;
             };
             // An inherited pool is the target organization's own affair, if it knows inheritance.
-            let may_inherit = existing
-                .is_none_or(|existing| setting.inherited_when.is_some_and(|(flag, _)| existing.settings.reports(flag)));
+            let may_inherit = setting.inherited_when.is_some_and(|(flag, _)| server.has_setting(flag));
             let counterpart =
                 if source.inherits(setting) && may_inherit { None } else { self.counterpart(kind, name, unmatched) };
             drops_repository |= counterpart.is_none() && setting.stage == Stage::Vcs;

@@ -24,7 +24,7 @@ use crate::format::secrets::Secrets;
 use crate::limits::FILE_BYTES;
 use crate::local::{exposure, files};
 use crate::model::{Address, Location, Masking, Organization};
-use crate::server::Client;
+use crate::server::{Client, CrossCheck};
 use crate::value::{Budget, Value};
 use crate::{Code, Diagnostic, Result};
 
@@ -87,7 +87,7 @@ impl Session {
         }
         let client = self.client(&target.host).await?;
 
-        let mut source = self.survey_parts(&survey, &[], choices.moves(Kind::Sets)).await?;
+        let mut source = self.survey_parts(&survey, &[], choices.moves(Kind::Sets), CrossCheck::Every).await?;
         source.require_complete()?;
         // Aimed at the pattern that it was taken with, a snapshot keeps its names.
         let of_snapshot = if source.selection.name == target.name { &target.name } else { "*" };
@@ -104,9 +104,11 @@ impl Session {
             source.require_all_sets()?;
         }
 
-        let job =
+        let mut job =
             Job { source, source_gaps, pairs, target, client, mover, map, secrets, choices, masking: self.masking()? };
         let mut reading = job.read().await?;
+        let Organization { host, name, server, .. } = &reading.destination.organization;
+        job.source.interpret_as_on(host, name, server);
         let draft = job.checked_draft(&mut reading).await?;
         Ok(PreparedMigration { job, reading, draft })
     }
@@ -203,6 +205,10 @@ impl Job {
                 summary,
                 &format!("Pass --skip {word} to go without."),
             );
+        }
+        if self.mover.is_some() && self.choices.moves(Kind::Access) && !self.source.server.team_access {
+            let summary = "Team access stays behind: the source's API does not show it";
+            seed.plan.notes.push(Diagnostic::note(Code::NotMigrated, summary));
         }
         if is_verification {
             seed.plan.steps.retain(|step| step.action.phase() != Phase::FreezeSource);

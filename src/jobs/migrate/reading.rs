@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 use crate::compare::migration::{Choices, Destination, Kind};
 use crate::format::VariableFile;
 use crate::format::secrets::{Holder, Secrets};
-use crate::jobs::scan::Scanned;
+
 use crate::local::files;
 use crate::model::settings::Reference;
 use crate::model::{Names, Organization, Part, Selection, SetName, Workspace};
-use crate::server::{Absent, Client};
+use crate::server::{Absent, Client, Scan, Scanned};
 use crate::{Code, Diagnostic, Error, Result};
 
 /// The parts that are read one workspace at a time, with the flag's word for each.
@@ -53,11 +53,13 @@ impl Client {
         is_wanted: impl Fn(&str, Part, Kind) -> bool,
         names: &mut Names,
     ) -> Result<Gaps> {
-        let is_wanted = &is_wanted;
+        let (is_wanted, server) = (&is_wanted, &organization.server);
         let reads = organization.workspaces.values_mut().map(|workspace| async move {
             let mut gaps = Gaps::new();
             for (part, kind, _) in PARTS {
-                if is_wanted(&workspace.name, part, kind) && self.read_part(workspace, part).await.optional()?.is_none()
+                if server.has_part(part)
+                    && is_wanted(&workspace.name, part, kind)
+                    && self.read_part(workspace, part).await.optional()?.is_none()
                 {
                     gaps.push((workspace.name.clone(), part));
                 }
@@ -72,10 +74,24 @@ impl Client {
         Ok(gaps)
     }
 
-    /// Adds to a scan what a migration needs besides. Every workspace is checked for hidden sets.
+    /// Adds to a scan what a migration needs besides.
     pub(super) async fn complete_source(&self, source: &mut Organization, choices: &Choices) -> Result<Gaps> {
-        self.look_for_hidden_sets(source, source.workspaces.keys().cloned().collect()).await?;
+        if !choices.moves(Kind::State) {
+            self.look_for_state(source).await?;
+        }
         self.read_parts(source, |_, _, kind| choices.moves(kind), &mut Default::default()).await
+    }
+
+    /// Asks for each workspace's state, on a server whose workspaces do not say whether they have any.
+    async fn look_for_state(&self, organization: &mut Organization) -> Result<()> {
+        if organization.server.reports_state {
+            return Ok(());
+        }
+        let lookups = organization.workspaces.values_mut().map(|workspace| async {
+            workspace.claims_state = self.current_state(&workspace.id).await?.is_some();
+            Ok(())
+        });
+        Error::collect(self.observer().track("Looking for state", lookups).await).map(drop)
     }
 
     /// `is_restore` is whether the source is a snapshot of this very organization.
@@ -96,15 +112,12 @@ impl Client {
         let is_counterpart =
             |workspace: &Workspace| sources.contains_key(&*workspace.name) || restored.contains_key(&*workspace.id);
         let projects = async { self.auto_destroying_projects(name).await.optional() };
-        let (Scanned { mut organization, mut names }, auto_destroying_projects) = tokio::try_join!(
-            self.scan_where(name, Selection::named("*"), None, [Part::Sets].into(), is_counterpart),
-            projects
-        )?;
+        let scan = Scan { wanted: &is_counterpart, ..Scan::of(Selection::named("*"), [Part::Sets].into()) };
+        let (Scanned { mut organization, mut names, has_every_winner }, auto_destroying_projects) =
+            tokio::try_join!(self.read_workspaces(name, scan), projects)?;
         organization.require_complete()?;
-        if organization.lists_all_sets {
-            let sample = organization.workspaces.keys().take(1).cloned().collect();
-            self.look_for_hidden_sets(&mut organization, sample).await?;
-        }
+        organization.server.lists_all_sets &= has_every_winner;
+        self.look_for_state(&mut organization).await?;
 
         refuse_mistaken_identities(&organization, &names, &sources, &restored)?;
 
@@ -152,14 +165,9 @@ impl Client {
     pub(super) async fn read_bystanders(&self, destination: &Destination) -> Result<Organization> {
         let migrated: BTreeSet<_> =
             destination.organization.workspaces.values().map(|workspace| &workspace.id).collect();
-        let scanned = self.scan_where(
-            &destination.organization.name,
-            Selection::named("*"),
-            None,
-            [Part::Sets].into(),
-            |workspace| !migrated.contains(&workspace.id),
-        );
-        Ok(scanned.await?.organization)
+        let is_bystander = |workspace: &Workspace| !migrated.contains(&workspace.id);
+        let scan = Scan { wanted: &is_bystander, ..Scan::of(Selection::named("*"), [Part::Sets].into()) };
+        Ok(self.read_workspaces(&destination.organization.name, scan).await?.organization)
     }
 }
 

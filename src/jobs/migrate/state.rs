@@ -10,7 +10,7 @@ use crate::compare::migration::{Choices, Draft, Kind};
 use crate::compare::plan::Action;
 use crate::jobs::stop::Stop;
 use crate::model::Workspace;
-use crate::server::{Client, StateIdentity, StateVersion};
+use crate::server::{Absent, Client, StateIdentity, StateVersion};
 use crate::{Code, Diagnostic, Error, Result};
 
 /// By this reason, a later run knows a lock that an earlier one was killed holding.
@@ -100,7 +100,11 @@ impl StateMover {
             Some(existing) => current(&self.target, existing).await?,
             None => None,
         };
-        if let Some(ours) = &ours {
+        if self.history > 0 {
+            self.older_versions(&source.name, &source.id, &theirs).await?;
+        }
+        // A version that an earlier run made, and did not get to fill, has nothing to compare.
+        if let Some(ours) = ours.as_ref().filter(|ours| !ours.awaits_upload() || ours.serial > theirs.serial) {
             let (theirs, ours) = (self.identity(true, &theirs).await?, self.identity(false, ours).await?);
             let objection = match () {
                 () if ours == theirs => return Ok(None),
@@ -129,6 +133,17 @@ impl StateMover {
             theirs.serial,
             Action::CopyState { source_id, source_name, over, is_locked: existing.is_some_and(is_ours) },
         )))
+    }
+
+    /// The wanted part of the history, oldest first.
+    async fn older_versions(&self, name: &str, id: &str, newest: &StateVersion) -> Result<Vec<StateVersion>> {
+        let mut older = self.source.state_history(&self.organization, name, id).await.optional()?.ok_or_else(|| {
+            Diagnostic::error(Code::Unreadable, format!("The state history of {name} cannot be read on the source"))
+                .detail("Either the server keeps none, or the token may not see it.")
+                .help("Leave out --state-history.")
+        })?;
+        older.retain(|version| version.serial < newest.serial);
+        Ok(older.split_off(older.len().saturating_sub(self.history)))
     }
 
     async fn identity(&self, of_source: bool, version: &StateVersion) -> Result<StateIdentity> {
@@ -178,11 +193,14 @@ impl StateMover {
             .ok_or_else(|| conflict("The source's state is gone", "Run the command again."))?;
         if self.history > 0 {
             let lineage = self.identity(true, &newest).await?.lineage;
-            let mut older = self.source.state_history(&self.organization, transfer.source_name).await?;
-            older.retain(|version| version.serial < newest.serial);
-            let wanted = &older[older.len().saturating_sub(self.history)..];
+            let is_missing = |version: &&StateVersion| match &present {
+                Some(present) => {
+                    version.serial > present.serial || version.serial == present.serial && present.awaits_upload()
+                }
+                None => true,
+            };
             for version in
-                wanted.iter().filter(|version| present.as_ref().is_none_or(|present| version.serial > present.serial))
+                self.older_versions(transfer.source_name, transfer.source_id, &newest).await?.iter().filter(is_missing)
             {
                 stop.check()?;
                 self.carry(version, transfer.target_id, Some(&lineage)).await?;

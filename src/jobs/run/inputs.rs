@@ -9,7 +9,7 @@ use crate::compare::check::against_module;
 use crate::format::VariableFile;
 use crate::jobs::Session;
 use crate::local::Environment;
-use crate::model::{Assignment, Assignments, Category, Fetched, Module, Origin, terraform_values};
+use crate::model::{Assignment, Assignments, Category, Fetched, Inputs, Module, Origin};
 use crate::{Code, Diagnostic, Error, Result, Value};
 
 impl Session {
@@ -24,18 +24,15 @@ impl Session {
         ask: Ask<'_>,
     ) -> Result<BTreeMap<String, Value>> {
         let (module, masking) = (self.child_module(run)?, self.masking()?);
-        let (mut ours, mut problems) = terraform_values(&fetched.effective(), module, &masking);
-        let is_declared = |key: &str| module.is_none_or(|module| module.declarations.contains_key(key));
-        ours.retain(|key, _| is_declared(key));
+        let mut inputs = fetched.inputs(module, &masking);
+        inputs.retain(|key| module.is_none_or(|module| module.declarations.contains_key(key)));
+        let Inputs { values: mut ours, mut invalid, mut remarks } = inputs;
 
-        let (theirs, invalid) = self.users_own(run, module, child_environment);
-        let concerns = |problem: &Diagnostic, key: &str| problem.subject == Some(Category::Terraform.subject(key));
-        problems.retain(|problem| !theirs.keys().any(|key| concerns(problem, key)));
-        problems.retain(|problem| {
-            problem.subject.as_deref().and_then(|subject| subject.strip_prefix("var.")).is_none_or(is_declared)
-        });
-        problems.extend(invalid);
-        let mut notes = Vec::new();
+        let (theirs, unreadable) = self.users_own(run, module, child_environment);
+        invalid.retain(|key, _| !theirs.contains_key(key));
+        remarks.retain(|key, _| !theirs.contains_key(key));
+        let problems: Vec<_> = invalid.into_values().chain(unreadable).collect();
+        let mut notes: Vec<_> = remarks.into_values().map(Diagnostic::into_warning).collect();
         for key in theirs.keys() {
             if let Some(Assignment { origin: origin @ Origin::Set { priority: true, .. }, via_env: false, .. }) =
                 ours.remove(key)

@@ -156,7 +156,7 @@ impl Session {
                     return Err(problem.help("Leave out -w, or point the backend at the same workspace.").into());
                 }
                 self.observer().report([problem.into_warning()]);
-                state_holder = self.client(&location.host).await?.fetch_workspace(location, self.sets).await?;
+                state_holder = self.client(&location.host).await?.read_workspace(&location, self.sets).await?;
             }
         }
         let is_local_mode = state_holder.workspace.runs_locally();

@@ -103,7 +103,7 @@ impl Session {
             return Fate::Unknown;
         }
         let seen = rivals.and_then(|rivals| {
-            rivals.candidates().find(|candidate| if sees_sets { holder.has_all_vars } else { candidate.is_own() })
+            rivals.candidates().find(|candidate| if sees_sets { holder.server.all_vars } else { candidate.is_own() })
         });
         match seen.map(|candidate| candidate.variable.sensitive) {
             Some(true) => Fate::Unknown,
