@@ -26,6 +26,10 @@ jobs:
         with:
           micromamba-binary-path: /usr/local/bin/micromamba
           init-shell: none
+      - uses: actions/setup-go@v6
+        with:
+          go-version: "1.26"
+          cache: false
       - run: git config --global --add safe.directory '*' && rustup component add clippy rustfmt
       - run: .ci/run
 

@@ -20,9 +20,14 @@ mod machine;
 mod migrate;
 mod migrate_recovery;
 mod network;
+#[cfg(unix)]
+mod otf;
+mod other_clients;
 mod paging;
 mod pull;
 mod push;
+#[cfg(unix)]
+mod real_otf;
 #[cfg(unix)]
 mod real_terraform;
 mod reports;
