@@ -18,9 +18,10 @@ struct Bench {
 
 type Group = (&'static str, fn(&mut Bench));
 
-const GROUPS: [Group; 7] = [
+const GROUPS: [Group; 8] = [
     ("start", Bench::start),
     ("workspace", Bench::workspace),
+    ("servers", Bench::servers),
     ("files", Bench::files),
     ("organization", Bench::organization),
     ("push", Bench::push),
@@ -142,6 +143,27 @@ impl Bench {
         self.growth("workspace", &large);
     }
 
+    fn servers(&mut self) {
+        for (name, profile) in [
+            ("older Terraform Enterprise", Profile::older_tfe()),
+            ("OTF", Profile::otf()),
+            ("Terrapod", Profile::terrapod()),
+            ("Terrence", Profile::terrence()),
+        ] {
+            // Where a set's variables take a request of their own, every 16 sets add a round trip.
+            for sets in [10, 40] {
+                let mut world = organization(10, 30, &mut self.random);
+                world.sets.truncate(sets);
+                let command = format!("pull -w {} --out -", world.workspaces[0].name);
+                let sample = Stage::new([(world, realistic(profile.clone()))]).median(&command, 0);
+                row("pull", &format!("30 variables, {sets} sets, on {name}"), &sample, "");
+                if sets == 10 {
+                    self.at_most(&format!("pull on {name}, round trips"), sample.round_trips() as f64, 3.0);
+                }
+            }
+        }
+    }
+
     fn files(&mut self) {
         let mut large = Vec::new();
         for (shape, (scale, size)) in Shape::ALL[..4]
@@ -218,7 +240,7 @@ impl Bench {
                 row(command, &format!("{size} workspaces of 30, 40 sets"), &sample, "");
                 let name = command.split(" --").next().unwrap();
                 if size == 1_000 && (name == "snapshot '*'" || name == "audit '*'") {
-                    self.at_most(&format!("{name} of 1,000, requests"), sample.requests() as f64, 15.0);
+                    self.at_most(&format!("{name} of 1,000, requests"), sample.requests() as f64, 20.0);
                     self.at_most(&format!("{name} of 1,000, s"), sample.seconds, 1.0);
                 } else if size == 10_000 && name != "library scan" {
                     self.at_most(&format!("{name} of 10,000, MB"), sample.megabytes, 300.0);

@@ -221,7 +221,10 @@ impl Client {
     async fn complete_workspaces(&self, organization: &mut Organization, rows: Vec<WorkspaceRow>) -> Result<()> {
         let identities: Vec<_> =
             rows.iter().map(|row| (row.workspace.name.clone(), row.workspace.id.clone())).collect();
-        let completions: Vec<_> = rows.into_iter().map(|row| self.complete_workspace(row, organization)).collect();
+        // Boxed, so that a workspace which is waiting for its turn takes no more memory than its row.
+        let listed = &*organization;
+        let complete = |row| async move { Box::pin(self.complete_workspace(row, listed)).await };
+        let completions: Vec<_> = rows.into_iter().map(complete).collect();
         let outcomes = self.observer().track("Reading workspaces", completions).await;
         for ((name, id), outcome) in identities.into_iter().zip(outcomes) {
             match outcome {
