@@ -73,6 +73,11 @@ impl Diagnostic {
         Self { snippet: Some(snippet), ..self }
     }
 
+    pub(crate) fn undeclared(subject: String) -> Self {
+        Self::warning(Code::Undeclared, format!("{subject} has a value, but the module does not declare it"))
+            .subject(subject)
+    }
+
     pub(crate) fn invalid_expression(subject: String) -> Self {
         Self::error(Code::InvalidExpression, format!("Invalid expression for {subject}")).subject(subject)
     }

@@ -58,5 +58,6 @@ pub mod job {
     pub use crate::jobs::pull::{Pull, Pulled};
     pub use crate::jobs::run::{Launch, Run};
     pub use crate::jobs::survey::{Survey, SurveySource};
+    pub use crate::local::ValuesFile;
     pub use crate::model::{Part, SetName};
 }

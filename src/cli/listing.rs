@@ -2,13 +2,13 @@
 
 use serde::Serialize;
 
-use crate::Result;
-use crate::Session;
 use crate::model::capabilities::FileRank;
 use crate::model::{
-    Assignment, Candidate, Category, Effective, Inputs, KeyFilter, Masking, Sources, Variable, glob_matches,
+    Assignment, Candidate, Category, Effective, Fetched, Inputs, KeyFilter, Masking, Module, Sources, Variable,
+    glob_matches,
 };
 use crate::value::{Budget, Value};
+use crate::{Diagnostic, Result, Session};
 
 #[derive(Serialize)]
 pub(super) struct Row {
@@ -82,37 +82,49 @@ impl Entry {
     }
 }
 
+/// Which rows to show.
+pub(super) struct Wanted<'a> {
+    pub keys: KeyFilter,
+    /// A glob that the shown value must match.
+    pub value: Option<&'a str>,
+}
+
 impl Session {
-    /// `value` is a glob that the shown value must match.
-    pub(super) fn rows(
+    /// The rows of a workspace whose module this directory holds, if it holds any.
+    pub(super) fn rows_of_one(&self, fetched: &Fetched, wanted: &Wanted) -> Result<Vec<Row>> {
+        let (effective, module) = (fetched.effective(), self.module()?);
+        let given = |name: &str| self.environment.get(name).map(str::to_owned);
+        let mut inputs =
+            fetched.inputs_where(module, &self.masking()?, &given, |key| is_contested(key, &effective, module));
+        self.observer().report(inputs.gaps.drain(..).map(Diagnostic::into_warning));
+        self.rows(&fetched.workspace.name, &effective, inputs, wanted)
+    }
+
+    /// The rows of one of many workspaces, whose stored arguments may name another module's files.
+    pub(super) fn rows_of_many(
         &self,
         workspace: &str,
         effective: &[Effective],
         files: FileRank,
-        filter: &KeyFilter,
-        value: Option<&str>,
+        wanted: &Wanted,
     ) -> Result<Vec<Row>> {
-        let (masking, mut budget) = (self.masking()?, Budget::default());
-        let wanted = effective.iter().filter(|rivals| filter.admits(&rivals.winner.variable.key));
-        let mut rows: Vec<_> = wanted.map(|rivals| row(workspace, rivals, &masking, &mut budget)).collect();
+        let module = self.module()?;
+        let mut contested = effective.to_vec();
+        contested.retain(|rivals| is_contested(&rivals.winner.variable.key, effective, module));
+        self.rows(workspace, effective, Sources::stored(&contested, files, module).resolve(&self.masking()?), wanted)
+    }
 
-        let mut inputs = Inputs::default();
-        if let Some(module) = self.module()? {
-            // Evaluating every value a second time would double the work for a large workspace.
-            let mut contested = effective.to_vec();
-            contested.retain(|rivals| {
-                let key = &rivals.winner.variable.key;
-                key.starts_with("TF_VAR_")
-                    || module.auto_values.contains_key(key)
-                    || Effective::find(effective, &Category::Env, &format!("TF_VAR_{key}")).is_some()
-            });
-            inputs = Sources { effective: &contested, files, module: Some(module) }.resolve(&masking);
-        }
+    fn rows(&self, workspace: &str, effective: &[Effective], inputs: Inputs, wanted: &Wanted) -> Result<Vec<Row>> {
+        let (masking, mut budget) = (self.masking()?, Budget::default());
+        let Wanted { keys: filter, value } = wanted;
+        let admitted = effective.iter().filter(|rivals| filter.admits(&rivals.winner.variable.key));
+        let mut rows: Vec<_> = admitted.map(|rivals| row(workspace, rivals, &masking, &mut budget)).collect();
         for (key, assignment) in inputs.values {
-            if !filter.admits(&key) || assignment.origin.is_stored() && !assignment.via_env {
+            let rivals = Effective::find(effective, &Category::Terraform, &key);
+            let is_as_stored = rivals.is_some_and(|rivals| rivals.winner.origin() == assignment.origin);
+            if !filter.admits(&key) || is_as_stored && !assignment.via_env {
                 continue;
             }
-            let rivals = Effective::find(effective, &Category::Terraform, &key);
             let is_secret = assignment.is_masked(&Category::Terraform, &key, &masking)
                 || rivals.is_some_and(|rivals| holds_secret(rivals, &masking));
             let hides = rivals
@@ -129,10 +141,25 @@ impl Session {
                 key,
             });
         }
+        for row in rows.iter_mut().filter(|row| row.category == Category::Terraform) {
+            let Some(filed) = self.module()?.and_then(|module| module.auto_values.get(&row.key)) else { continue };
+            if filed.origin.to_string() != row.winner.origin {
+                let is_secret = !matches!(row.winner.shown, Shown::Known { .. });
+                row.hides.push(Entry::of_assignment(&row.key, Assignment { is_secret, ..filed.clone() }, &masking));
+            }
+        }
         rows.retain(|row| value.is_none_or(|glob| row.winner.matches(glob)));
         rows.sort_by(|a, b| (&a.category, &a.key).cmp(&(&b.category, &b.key)));
         Ok(rows)
     }
+}
+
+/// Whether more than the stored variables may decide the key. Evaluating the others again would double the work.
+fn is_contested(key: &str, effective: &[Effective], module: Option<&Module>) -> bool {
+    let Some(module) = module else { return false };
+    key.starts_with("TF_VAR_")
+        || module.auto_values.contains_key(key)
+        || Effective::find(effective, &Category::Env, &format!("TF_VAR_{key}")).is_some()
 }
 
 /// If one candidate is secret, its rivals are probably other versions of that secret.

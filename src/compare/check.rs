@@ -36,9 +36,7 @@ pub(crate) fn against_module(
     // A slip leaves the intended variable without a value, so only those are candidates.
     let may_suggest = spare.len() * unset.len() <= 100_000;
     findings.extend(spare.into_iter().map(|key| {
-        let subject = Category::Terraform.subject(key);
-        Diagnostic::warning(Code::Undeclared, format!("{subject} has a value, but the module does not declare it"))
-            .subject(subject)
+        Diagnostic::undeclared(Category::Terraform.subject(key))
             .source(&values[key].origin)
             .help_if(may_suggest.then(|| did_you_mean(key, unset.iter().copied())).flatten())
     }));
@@ -84,7 +82,12 @@ fn declared(
                 .help(format!("Put it in quotes{}.", digits.map_or(String::new(), |digits| format!(": \"{digits}\"")))),
         );
     }
-    if !assignment.value.is_known() && declaration.default.is_some() && !module.auto_values.contains_key(key) {
+    if let Some(advice) = declaration.deprecated.as_ref().filter(|_| !assignment.value.is_null()) {
+        let warning = Diagnostic::warning(Code::Deprecated, format!("{subject} has a value, but is deprecated"));
+        findings.push(warning.subject(&subject).detail(advice));
+    }
+    let is_withheld = !assignment.value.is_known() && assignment.origin != Origin::Run;
+    if is_withheld && declaration.default.is_some() && !module.auto_values.contains_key(key) {
         let warning = Diagnostic::warning(
             Code::SecretDefault,
             format!("Locally, the default of {subject} can silently stand in for the secret"),

@@ -238,6 +238,19 @@ impl<'a> Item<'a> {
         outcome.map_err(|fault| self.locate(fault))
     }
 
+    /// An attribute's expression in HCL. In a JSON configuration, a string is a template.
+    pub fn expression(&self) -> String {
+        let template = match self.syntax {
+            Syntax::Json if let Ok(Value::String(template)) = self.value() => template,
+            _ => return self.content.to_owned(),
+        };
+        let alone = template.strip_prefix("${").and_then(|rest| rest.strip_suffix('}'));
+        match alone.filter(|inner| Scanner::new(inner).all(|token| token.is_ok())) {
+            Some(inner) => format!("({inner})"),
+            None => format!("chomp(<<END_OF_TEMPLATE\n{template}\nEND_OF_TEMPLATE\n)"),
+        }
+    }
+
     /// What is between the braces.
     pub fn body(&self) -> Body<'a> {
         let inside = self.content.strip_prefix('{').and_then(|rest| rest.strip_suffix('}'));

@@ -6,30 +6,43 @@ use dotenv::{EnvLoader, EnvSequence};
 
 use super::Format;
 use crate::model::env_policy::is_portable_name;
-use crate::text::is_unprintable;
+
 use crate::value::Fault;
 
-/// The line that sets `key`, or `None` if the format cannot hold `value` safely.
-pub(crate) fn assignment(format: Format, key: &str, value: &str) -> Option<String> {
+/// The statement that sets `key`, or else why the format cannot hold `value`.
+pub(crate) fn assignment(format: Format, key: &str, value: &str) -> Result<String, &'static str> {
+    const HOLDS_NUL: &str = "No env variable can hold a NUL character.";
     if value.contains('\0') {
-        return None;
+        return Err(HOLDS_NUL);
     }
-    if format == Format::Shell {
-        // A carriage return is closed off in quotes, so that it cannot be taken for part of a line ending.
-        let pieces: Option<Vec<_>> = value.split('\r').map(|piece| shlex::try_quote(piece).ok()).collect();
-        return Some(format!("export {key}={}", pieces?.join("'\r'")));
+    if format != Format::Shell {
+        return Ok(format!("{key}={}", dotenv_word(value)?));
     }
-    // People source dotenv files, so whatever is written must be inert in a shell too.
-    let is_bare = value.chars().all(|c| c.is_ascii_alphanumeric() || "_-./:@+,=".contains(c));
-    let fits_single_quotes = !value.contains(['\'', '\\', '\r']);
+    // A carriage return is closed off in quotes, so that it cannot be taken for part of a line ending.
+    let pieces: Result<Vec<_>, _> = value.split('\r').map(shlex::try_quote).collect();
+    Ok(format!("export {key}={}", pieces.map_err(|_| HOLDS_NUL)?.join("'\r'")))
+}
+
+/// People source dotenv files too, so the word must mean the same to a shell as to python-dotenv.
+fn dotenv_word(value: &str) -> Result<String, &'static str> {
+    // zsh expands =name at the start of a value and after a colon.
+    let is_bare = value.chars().all(|c| c.is_ascii_alphanumeric() || "_-./:@+,=".contains(c))
+        && !value.starts_with('=')
+        && !value.contains(":=");
     if is_bare {
-        Some(format!("{key}={value}"))
-    } else if fits_single_quotes && (!value.contains(is_unprintable) || value.contains('`')) {
-        Some(format!("{key}='{value}'"))
+        Ok(value.to_owned())
+    } else if value.contains('\r') {
+        Err("Readers of dotenv files turn a carriage return into a line break.")
+    } else if value.split_once("${").is_some_and(|(_, rest)| rest.contains('}')) {
+        Err("python-dotenv expands ${...}, however it is quoted.")
+    } else if value.ends_with('\\') {
+        Err("Readers of dotenv files disagree on a backslash before the closing quote.")
+    } else if !value.contains('\'') && !value.contains("\\\\") {
+        Ok(format!("'{value}'"))
+    } else if !value.contains(['$', '`']) {
+        Ok(format!("\"{}\"", value.replace('\\', "\\\\").replace('"', "\\\"")))
     } else {
-        let escapes = [("\\", "\\\\"), ("\"", "\\\""), ("$", "\\$"), ("\n", "\\n"), ("\r", "\\r")];
-        let escaped = escapes.iter().fold(value.to_owned(), |text, (raw, escape)| text.replace(raw, escape));
-        (!value.contains('`')).then(|| format!("{key}=\"{escaped}\""))
+        Err("It needs double quotes, where a shell and python-dotenv disagree on how to escape $ and a backtick.")
     }
 }
 

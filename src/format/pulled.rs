@@ -140,7 +140,7 @@ impl Record {
                 );
             } else {
                 let line = |(key, entry): &(&String, &Assignment)| {
-                    envfile::assignment(self.format, key, entry.value.as_str()?)
+                    envfile::assignment(self.format, key, entry.value.as_str()?).ok()
                 };
                 out.extend(paragraph.iter().filter_map(line).map(|line| line + "\n"));
             }
@@ -170,7 +170,7 @@ fn member(name: &str, value: &impl Serialize) -> String {
 
 fn placeholder(key: &str, assignment: &Assignment) -> String {
     let what = if assignment.value.ty() == Type::String { "string" } else { "value of any type" };
-    let reason = if assignment.origin == Origin::Undecided { "" } else { "sensitive, " };
+    let reason = if matches!(assignment.origin, Origin::Undecided | Origin::Run) { "" } else { "sensitive, " };
     format!("{key}{PLACEHOLDER_INFIX}{what}: {reason}from {}>", printable(&assignment.origin.to_string()))
 }
 

@@ -6,13 +6,13 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::body::{Body, Syntax};
+use super::body::{Body, Item, Syntax};
 use super::pulled::Record;
 use super::{Source, envfile, snapshot};
 use crate::limits::{FILE_ELEMENTS, FILE_VARIABLES};
-use crate::model::{Assignment, Assignments, Category, Origin};
+use crate::model::{Assignment, Assignments, Category, Declaration, Origin};
 use crate::value::scan::{Kind, Scanner};
-use crate::value::{Budget, Fault, Value, shell_damage};
+use crate::value::{Budget, Fault, Value, is_expression, shell_damage};
 use crate::{Code, Diagnostic, Error, Result};
 
 /// The syntax of a variable file.
@@ -69,6 +69,8 @@ pub struct VariableFile {
     pub(crate) spans: BTreeMap<String, Range<usize>>,
     /// What `pull` noted in the file, if it wrote it.
     pub(crate) record: Option<Record>,
+    /// About what Terraform passes over.
+    pub(crate) warnings: Vec<Diagnostic>,
 }
 
 impl VariableFile {
@@ -83,6 +85,15 @@ impl VariableFile {
     }
 
     pub(crate) fn from_source(source: Source, format: Format) -> Result<Self> {
+        Self::read(source, format, None)
+    }
+
+    /// Terraform evaluates only what the module declares, and needs a line break after a heredoc.
+    pub(crate) fn as_terraform_reads(source: Source, format: Format, declarations: &Declarations) -> Result<Self> {
+        Self::read(source, format, Some(declarations))
+    }
+
+    fn read(source: Source, format: Format, declarations: Option<&Declarations>) -> Result<Self> {
         if format == Format::Json && snapshot::is_one(&source.text) {
             let problem = Diagnostic::error(Code::Usage, format!("{} is a snapshot, not a variable file", source.name));
             return Err(problem
@@ -91,19 +102,24 @@ impl VariableFile {
         }
         let record = Record::find(&source.text);
         let format = record.as_ref().map_or(format, |record| record.format);
-        let mut reader =
-            Reader { source: &source, values: Assignments::new(), spans: BTreeMap::new(), problems: Vec::new() };
+        let mut reader = Reader {
+            source: &source,
+            declarations,
+            values: Assignments::new(),
+            spans: BTreeMap::new(),
+            problems: Vec::new(),
+        };
         match format {
             Format::Tfvars => reader.read_body(Syntax::Hcl),
             Format::Json => reader.read_body(Syntax::Json),
             Format::Dotenv | Format::Shell => reader.read_env(format),
         }
         let Reader { mut values, spans, problems, .. } = reader;
-        Error::check(problems)?;
+        let warnings = Error::check(problems)?;
         for (key, assignment) in &mut values {
             assignment.is_secret = record.as_ref().is_some_and(|record| record.has_placeholder(key));
         }
-        Ok(Self { source, format, values, spans, record })
+        Ok(Self { source, format, values, spans, record, warnings })
     }
 
     /// Whether `pull` wrote this key's value, and took it from somewhere else than the stored variables.
@@ -125,8 +141,12 @@ impl VariableFile {
     }
 }
 
+type Declarations = BTreeMap<String, Declaration>;
+
 struct Reader<'a> {
     source: &'a Source,
+    /// Set when reading as Terraform does.
+    declarations: Option<&'a Declarations>,
     values: Assignments,
     spans: BTreeMap<String, Range<usize>>,
     problems: Vec<Diagnostic>,
@@ -158,6 +178,10 @@ impl Reader<'_> {
                 Ok(value) => {
                     self.assign(&item.name, value, (syntax == Syntax::Hcl).then_some(item.content), item.span.clone())
                 }
+                Err(_) if self.is_passed_over(item) => {
+                    let subject = Category::Terraform.subject(&item.name);
+                    self.problems.push(Diagnostic::undeclared(subject).source(item.place()));
+                }
                 Err(fault) => {
                     let problem = Diagnostic::invalid_expression(Category::Terraform.subject(&item.name));
                     // Nothing says yet whether the value is secret, so the intended text stays out.
@@ -168,6 +192,18 @@ impl Reader<'_> {
             }
         }
         body.faults.iter().for_each(|fault| self.refuse(fault));
+
+        if let Some(last) = body.items.last().filter(|_| self.declarations.is_some())
+            && last.content.starts_with("<<")
+            && last.span.end == self.source.text.len()
+        {
+            let fault = Fault::new(last.span.end, "Terraform does not see the end of a heredoc that ends the file.");
+            self.refuse(&fault.advise("Add a line break after the marker."));
+        }
+    }
+
+    fn is_passed_over(&self, item: &Item) -> bool {
+        self.declarations.is_some_and(|declared| !declared.contains_key(&item.name)) && is_expression(item.content)
     }
 
     fn read_env(&mut self, format: Format) {

@@ -56,7 +56,7 @@ impl std::fmt::Display for Side {
 impl Session {
     /// Like [`Session::fetch`], with names for the agent pool and the like, whose IDs mean nothing elsewhere.
     pub async fn fetch_with_names(&self, address: Option<&Address>) -> Result<Fetched> {
-        let mut fetched = self.fetch(address).await?;
+        let mut fetched = self.fetch_stored(address).await?;
         let client = self.client(&fetched.location.host).await?;
         client.spell_out(&fetched.location.organization, vec![&mut fetched.workspace], &mut Names::default()).await?;
         Ok(fetched)
@@ -97,8 +97,9 @@ impl Session {
         // A pulled file says nothing about the keys that its pull passed over.
         let is_comparable = |key: &str| {
             let speaks_of = |file: &&VariableFile| {
-                file.values.contains_key(key) && !file.is_from_elsewhere(key)
-                    || file.record.as_ref().is_none_or(|record| record.covers(key) || record.has_placeholder(key))
+                let is_covered = |record: &Record| record.covers(key) || record.has_placeholder(key);
+                !file.is_from_elsewhere(key)
+                    && (file.values.contains_key(key) || file.record.as_ref().is_none_or(is_covered))
             };
             files.iter().all(speaks_of)
         };
@@ -149,8 +150,7 @@ impl Session {
         if *category == Category::Terraform {
             let mut through_env = fetched.effective();
             through_env.retain(|rivals| rivals.winner.variable.category == Category::Env);
-            let sources =
-                Sources { effective: &through_env, files: fetched.server.precedence.files, module: self.module()? };
+            let sources = Sources::stored(&through_env, fetched.server.precedence.files, self.module()?);
             for (key, assignment) in sources.resolve(&self.masking()?).values {
                 variables.push(Variable::holding(category, &key, &assignment.value));
             }

@@ -5,13 +5,14 @@ use super::execute::{Applied, Executor};
 use super::stop::Stop;
 use crate::compare::Comparison;
 use crate::compare::edit::{Edit, Store};
-use crate::compare::plan::{Plan, Target};
+use crate::compare::plan::{Action, Plan, Target};
 use crate::model::Names;
 use crate::model::settings::Reference;
-use crate::model::{Address, Location, Organization, VariableSet};
+use crate::model::{Address, Assignment, Assignments, Category, Location, Module, Organization, Origin, VariableSet};
 use crate::server::Client;
 use crate::text::{did_you_mean, listed};
-use crate::{Code, Diagnostic, Result};
+use crate::value::Budget;
+use crate::{Code, Diagnostic, Error, Result, Type, Value};
 
 /// Where an [`Edit`] goes.
 #[derive(Clone, Debug)]
@@ -43,6 +44,34 @@ impl Session {
         self.plan_edit(destination, edit, false).await
     }
 
+    /// What the module's `validation` blocks say to the values that `plan` would write over `current`.
+    fn validate_writes(&self, plan: &Plan, current: impl FnOnce() -> Assignments) -> Result<Vec<Diagnostic>> {
+        let has_rules =
+            |module: &&Module| module.declarations.values().any(|declared| !declared.validations.is_empty());
+        let Some(module) = self.module()?.filter(has_rules) else { return Ok(Vec::new()) };
+        let mut written = Assignments::new();
+        for step in &plan.steps {
+            let variable = match &step.action {
+                Action::CreateVariable(after) => after,
+                Action::UpdateVariable { before, after } if (&before.text, before.hcl) != (&after.text, after.hcl) => {
+                    after
+                }
+                _ => continue,
+            };
+            let (key, value) = match (&variable.category, variable.key.strip_prefix("TF_VAR_"), &variable.text) {
+                (Category::Terraform, _, Some(_)) => (&*variable.key, variable.value(&mut Budget::default()).ok()),
+                (Category::Env, Some(key), Some(text)) => (key, self.read_given(key, text).ok()),
+                _ => continue,
+            };
+            let assignment = value.map(|value| Assignment::new(value, Origin::User));
+            written.extend(
+                assignment.map(|plain| (key.to_owned(), Assignment { is_secret: variable.sensitive, ..plain })),
+            );
+        }
+        let values = current().into_iter().chain(written.clone()).collect();
+        Error::check(self.validate(module, &values, |key| written.contains_key(key))?)
+    }
+
     async fn plan_edit<'a>(
         &'a self,
         destination: &'a Destination,
@@ -59,13 +88,16 @@ impl Session {
         let (fetched, holder);
         let (plan, host, organization) = match destination {
             Destination::Workspace(address) => {
-                fetched = self.fetch(address.as_ref()).await?;
+                fetched = self.fetch_stored(address.as_ref()).await?;
                 let Location { host, organization, name } = fetched.location.clone();
                 names.insert(Reference::Workspace, &fetched.workspace.id, &name);
                 let mut plan =
                     plan(Target::Workspace(name), &fetched.workspace.variables, fetched.effective(), &fetched.server)?;
                 if let Edit::Push(push) = edit {
                     plan.notes.extend(push.files.iter().filter_map(|file| file.pulled_elsewhere(&fetched.location)));
+                }
+                if !is_verification {
+                    plan.notes.extend(self.validate_writes(&plan, || self.inputs(&fetched, &masking).values)?);
                 }
                 (plan, host, organization)
             }
@@ -74,7 +106,16 @@ impl Session {
                 holder = self.client(&host).await?.read_sets(&organization).await?;
                 let set = find_set(&holder, name)?;
                 names.sets.insert(set.name.clone(), set.id.clone());
-                (plan(Target::Set(set.name.clone()), &set.variables, Vec::new(), &holder.server)?, host, organization)
+                let mut plan = plan(Target::Set(set.name.clone()), &set.variables, Vec::new(), &holder.server)?;
+                if !is_verification {
+                    // The other variables differ from one workspace to the next.
+                    let unknown = Assignment::new(Value::Unknown(Type::Any), Origin::Workspace);
+                    let keys = module.into_iter().flat_map(|module| module.declarations.keys());
+                    plan.notes.extend(
+                        self.validate_writes(&plan, || keys.map(|key| (key.clone(), unknown.clone())).collect())?,
+                    );
+                }
+                (plan, host, organization)
             }
         };
         Ok(PreparedEdit {

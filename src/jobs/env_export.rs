@@ -2,8 +2,11 @@
 
 use std::collections::BTreeSet;
 
+pub(super) use crate::model::env_policy::Use;
 use crate::model::env_policy::{is_portable_name, steers};
-use crate::model::{Assignment, Assignments, Category, Effective, Origin, glob_matches};
+use crate::model::injected::dynamic_providers;
+use crate::model::{Assignment, Assignments, Category, Effective, Fetched, Origin, matches_any};
+use crate::text::listed;
 use crate::value::{Type, Value};
 use crate::{Code, Diagnostic};
 
@@ -17,7 +20,7 @@ pub(super) struct Export {
 
 impl Export {
     /// The env variables that `wanted` admits, less those that could steer this machine.
-    pub fn of_env(effective: &[Effective], wanted: impl Fn(&str) -> bool, allowed: &[String]) -> Self {
+    pub fn of_env(effective: &[Effective], wanted: impl Fn(&str) -> bool, allowed: &[String], purpose: Use) -> Self {
         let mut export = Self::default();
         let winners = effective.iter().map(|rivals| rivals.winner);
         for winner in winners.filter(|winner| winner.variable.category == Category::Env && wanted(&winner.variable.key))
@@ -29,9 +32,9 @@ impl Export {
             };
             export.values.insert(winner.variable.key.clone(), assignment);
         }
-        export.leave_out(Category::Env, |name, _| match steers(name) {
+        export.leave_out(Category::Env, |name, _| match steers(name, purpose) {
             _ if !is_portable_name(name) => Some("Its name is not one that a shell can hold.".to_owned()),
-            Some(what) if !allowed.iter().any(|glob| glob_matches(glob, name)) => Some(format!(
+            Some(what) if !matches_any(allowed, name) => Some(format!(
                 "It steers {what}, so it is held back. If you trust everyone who can edit it, pass --allow-env {name}."
             )),
             _ => None,
@@ -56,10 +59,21 @@ impl Export {
     }
 }
 
+/// A note if the workspace's runs use dynamic credentials.
+pub(super) fn own_identity(fetched: &Fetched) -> Option<Diagnostic> {
+    let providers = dynamic_providers(&fetched.effective());
+    if providers.is_empty() {
+        return None;
+    }
+    let note = Diagnostic::note(Code::DynamicCredentials, "This machine's own identity will be used");
+    Some(note.detail(format!("Only a remote run gets the workspace's dynamic credentials for {}.", listed(providers))))
+}
+
 pub(super) fn unavailable(category: &Category, key: &str, assignment: &Assignment) -> Diagnostic {
     let subject = category.subject(key);
     let cause = match &assignment.origin {
         Origin::Undecided => format!("It comes from {}.", assignment.origin),
+        Origin::Run => "Only a remote run has it.".to_owned(),
         origin => format!("It is sensitive in {origin}, so its value cannot be read."),
     };
     Diagnostic::warning(Code::ValueUnavailable, format!("Value for {subject} unavailable"))

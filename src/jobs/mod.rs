@@ -5,7 +5,8 @@ pub(crate) mod diff;
 pub(crate) mod edit;
 mod env_export;
 pub(crate) mod execute;
-
+mod foresight;
+pub(crate) mod inputs;
 mod login;
 pub(crate) mod migrate;
 pub(crate) mod pull;
@@ -14,6 +15,7 @@ pub(crate) mod run;
 mod session;
 mod stop;
 pub(crate) mod survey;
+mod validate;
 mod workspace;
 
 pub use session::Session;

@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use super::Session;
-use super::env_export::{Export, unavailable};
+use super::env_export::{Export, Use, own_identity, unavailable};
+use super::foresight::{Foresight, StandIn, supplied_by};
 use crate::compare::check;
 use crate::format::pulled::{Filled, Record};
 use crate::format::{Format, VariableFile, envfile};
@@ -25,6 +26,8 @@ pub struct Pull {
     pub exclude: Vec<String>,
     /// Globs for env variables to write although they could steer this machine.
     pub allow_env: Vec<String>,
+    /// Globs for the secrets that may fall back to their defaults.
+    pub allow_default: Vec<String>,
     /// Whether to overwrite what a person typed.
     pub force: bool,
 }
@@ -40,6 +43,10 @@ pub struct Pulled {
     pub assigned: usize,
     /// The secrets that have only a placeholder.
     pub unavailable: Vec<String>,
+    /// Those of them in whose place an import would silently put another value.
+    pub stand_ins: Vec<String>,
+    /// False if that would happen to any secret, even one that the request leaves out.
+    pub is_fit_for_import: bool,
 }
 
 impl Session {
@@ -50,50 +57,111 @@ impl Session {
 
     /// Renders the variables, and with a `path` replaces that file. Warnings go to the observer.
     pub fn pull(&self, fetched: &Fetched, request: &Pull, path: Option<&Path>) -> Result<Pulled> {
+        self.in_module_of(fetched)?.pull_here(fetched, request, path)
+    }
+
+    fn pull_here(&self, fetched: &Fetched, request: &Pull, path: Option<&Path>) -> Result<Pulled> {
         let format = request.format.or(path.map(Format::of)).unwrap_or(Format::Tfvars);
         let filter = KeyFilter { only: request.only.clone(), exclude: request.exclude.clone() };
-        let Export { values, left_out, mut warnings } = match format.category() {
-            Category::Terraform => self.terraform_export(fetched, &filter)?,
-            _ => env_export(fetched, &filter, request, format),
+        let is_for_terraform = format.category() == Category::Terraform;
+        let mut withheld = Assignments::new();
+        let Export { values, left_out, mut warnings } = if is_for_terraform {
+            let inputs = self.inputs(fetched, &Masking::new(self.directory.module.as_ref(), self.reveal));
+            let unknown = inputs.values.iter().filter(|(_, assignment)| !assignment.value.is_known());
+            withheld.extend(unknown.map(|(key, assignment)| (key.clone(), assignment.clone())));
+            self.terraform_export(fetched, inputs, &filter)?
+        } else {
+            env_export(fetched, &filter, request, format)
         };
         warnings.extend(unmatched_globs(fetched, &filter, &values));
+        warnings.extend(own_identity(fetched));
         let record = Record::new(fetched.location.to_string(), format, filter, left_out);
         let filled = path.map(|path| typed_in(path, &record, &values, request.force)).transpose()?.unwrap_or_default();
-        let text = record.render(&values, &filled);
 
-        let blanks: Vec<_> = values
-            .iter()
-            .filter(|(key, assignment)| !assignment.value.is_known() && !filled.contains_key(*key))
-            .collect();
-        warnings.extend(blanks.iter().map(|(key, assignment)| {
-            let variable =
-                if format.category() == Category::Terraform { format!("TF_VAR_{key}") } else { (*key).clone() };
-            unavailable(&format.category(), key, assignment)
-                .help(format!("If it is needed, set {variable}, or assign it in the file: the next pull keeps that."))
-        }));
-        warnings.retain(|warning| {
-            warning.code != Code::SecretDefault
-                || !filled.keys().any(|key| warning.subject == Some(format!("var.{key}")))
-        });
+        let is_blank = |key: &String| !values[key].value.is_known() && !filled.contains_key(key);
+        let blanks: Vec<_> = values.keys().filter(|key| is_blank(key)).cloned().collect();
+        let mut pulled = Pulled {
+            text: record.render(&values, &filled),
+            format,
+            assigned: values.len() - blanks.len(),
+            unavailable: blanks,
+            stand_ins: Vec::new(),
+            is_fit_for_import: is_for_terraform,
+        };
+        if is_for_terraform {
+            withheld.retain(|key, _| !filled.contains_key(key));
+            warnings.extend(self.foresee_import(fetched, &withheld, &request.allow_default, &mut pulled));
+        } else {
+            let warning = |name: &String| {
+                unavailable(&Category::Env, name, &values[name])
+                    .help(format!("If it is needed, {}.", how_to_supply(name)))
+            };
+            warnings.extend(pulled.unavailable.iter().map(warning));
+        }
         if let Some(path) = path {
-            files::write_private(path, &text)?;
+            files::write_private(path, &pulled.text)?;
             warnings.extend(exposure::warnings(path, &self.environment, matches!(self.backend(), Ok(Some(_)))));
         }
         self.observer().report(warnings);
-        Ok(Pulled {
-            text,
-            format,
-            assigned: values.len() - blanks.len(),
-            unavailable: blanks.into_iter().map(|(key, _)| key.clone()).collect(),
-        })
+        Ok(pulled)
     }
 
-    fn terraform_export(&self, fetched: &Fetched, filter: &KeyFilter) -> Result<Export> {
-        let module = self.directory.module.as_ref();
-        let masking = Masking::new(module, self.reveal);
-        let mut inputs = fetched.inputs(module, &masking);
+    /// Says what an import with the file would get for each withheld value, and marks the stand-ins in `pulled`.
+    fn foresee_import(
+        &self,
+        fetched: &Fetched,
+        withheld: &Assignments,
+        allowed: &[String],
+        pulled: &mut Pulled,
+    ) -> Vec<Diagnostic> {
+        let (module, tool) = (self.directory.module.as_ref(), self.directory.tool);
+        // A backend that leaves the workspace open is taken to be pointed at this one.
+        let holds_the_state = matches!(self.backend(), Ok(Some(_)))
+            && self.environment.get("TF_FORCE_LOCAL_BACKEND").is_none()
+            && self.locate(None).ok().is_none_or(|own| own == fetched.location);
+        let foresight = Foresight::new(self, holds_the_state.then_some(fetched), Some((tool, tool.program().as_ref())));
+
+        let mut findings = Vec::new();
+        for (key, missing) in withheld {
+            let (name, is_in_file) = (format!("TF_VAR_{key}"), pulled.unavailable.contains(key));
+            let is_declared = module.is_some_and(|module| module.declarations.contains_key(key));
+            let filed = module.and_then(|module| module.auto_values.get(key)).filter(|_| is_declared);
+            let in_shell = self.environment.raw(&name);
+            let stand_in = match in_shell {
+                _ if filed.is_some() || !is_declared => None,
+                Some("") => Some(StandIn::EmptyEnv),
+                Some(_) => None,
+                None => foresight.stand_in(key),
+            };
+            if let Some(stand_in) = stand_in {
+                let finding = stand_in.report(key, missing, allowed, &how_to_supply(&name));
+                pulled.is_fit_for_import &= !finding.is_error();
+                if finding.is_error() && is_in_file {
+                    pulled.stand_ins.push(key.clone());
+                }
+                findings.push(finding.into_warning());
+            } else if !is_in_file {
+                continue;
+            } else if let Some(filed) = filed {
+                let beaten = in_shell
+                    .map(|_| format!("That file beats your shell's {name}. To use yours, use `tfvarsync run`."));
+                findings.push(supplied_by(key, &filed.origin).help_if(beaten));
+            } else if in_shell.is_some_and(|text| !text.is_empty()) {
+                let summary = format!("var.{key} cannot be read, so your shell's {name} is used");
+                findings.push(Diagnostic::note(Code::ValueUnavailable, summary).subject(format!("var.{key}")));
+            } else {
+                let warning = unavailable(&Category::Terraform, key, missing);
+                findings.push(warning.help(format!("If it is needed, {}.", how_to_supply(&name))));
+            }
+        }
+        findings
+    }
+
+    fn terraform_export(&self, fetched: &Fetched, mut inputs: Inputs, filter: &KeyFilter) -> Result<Export> {
+        let masking = Masking::new(self.directory.module.as_ref(), self.reveal);
         inputs.retain(|key| filter.admits(key));
-        let Inputs { values, invalid, remarks } = inputs;
+        let Inputs { values, invalid, remarks, gaps } = inputs;
+        self.observer().report(Error::check(gaps)?);
 
         // With part of the module unread, nothing says which values a snippet may show.
         let hide = |finding: Diagnostic| Diagnostic {
@@ -116,6 +184,7 @@ impl Session {
         };
         let warnings = findings
             .into_iter()
+            .filter(|finding| finding.code != Code::SecretDefault)
             .chain(remarks.into_values())
             .chain(self.directory.auto_file_problems.clone())
             .map(Diagnostic::into_warning)
@@ -126,6 +195,10 @@ impl Session {
         });
         Ok(export)
     }
+}
+
+fn how_to_supply(env_name: &str) -> String {
+    format!("set {env_name}, or assign it in the file: the next pull keeps that")
 }
 
 fn unmatched_globs(fetched: &Fetched, filter: &KeyFilter, values: &Assignments) -> Vec<Diagnostic> {
@@ -153,11 +226,10 @@ fn unread_tf_vars(fetched: &Fetched, values: &Assignments, filter: &KeyFilter) -
 }
 
 fn env_export(fetched: &Fetched, filter: &KeyFilter, request: &Pull, format: Format) -> Export {
-    let mut export = Export::of_env(&fetched.effective(), |name| filter.admits(name), &request.allow_env);
+    let mut export = Export::of_env(&fetched.effective(), |name| filter.admits(name), &request.allow_env, Use::File);
     export.leave_out(Category::Env, |name, value| {
-        envfile::assignment(format, name, value.as_str()?)
-            .is_none()
-            .then(|| "This format cannot hold its value safely. `tfvarsync run` may.".to_owned())
+        let reason = envfile::assignment(format, name, value.as_str()?).err()?;
+        Some(format!("{reason} `--format shell` or `tfvarsync run` may hold it."))
     });
     export
 }

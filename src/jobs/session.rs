@@ -1,7 +1,8 @@
 //! Finding the workspace and the token as Terraform would.
 
 use std::collections::BTreeMap;
-use std::sync::OnceLock;
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
 
 use secrecy::ExposeSecret;
 use tokio::sync::Mutex;
@@ -9,16 +10,21 @@ use tokio::sync::Mutex;
 use crate::local::credentials::{self, Credential};
 use crate::local::keyring::Keyring;
 use crate::local::{Backend, CliConfig, Directory, Environment, Found, Tool};
-use crate::model::{Address, Host, Location, Masking, Module};
+use crate::model::{Address, Category, Host, Location, Masking, Module};
 use crate::server::{Client, Options};
-use crate::{Code, Diagnostic, Observer, Result};
+use crate::{Code, Diagnostic, Observer, Result, Value};
+
+type Configs = Vec<(Tool, CliConfig)>;
 
 /// A working directory and its surroundings: the starting point of every job.
 ///
 /// Tokens and connections are looked for only when a job needs them.
+#[derive(Clone)]
 pub struct Session {
     pub(crate) environment: Environment,
-    pub(crate) directory: Directory,
+    pub(crate) directory: Arc<Directory>,
+    /// The tool that the user has named, whose rules apply whatever the directory suggests.
+    tool: Option<Tool>,
     pub(crate) options: Options,
     /// For addresses that name none. They beat whatever the directory says.
     pub(crate) hostname: Option<Host>,
@@ -27,8 +33,8 @@ pub struct Session {
     pub reveal: bool,
     /// Whether to take variable sets into account. On at first.
     pub sets: bool,
-    configs: OnceLock<Result<Vec<(Tool, CliConfig)>>>,
-    connections: Mutex<BTreeMap<Host, (Client, Credential)>>,
+    configs: Arc<OnceLock<Result<Configs>>>,
+    connections: Arc<Mutex<BTreeMap<Host, (Client, Credential)>>>,
 }
 
 impl Session {
@@ -38,12 +44,13 @@ impl Session {
     }
 
     pub(crate) fn open_for(environment: Environment, options: Options, tool: Option<Tool>) -> Result<Self> {
-        let directory = Directory::open(&environment, tool)?;
+        let directory = Arc::new(Directory::open(&environment, tool)?);
         options.observer.report(directory.backend.iter().flatten().filter_map(|backend| backend.warning.clone()));
         let (hostname, organization, configs, connections) = Default::default();
         Ok(Self {
             environment,
             directory,
+            tool,
             options,
             hostname,
             organization,
@@ -52,6 +59,22 @@ impl Session {
             configs,
             connections,
         })
+    }
+
+    /// The same connections and choices, in another directory.
+    pub(super) fn moved_to(&self, directory: PathBuf) -> Result<Self> {
+        let environment = Environment { directory, ..self.environment.clone() };
+        let directory = Arc::new(Directory::open(&environment, self.tool)?);
+        Ok(Self { environment, directory, ..self.clone() })
+    }
+
+    /// Reads text as Terraform reads it from `TF_VAR_x` or `-var`.
+    pub(super) fn read_given(&self, key: &str, text: &str) -> Result<Value> {
+        let Some(declaration) = self.directory.module.as_ref().and_then(|module| module.declarations.get(key)) else {
+            return Ok(Value::string(text));
+        };
+        let problem = Diagnostic::invalid_expression(Category::Terraform.subject(key));
+        declaration.read_text(text).map_err(|fault| fault.explain(problem, text).into())
     }
 
     /// The directory's root module, if it has one. Fails if a declaration cannot be read.
@@ -140,11 +163,8 @@ impl Session {
 
     /// The directory's own tool first, but someone who logged in with the other is not turned away.
     fn configs(&self) -> Result<&[(Tool, CliConfig)]> {
-        let load = || {
-            let mut tools = Tool::BOTH;
-            tools.sort_by_key(|&tool| tool != self.directory.tool);
-            tools.into_iter().map(|tool| Ok((tool, CliConfig::load(&self.environment, tool)?))).collect()
-        };
+        let config = |tool| Ok((tool, CliConfig::load(&self.environment, tool)?));
+        let load = || self.directory.tool.first().into_iter().map(config).collect();
         self.configs.get_or_init(load).as_deref().map_err(Clone::clone)
     }
 

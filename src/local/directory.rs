@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use super::backend::{self, Backend};
 use super::declarations::Declarations;
-use super::{Environment, files};
+use super::{Environment, files, module_files};
 use crate::format::body::{Body, Syntax};
-use crate::format::{Format, VariableFile};
+
 use crate::model::Module;
 use crate::{Diagnostic, Error, Result};
 
@@ -19,6 +19,11 @@ pub(crate) enum Tool {
 
 impl Tool {
     pub const BOTH: [Self; 2] = [Self::Terraform, Self::OpenTofu];
+
+    /// Both, starting with this one.
+    pub fn first(self) -> [Self; 2] {
+        if self == Self::Terraform { Self::BOTH } else { [Self::OpenTofu, Self::Terraform] }
+    }
 
     pub fn program(self) -> &'static str {
         if self == Self::Terraform { "terraform" } else { "tofu" }
@@ -59,6 +64,7 @@ impl Directory {
                 body.faults.retain(|fault| is_cut_short(fault.offset) || is_ours(fault.offset));
                 backends.read(&mut body, is_override(name));
                 declarations.read(&mut body, syntax, is_override(name));
+                declarations.read_module_calls(&mut body);
                 source.refuse(&body.faults)
             });
             problems.extend(read.err().into_iter().flatten());
@@ -68,9 +74,13 @@ impl Directory {
         let mut module = (!configuration.is_empty()).then(|| declarations.into_module());
         let mut auto_file_problems = Vec::new();
         if let Some(module) = &mut module {
+            module.directory = environment.directory.clone();
             for path in auto_files(&listing) {
-                match files::read(path).and_then(|source| VariableFile::from_source(source, Format::of(path))) {
-                    Ok(file) => module.auto_values.extend(file.values),
+                match module_files::read(path, &module.declarations) {
+                    Ok(file) => {
+                        module.auto_values.extend(file.values);
+                        auto_file_problems.extend(file.warnings);
+                    }
                     Err(error) => auto_file_problems.extend(error),
                 }
             }

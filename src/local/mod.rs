@@ -5,13 +5,17 @@ mod cli_config;
 pub(crate) mod credentials;
 mod declarations;
 mod directory;
+pub(crate) mod engine;
 mod environment;
 pub(crate) mod exposure;
 pub(crate) mod files;
 pub(crate) mod keyring;
+pub(crate) mod module_files;
 pub(crate) mod platform;
+mod values_file;
 
 pub(crate) use backend::{Backend, Found, Workspaces};
 pub(crate) use cli_config::CliConfig;
 pub(crate) use directory::{Directory, Tool};
 pub use environment::Environment;
+pub use values_file::ValuesFile;

@@ -73,12 +73,14 @@ pub(super) fn go_platform() -> String {
     format!("{}_{}", go_name(std::env::consts::OS), go_name(std::env::consts::ARCH))
 }
 
+pub(super) const PRIVATE_PREFIX: &str = "tfvarsync-";
+
 /// A temporary directory that only its owner can enter.
 pub(crate) fn private_directory() -> std::io::Result<tempfile::TempDir> {
     let mut builder = tempfile::Builder::new();
     #[cfg(unix)]
     builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-    builder.prefix("tfvarsync-").tempdir()
+    builder.prefix(PRIVATE_PREFIX).tempdir()
 }
 
 #[cfg(test)]

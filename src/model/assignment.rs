@@ -26,6 +26,11 @@ impl Assignment {
         Self { value, origin, expression: None, description: String::new(), via_env: false, is_secret: false }
     }
 
+    /// From the user's own `TF_VAR_x`, which is how secrets are supplied.
+    pub fn from_shell(value: Value) -> Self {
+        Self { via_env: true, is_secret: true, ..Self::new(value, Origin::User) }
+    }
+
     pub fn as_secret(&self) -> Self {
         Self { is_secret: true, ..self.clone() }
     }

@@ -30,6 +30,8 @@ pub(crate) struct Capabilities {
     pub all_vars: bool,
     /// Whether the organization's list of sets can be read, and hides none that applies.
     pub lists_all_sets: bool,
+    /// Whether the organization is entitled to run operations on the server.
+    pub remote_operations: bool,
     pub priority_sets: bool,
     pub project_sets: bool,
     pub flat_tags: bool,
@@ -195,6 +197,7 @@ impl Capabilities {
             },
             all_vars: true,
             lists_all_sets: true,
+            remote_operations: true,
             priority_sets: true,
             project_sets: true,
             flat_tags: true,

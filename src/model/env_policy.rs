@@ -5,6 +5,35 @@
 
 use super::glob_matches;
 
+/// Where a variable is to go.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Use {
+    Child,
+    /// A file that a person may source.
+    File,
+}
+
+const SERVERS: &str = "AWS_*ENDPOINT* AZURE_AUTHORITY_HOST ARM_ENDPOINT ARM_METADATA_* CLOUDSDK_API_ENDPOINT* \
+    GOOGLE_*_ENDPOINT KUBECONFIG KUBE_HOST KUBE_CONFIG_PATH* DOCKER_HOST DOCKER_CONTEXT HELM_KUBEAPISERVER \
+    HELM_KUBECONTEXT VAULT_ADDR VAULT_AGENT_ADDR CONSUL_HTTP_ADDR NOMAD_ADDR GITHUB_BASE_URL GITLAB_BASE_URL \
+    TFE_ADDRESS TFE_HOSTNAME";
+
+/// What bash, dash or zsh gives a meaning to. Case counts: `status` is special, and `STATUS` is not.
+const SHELL_NAMES: &str = "_ ARGC ARGV0 BAUD CHILD_MAX COLUMNS COMPREPLY COMP_* COPROC CORRECT_IGNORE* CPUTYPE DIRSTACK* \
+    EGID EMACS EPOCH* ERRNO EUID EXECIGNORE FCEDIT FIGNORE FUNCNAME FUNCNEST GID GLOBSORT GROUPS HISTCHARS HISTCMD \
+    HISTCONTROL HISTFILE* HISTIGNORE HISTORY_IGNORE HISTSIZE HISTTIMEFORMAT HOSTFILE HOSTTYPE IGNOREEOF INSIDE_EMACS \
+    KEYBOARD_HACK KEYTIMEOUT LINENO LINES LISTMAX LOGCHECK MACHTYPE MAIL MAILCHECK MAILPATH MANPATH MAPFILE MATCH MBEGIN \
+    MEND MODULE_PATH NULLCMD OLDPWD OPTARG OPTERR OPTIND OSTYPE PIPESTATUS POSIXLY_CORRECT POSTEDIT PPID PSVAR PWD RANDOM \
+    READLINE_* READNULLCMD REPLY REPORTMEMORY REPORTTIME RPROMPT* RPS1 RPS2 SAVEHIST SECONDS SHLVL SPROMPT SRANDOM STTY \
+    TIMEFMT TIMEFORMAT TMOUT TMPPREFIX TMPSUFFIX TRY_BLOCK_* TTY TTYIDLE UID WATCH WATCHFMT WORDCHARS ZBEEP ZLE_* ZSH_* \
+    aliases argv auto_resume builtins commands dirstack dis_* fignore funcfiletrace funcsourcetrace funcstack functions \
+    functions_source functrace galiases histchars history historywords jobdirs jobstates jobtexts keymaps mailpath manpath \
+    match mbegin mend module_path modules nameddirs options parameters patchars pipestatus psvar reply reswords saliases \
+    signals status userdirs usergroups watch widgets zle_* zsh_* *_functions";
+
+/// Harmless to inherit, but assigning one changes the shell at hand. With USERNAME, zsh changes user.
+const SHELL_NAMES_WHEN_ASSIGNED: &str = "HOST HOSTNAME LANG LC_* LOGNAME TERM USERNAME VENDOR";
+
 /// Globs over upper-cased names, by what they steer.
 const HELD_BACK: &[(&str, &str)] = &[
     ("the loader", "LD_* DYLD_* _RLD* LDR_* LIBPATH SHLIB_PATH GCONV_PATH GLIBC_* LOCPATH NLSPATH MALLOC_* OPENSSL_*"),
@@ -30,9 +59,10 @@ const HELD_BACK: &[(&str, &str)] = &[
         "trust stores",
         "SSL_CERT_* SSLKEYLOGFILE *CA_BUNDLE *CA_CERTS* *CACERT* *CAPATH *SSL_ROOTS* *SKIP_VERIFY *_INSECURE",
     ),
+    ("where a provider connects", SERVERS),
     (
         "where local credentials are read or sent",
-        "AWS_CONFIG_FILE AWS_SHARED_CREDENTIALS_FILE AWS_WEB_IDENTITY_TOKEN_FILE AWS_CONTAINER_* AWS_DATA_PATH AWS_*ENDPOINT* AZURE_CONFIG_DIR AZURE_EXTENSION_* AZURE_AUTHORITY_HOST ARM_ENDPOINT ARM_METADATA_* ARM_MSI_ENDPOINT ARM_OIDC_REQUEST_URL CLOUDSDK_CONFIG CLOUDSDK_PYTHON* CLOUDSDK_API_ENDPOINT* GOOGLE_*_ENDPOINT GOOGLE_EXTERNAL_ACCOUNT_* KUBECONFIG KUBE_HOST KUBE_CONFIG_PATH* DOCKER_* HELM_* ANSIBLE_* VAULT_ADDR VAULT_AGENT_ADDR VAULT_CONFIG_PATH CONSUL_HTTP_ADDR NOMAD_ADDR GITHUB_BASE_URL GITLAB_BASE_URL TFE_ADDRESS TFE_HOSTNAME",
+        "AWS_CONFIG_FILE AWS_SHARED_CREDENTIALS_FILE AWS_WEB_IDENTITY_TOKEN_FILE AWS_CONTAINER_* AWS_DATA_PATH AZURE_CONFIG_DIR AZURE_EXTENSION_* ARM_MSI_ENDPOINT ARM_OIDC_REQUEST_URL CLOUDSDK_CONFIG CLOUDSDK_PYTHON* GOOGLE_EXTERNAL_ACCOUNT_* DOCKER_* HELM_* ANSIBLE_* VAULT_CONFIG_PATH",
     ),
     (
         "Terraform itself",
@@ -46,10 +76,24 @@ pub(crate) fn is_portable_name(name: &str) -> bool {
 }
 
 /// What `name` would steer, if it is held back. Windows ignores case in names, so this does too.
-pub(crate) fn steers(name: &str) -> Option<&'static str> {
-    let name = name.to_ascii_uppercase();
-    let held = HELD_BACK.iter().find(|(_, globs)| globs.split(' ').any(|glob| glob_matches(glob, &name)));
-    held.map(|(what, _)| *what).filter(|_| !name.starts_with("TF_VAR_"))
+pub(crate) fn steers(name: &str, purpose: Use) -> Option<&'static str> {
+    let upper = name.to_ascii_uppercase();
+    if upper.starts_with("TF_VAR_") {
+        None
+    } else if is_among(SHELL_NAMES, name) || purpose == Use::File && is_among(SHELL_NAMES_WHEN_ASSIGNED, name) {
+        Some("shells")
+    } else {
+        HELD_BACK.iter().find(|(_, globs)| is_among(globs, &upper)).map(|(what, _)| *what)
+    }
+}
+
+/// Whether it is held back, and going without it makes a provider read from another server.
+pub(crate) fn chooses_server(name: &str) -> bool {
+    is_among(SERVERS, &name.to_ascii_uppercase())
+}
+
+fn is_among(globs: &str, name: &str) -> bool {
+    globs.split(' ').any(|glob| if glob.contains(['*', '?']) { glob_matches(glob, name) } else { glob == name })
 }
 
 #[cfg(test)]
@@ -74,7 +118,7 @@ mod tests {
             "VAULT_CACERT_BYTES",
             "AWS_ENDPOINT_URL_S3",
         ] {
-            assert!(steers(name).is_some(), "{name}");
+            assert!(steers(name, Use::Child).is_some(), "{name}");
         }
         for name in [
             "AWS_REGION",
@@ -83,9 +127,10 @@ mod tests {
             "GOOGLE_PROJECT",
             "GITHUB_TOKEN",
             "TFE_TOKEN",
+            "STATUS",
             "TF_VAR_http_proxy",
         ] {
-            assert_eq!(steers(name), None, "{name}");
+            assert_eq!(steers(name, Use::File), None, "{name}");
         }
     }
 }

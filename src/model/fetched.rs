@@ -1,9 +1,6 @@
 //! One workspace with the sets that apply to it.
 
-use std::collections::BTreeMap;
-
-use super::{Capabilities, Effective, Inputs, Location, Masking, Module, Sources, Variable, VariableSet, Workspace};
-use crate::{Error, Result, Value};
+use super::{Capabilities, Effective, Location, Variable, VariableSet, Workspace};
 
 /// Everything that decides which variables a run of one workspace gets.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -15,6 +12,8 @@ pub struct Fetched {
     pub workspace: Workspace,
     pub(crate) sets: Vec<VariableSet>,
     pub(crate) server: Capabilities,
+    /// `None` if it was not read.
+    pub(crate) project_name: Option<String>,
 }
 
 impl Fetched {
@@ -27,17 +26,8 @@ impl Fetched {
         self.effective().into_iter().map(|rivals| rivals.winner.variable)
     }
 
-    /// The Terraform variables, evaluated. A withheld secret is a [`Value::Unknown`].
-    ///
-    /// With a `module`, an env variable `TF_VAR_x` supplies `x` where nothing else does.
-    /// Fails with a diagnostic for each invalid expression.
-    pub fn values(&self, module: Option<&Module>) -> Result<BTreeMap<String, Value>> {
-        let inputs = self.inputs(module, &Masking::new(module, false));
-        Error::check(inputs.invalid.into_values().collect())?;
-        Ok(inputs.values.into_iter().map(|(key, assignment)| (key, assignment.value)).collect())
-    }
-
-    pub(crate) fn inputs(&self, module: Option<&Module>, masking: &Masking) -> Inputs {
-        Sources { effective: &self.effective(), files: self.server.precedence.files, module }.resolve(masking)
+    /// Whether `plan` and `apply` run on the user's machine.
+    pub(crate) fn operations_are_local(&self) -> bool {
+        self.workspace.runs_locally() || !self.server.remote_operations
     }
 }

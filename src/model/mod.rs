@@ -1,11 +1,13 @@
 //! Workspaces, variables, sets and modules, and the precedence among them.
 
 mod address;
+pub(crate) mod arguments;
 mod assignment;
 pub(crate) mod capabilities;
 pub(crate) mod env_policy;
 mod fetched;
 mod host;
+pub(crate) mod injected;
 mod inputs;
 mod module;
 mod names;
@@ -15,6 +17,7 @@ mod secrecy;
 mod selection;
 pub(crate) mod settings;
 mod spelling;
+pub(crate) mod validation;
 mod variable;
 mod workspace;
 
@@ -33,7 +36,7 @@ pub use precedence::{Candidate, Effective, Origin};
 pub(crate) use secrecy::Masking;
 pub(crate) use secrecy::looks_secret;
 pub use selection::Selection;
-pub(crate) use selection::{KeyFilter, glob_matches};
+pub(crate) use selection::{KeyFilter, glob_matches, matches_any};
 pub(crate) use spelling::Unstorable;
 pub(crate) use variable::VariableSet;
 pub use variable::{Category, SetName, Variable};

@@ -1,8 +1,10 @@
 //! What a root module declares.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 use super::Assignments;
+use super::validation::Validation;
 use crate::value::{Budget, Constraint, Fault, Mismatch, Path, Problem, Type, Value};
 
 /// A root module's variables, and the values that Terraform loads for them unasked.
@@ -11,26 +13,42 @@ pub struct Module {
     pub(crate) declarations: BTreeMap<String, Declaration>,
     /// From `terraform.tfvars` and `*.auto.tfvars`.
     pub(crate) auto_values: Assignments,
+    pub(crate) directory: PathBuf,
+    /// Whether a variable decides which modules it calls, so that even `validate` and `get` need values.
+    pub(crate) has_variable_sources: bool,
 }
 
 /// A `variable` block.
 #[derive(Clone, Debug)]
 pub(crate) struct Declaration {
     pub constraint: Option<Constraint>,
+    /// The constraint as it was written.
+    pub type_expression: Option<String>,
     pub default: Option<Value>,
     pub nullable: bool,
     pub sensitive: bool,
+    pub ephemeral: bool,
+    /// What the module says to those who still set it.
+    pub deprecated: Option<String>,
+    pub validations: Vec<Validation>,
     /// File and line.
     pub place: String,
 }
 
-impl Default for Declaration {
-    fn default() -> Self {
-        Self { constraint: None, default: None, nullable: true, sensitive: false, place: String::new() }
-    }
-}
-
 impl Declaration {
+    pub fn at(place: String) -> Self {
+        Self {
+            constraint: None,
+            type_expression: None,
+            default: None,
+            nullable: true,
+            sensitive: false,
+            ephemeral: false,
+            deprecated: None,
+            validations: Vec::new(),
+            place,
+        }
+    }
     pub fn ty(&self) -> Type {
         self.constraint.as_ref().map_or(Type::Any, |constraint| constraint.ty.clone())
     }

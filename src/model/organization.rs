@@ -138,7 +138,8 @@ impl Organization {
     /// `workspace` with those of `sets` that apply to it.
     pub(crate) fn fetched(&self, workspace: Workspace, mut sets: Vec<VariableSet>) -> Fetched {
         sets.retain(|set| set.applies_to(&workspace));
-        Fetched { location: self.location(&workspace.name), workspace, sets, server: self.server.clone() }
+        let (location, project_name) = (self.location(&workspace.name), workspace.project.clone());
+        Fetched { location, workspace, sets, server: self.server.clone(), project_name }
     }
 
     pub(crate) fn location(&self, name: &str) -> Location {

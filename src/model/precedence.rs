@@ -22,7 +22,7 @@ pub enum Origin {
     },
     /// A variable set that the token cannot list.
     UnlistedSet,
-    /// One of several variable sets that disagree, on a server whose order among them is not known.
+    /// One of several sources that disagree, such as sets on a server whose order among them is not known.
     Undecided,
     /// A variable file.
     File {
@@ -31,6 +31,15 @@ pub enum Origin {
         /// The line of the assignment.
         line: usize,
     },
+    /// A `-var` or `-var-file` argument in a stored `TF_CLI_ARGS` or `TF_CLI_ARGS_plan`.
+    Argument {
+        /// `-var`, or the file and line.
+        from: String,
+        /// The env variable, and where it is stored.
+        stored_in: String,
+    },
+    /// The server, which gives each run such things as the workspace's name.
+    Run,
     /// The user's own shell or command line.
     User,
 }
@@ -39,6 +48,10 @@ impl Origin {
     /// Whether it is on the server, and not in a file or a command.
     pub(crate) fn is_stored(&self) -> bool {
         matches!(self, Self::Workspace | Self::Set { .. } | Self::UnlistedSet | Self::Undecided)
+    }
+
+    pub(crate) fn is_in_file_named(&self, name: &str) -> bool {
+        matches!(self, Self::File { path, .. } if std::path::Path::new(path).ends_with(name))
     }
 }
 
@@ -49,7 +62,9 @@ impl fmt::Display for Origin {
             Self::Set { name, priority: true } => write!(f, "priority set \"{name}\""),
             Self::Set { name, priority: false } => write!(f, "set \"{name}\""),
             Self::UnlistedSet => f.write_str("a set that this token cannot list"),
-            Self::Undecided => f.write_str("one of several sets that disagree"),
+            Self::Undecided => f.write_str("one of several sources that disagree"),
+            Self::Argument { from, stored_in } => write!(f, "{from}, through {stored_in}"),
+            Self::Run => f.write_str("the remote run itself"),
             Self::File { path, line } => write!(f, "{path}:{line}"),
             Self::User => f.write_str("your own input"),
         }

@@ -16,8 +16,8 @@ impl Masking {
     /// `reveal` shows values that only look like secrets. Sensitive ones stay masked.
     pub fn new(module: Option<&Module>, reveal: bool) -> Self {
         let declarations = module.into_iter().flat_map(|module| &module.declarations);
-        let declared =
-            declarations.filter(|(_, declaration)| declaration.sensitive).map(|(key, _)| key.clone()).collect();
+        let secret = declarations.filter(|(_, declaration)| declaration.sensitive || declaration.ephemeral);
+        let declared = secret.map(|(key, _)| key.clone()).collect();
         Self { declared, reveal }
     }
 
@@ -35,7 +35,10 @@ impl Masking {
     }
 
     fn hides_text(&self, category: &Category, key: &str, text: &str) -> bool {
-        self.is_declared(category, key) || !self.reveal && looks_secret(key, text)
+        let sets_declared = || self.declared.iter().any(|name| text.contains(&format!("{name}=")));
+        self.is_declared(category, key)
+            || key.starts_with("TF_CLI_ARGS") && sets_declared()
+            || !self.reveal && looks_secret(key, text)
     }
 
     pub(crate) fn is_declared(&self, category: &Category, key: &str) -> bool {

@@ -10,6 +10,10 @@ pub(crate) fn glob_matches(pattern: &str, text: &str) -> bool {
     WildMatch::new(pattern).matches(text)
 }
 
+pub(crate) fn matches_any(globs: &[String], text: &str) -> bool {
+    globs.iter().any(|glob| glob_matches(glob, text))
+}
+
 /// Which of an organization's workspaces are meant.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Selection {

@@ -14,9 +14,14 @@ impl Client {
         Ok(resource.attributes()["permissions"]["can-read-varsets"].as_bool())
     }
 
+    pub(super) async fn project_name(&self, id: &str) -> Result<Option<String>> {
+        let project = self.one(Request::get(&["projects", id])).await.optional()?;
+        Ok(project.and_then(|(resource, _)| resource.text("name").map(str::to_owned)))
+    }
+
     /// Whether the organization runs operations on the server at all.
-    pub(crate) async fn has_remote_operations(&self, organization: &str) -> Result<bool> {
-        let (entitlements, _) = self.one(Request::get(&["organizations", organization, "entitlement-set"])).await?;
-        Ok(entitlements.attributes()["operations"] != false)
+    pub(super) async fn has_remote_operations(&self, organization: &str) -> Result<bool> {
+        let found = self.one(Request::get(&["organizations", organization, "entitlement-set"])).await.optional()?;
+        Ok(found.is_none_or(|(entitlements, _)| entitlements.attributes()["operations"] != false))
     }
 }

@@ -69,7 +69,7 @@ fn conversions_agree_with_terraform() {
             constraint: Some(constraint),
             default: case["default"].as_str().map(|text| Value::from_hcl(text).unwrap()),
             nullable: case["nullable"] != false,
-            ..Declaration::default()
+            ..Declaration::at(String::new())
         };
         let unordered = ty.starts_with("set(object") || ty.starts_with("set(list");
         let outcome = declaration.finish(&Value::from_hcl(case["hcl"].as_str().unwrap()).unwrap());

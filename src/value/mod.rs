@@ -27,6 +27,7 @@ pub(crate) use damage::shell_damage;
 pub(crate) use eval::Budget;
 pub(crate) use fault::Fault;
 pub use number::Number;
+pub(crate) use parse::is_expression;
 pub(crate) use path::Path;
 pub use types::Type;
 

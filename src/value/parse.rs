@@ -64,6 +64,11 @@ impl Parsed {
     }
 }
 
+/// Whether `text` is well-formed, whatever it evaluates to.
+pub(crate) fn is_expression(text: &str) -> bool {
+    Parsed::new(text).is_ok()
+}
+
 fn syntax_fault(text: &str, offset: usize, message: &str) -> Fault {
     let fault = |message: String| Fault::new(offset, message);
     let rest = text.get(offset..).unwrap_or_default();

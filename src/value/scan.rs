@@ -109,6 +109,13 @@ impl<'a> Scanner<'a> {
                 return Err(Fault::new(self.position, "A heredoc starts with <<MARKER.")
                     .advise("Nothing may follow the marker on its line, not even a space."));
             }
+            '\u{a0}' | '\u{2007}' | '\u{202f}' => {
+                return Err(Fault::new(
+                    self.position,
+                    "This is a no-break space, which HCL allows only inside strings.",
+                )
+                .advise("Type a plain space in its place. Text that is copied from a web page often has them."));
+            }
             '0'..='9' => (Kind::Number, number_length(rest)),
             _ if first == '_' || unicode_ident::is_xid_start(first) => {
                 (Kind::Word, rest.len() - rest.trim_start_matches(continues_identifier).len())

@@ -104,7 +104,9 @@ fn any_env_value_reads_back_or_is_left_out_for_a_stated_reason() {
     let library = Library::new();
     proptest!(generate::seeded(300), |(text in generate::text())| {
         let fetched = library.fetch([Var::new("NAME", &text).env()]);
-        let is_unsafe = text.contains('`') && text.contains(['\'', '\\', '\r']);
+        let needs_double_quotes = text.contains('\'') || text.contains("\\\\");
+        let is_expanded = text.find("${").is_some_and(|start| text[start..].contains('}'));
+        let is_unsafe = is_expanded || text.contains('\r') || text.ends_with('\\') || needs_double_quotes && text.contains(['$', '`']);
         let expected = |is_left_out: bool, text: String| if is_left_out || text.contains('\0') { Json::Null } else { text.into() };
         prop_assert_eq!(&library.round_trip(&fetched, Format::Dotenv)["NAME"], &expected(is_unsafe, text.clone()));
         prop_assert_eq!(&library.round_trip(&fetched, Format::Shell)["NAME"], &expected(false, text.clone()));

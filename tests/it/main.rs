@@ -4,11 +4,15 @@
 
 mod audit;
 mod canary;
+#[cfg(target_os = "linux")]
+mod cancel;
 mod check;
 mod credentials;
 mod detection;
 mod diff;
 mod docs;
+#[cfg(unix)]
+mod elsewhere;
 mod faults;
 mod files;
 mod generate;
@@ -27,6 +31,8 @@ mod paging;
 mod pull;
 mod push;
 #[cfg(unix)]
+mod real_import;
+#[cfg(unix)]
 mod real_otf;
 #[cfg(unix)]
 mod real_terraform;
@@ -36,4 +42,8 @@ mod restore;
 mod run;
 mod sandbox;
 mod servers;
+#[cfg(unix)]
+mod shells;
 mod snapshot;
+#[cfg(unix)]
+mod validation;

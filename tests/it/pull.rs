@@ -19,7 +19,7 @@ fn the_file_is_sorted_commented_and_stable() {
         Var::new("AWS_REGION", "eu").env(),
     ]));
     let outcome = sandbox.run("pull -w shop").exits(0).warns("Value for var.secret unavailable").warns("TF_VAR_secret");
-    outcome.prints("terraform import -var-file=").prints("shop.tfvars");
+    outcome.prints("terraform import \"-var-file=").prints("shop.tfvars");
     let text = sandbox.read(FILE);
     let (header, body) = text.split_once("\n\n").unwrap();
     assert!(
@@ -284,7 +284,8 @@ fn a_pull_is_two_rounds_of_requests() {
     };
     let log = sandbox.server.take_log();
     assert_eq!(last_segments(&log[..2]), ["shop", "terraform.json"]);
-    assert_eq!(last_segments(&log[2..]), ["all-vars", "vars", "varsets"]);
+    let project = sandbox.server.world().workspace("shop").project.clone();
+    assert_eq!(last_segments(&log[2..]), ["all-vars", "entitlement-set", &project, "vars", "varsets"]);
 }
 
 #[test]

@@ -120,6 +120,27 @@ fn a_stale_file_counts_exactly_as_it_does_in_the_remote_run() {
 
 #[test]
 #[ignore = "needs .ci/with-otf"]
+fn stored_arguments_and_injected_variables_count_as_they_do_in_the_remote_run() {
+    let otf = Otf::new(World::new());
+    let arguments = r#"-parallelism=2 -var size=flag -var-file "envs/prod one.tfvars" -var 'ports=[80, 443]'"#;
+    let vars = [Var::new("size", "small"), Var::new("own", "workspace"), Var::new("TF_CLI_ARGS_plan", arguments).env()];
+    otf.add_workspace("shop", vars);
+    otf.sandbox.write("../secrets.tfvars", "").write("old.auto.tfvars", "region = \"stale\"");
+    otf.sandbox.write("envs/prod one.tfvars", "size = \"large\"\nregion = \"prod\"\nundeclared = upper(\"x\")\n");
+    let declarations = "variable size {}\nvariable own {}\nvariable region { default = \"dev\" }\n\
+        variable ports { type = list(number) }\nvariable TFC_WORKSPACE_NAME {}\nvariable TFC_WORKSPACE_ID {}\n\
+        variable TFC_WORKSPACE_SLUG { default = \"\" }\nvariable TFC_PROJECT_NAME { default = \"none\" }";
+    let remote = otf.remote_run(declarations);
+    assert_eq!(
+        json!([remote["size"], remote["region"], remote["TFC_WORKSPACE_NAME"]]),
+        json!(["large", "prod", "shop"])
+    );
+    otf.assert_imports_see(declarations, &remote);
+    otf.sandbox.run("check").exits(0);
+}
+
+#[test]
+#[ignore = "needs .ci/with-otf"]
 fn check_fails_what_fails_the_remote_run() {
     let otf = Otf::new(World::new());
     let shop = otf.add_workspace("shop", [Var::new("a", "1")]);

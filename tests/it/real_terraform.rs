@@ -9,11 +9,11 @@ use serde_json::{Value as Json, json};
 
 use crate::sandbox::{Outcome, Sandbox, fed, finish, shop, signal};
 
-const TOOLS: [&str; 2] = ["terraform", "tofu"];
-const IMPORT: &str = "import -input=false terraform_data.it some-id";
+pub const TOOLS: [&str; 2] = ["terraform", "tofu"];
+pub const IMPORT: &str = "import -input=false terraform_data.it some-id";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-enum Backend {
+pub enum Backend {
     Cloud,
     Remote,
     Local,
@@ -26,7 +26,7 @@ impl Sandbox {
     }
 
     /// Initializes a module that has `declarations`, a resource, and an output for each of `outputs`.
-    fn init(&self, tool: &str, backend: Backend, declarations: &str, outputs: &[&str]) -> &Self {
+    pub fn init(&self, tool: &str, backend: Backend, declarations: &str, outputs: &[&str]) -> &Self {
         let settings =
             format!("hostname = \"{}\"\norganization = \"acme\"\nworkspaces {{ name = \"shop\" }}", self.server.host());
         let block = match backend {
@@ -45,7 +45,7 @@ impl Sandbox {
     }
 
     /// The imported state's outputs. The workspace must be unlocked.
-    fn outputs(&self, backend: Backend) -> Json {
+    pub fn outputs(&self, backend: Backend) -> Json {
         let workspace = self.server.world().workspace("shop").clone();
         assert_eq!(workspace.lock, None);
         let state: Json = match backend {
@@ -195,10 +195,10 @@ fn a_local_apply_gets_the_values_through_a_script_and_chdir() {
     }
 }
 
-/// `run` must stop exactly when a native import would put something else in the secret's place.
+/// `run` must stop, and `pull` object, exactly when a native import would put something else in the secret's place.
 #[test]
 #[ignore = "needs terraform and tofu"]
-fn run_foresees_what_becomes_of_an_unsupplied_secret() {
+fn run_and_pull_foresee_what_becomes_of_an_unsupplied_secret() {
     for (tool, all_vars) in TOOLS.into_iter().flat_map(|tool| [(tool, true), (tool, false)]) {
         for place in ["workspace", "set", "priority set"] {
             let secret = Var::new("s", "hunter2").sensitive();
@@ -212,7 +212,12 @@ fn run_foresees_what_becomes_of_an_unsupplied_secret() {
             let sandbox = Sandbox::on(Profile { all_vars, ..Profile::hcp() }, world);
             sandbox.init(tool, Backend::Cloud, "variable s { default = \"d\" }", &["s"]);
 
+            // With a provider, init would have left this sign of the tool.
+            sandbox
+                .write(".terraform.lock.hcl", format!("# This file is maintained automatically by \"{tool} init\".\n"));
             let stopped = sandbox.run(&format!("run -- {tool} {IMPORT}")).stderr.contains("would silently take");
+            let pulled = sandbox.run("pull").exits(if stopped { 2 } else { 0 });
+            assert_eq!(pulled.stdout.contains("Import with:"), !stopped);
             if stopped {
                 assert!(sandbox.writes().is_empty());
                 sandbox.run(&format!("run --allow-default s -- {tool} {IMPORT}")).exits(0);
@@ -242,7 +247,7 @@ fn both_read_migrated_state() {
     }
 }
 
-fn slow_sandbox(tool: &str) -> Sandbox {
+pub fn slow_sandbox(tool: &str) -> Sandbox {
     let sandbox =
         Sandbox::with(Options { latency: Duration::from_millis(60), ..Options::default() }, awkward_world("remote"));
     sandbox.init(tool, Backend::Cloud, "variable fresh {}", &["fresh"]);
@@ -260,7 +265,7 @@ fn signals_leave_no_lock_and_no_file() {
         let child = std::os::unix::process::CommandExt::process_group(&mut command, 0).spawn().unwrap();
         sandbox.await_request("actions/lock");
         (0..2).for_each(|_| signal(&child, kind));
-        assert!(finish(child).status.is_some());
+        assert!(finish(child).status > Some(0));
         assert_eq!(sandbox.server.world().workspace("shop").lock, None, "{tool} {kind}");
         assert!(sandbox.files_in("../tmp").is_empty());
     }
@@ -277,7 +282,7 @@ fn at_a_terminal_a_secret_is_asked_for_and_ctrl_c_leaves_no_lock() {
         sandbox.answer(&mut child, "leave blank", "typed-secret\n");
         sandbox.await_request("actions/lock");
         sandbox.answer(&mut child, "", "\x03");
-        finish(child).exits(0).never("typed-secret");
+        finish(child).exits(130).never("typed-secret");
         assert_eq!(sandbox.outputs(Backend::Cloud), json!({ "fresh": "typed-secret" }));
         assert!(sandbox.files_in("../tmp").is_empty());
     }

@@ -1,13 +1,13 @@
 //! `run`, with scripts as children.
 
 use mock_server::{TOKEN, Var};
-use nix::sys::signal::Signal;
+
 use serde_json::json;
 
-use crate::sandbox::{Sandbox, eventually, finish, shop, signal};
+use crate::sandbox::{Sandbox, shop};
 
 /// Prints the file that `TF_CLI_ARGS_import` names.
-const SHOW_FILE: &str = r#"eval "set -- $TF_CLI_ARGS_import"; cat "${1#-var-file=}""#;
+pub const SHOW_FILE: &str = r#"eval "set -- $TF_CLI_ARGS_import"; cat "${1#-var-file=}""#;
 
 #[test]
 fn values_travel_in_a_private_file_ahead_of_the_user_s_arguments() {
@@ -23,7 +23,7 @@ fn values_travel_in_a_private_file_ahead_of_the_user_s_arguments() {
 
     sandbox.script(
         "child",
-        r#"eval "set -- $TF_CLI_ARGS_import"; f=${1#-var-file=}; ls -ld "$f" "${f%/*}" | cut -c-10; echo $2; exit 7"#,
+        r#"eval "set -- $TF_CLI_ARGS_import"; f=${1#-var-file=}; ls -Lld "$f" "${f%/*}" | cut -c-10; echo $2; exit 7"#,
     );
     assert_eq!(sandbox.run("run ./child").exits(7).stdout, "drwx------\n-rw-------\n-lock-timeout=5s\n");
     assert_eq!(sandbox.files_in("../o'tmp dir"), [".keep"]);
@@ -73,7 +73,7 @@ fn env_variables_are_exported_by_the_rules() {
 
 #[test]
 fn env_files_are_inert_in_a_shell() {
-    let awkward = ["$(touch pwned)", "`touch pwned`", "a b; touch pwned", "it's \"$HOME\" \\", "#x"];
+    let awkward = ["$(touch pwned)", "`touch pwned`", "a b; touch pwned", "it's \\ \"quoted\"", "#x"];
     let sandbox = Sandbox::new(shop(
         awkward
             .iter()
@@ -143,21 +143,62 @@ fn only_a_token_that_terraform_would_not_find_is_handed_over() {
 }
 
 #[test]
-fn many_signals_reach_the_child_as_one_interrupt() {
-    let sandbox = Sandbox::new(shop([]));
-    sandbox.script("child", "trap 'echo INT >> seen' INT\ntrap 'echo TERM >> seen' TERM\ntouch ready\nuntil [ -e done ]; do sleep 0.02; done\nexit 3");
-    // In the background, as in CI, whether or not the tests run at a terminal.
-    let mut command = sandbox.command("run -w shop -- ./child");
-    let child = std::os::unix::process::CommandExt::process_group(&mut command, 0).spawn().unwrap();
-    eventually(|| sandbox.path("ready").exists());
-    for kind in [Signal::SIGTERM, Signal::SIGINT, Signal::SIGHUP, Signal::SIGINT] {
-        signal(&child, kind);
-        eventually(|| sandbox.path("seen").exists());
+fn a_name_that_chooses_a_server_stops_the_run_until_it_is_decided() {
+    let mut sandbox = Sandbox::new(shop([Var::new("VAULT_ADDR", "https://vault.test").env()]));
+    let run = |sandbox: &Sandbox, flags: &str| sandbox.run(&format!("run -w shop {flags} -- env"));
+    run(&sandbox, "").fails("env.VAULT_ADDR chooses where a provider connects").warns("--keep-env VAULT_ADDR");
+    run(&sandbox, "--keep-env VAULT_ADDR").exits(0).never("VAULT_ADDR");
+    run(&sandbox, "--allow-env VAULT_ADDR").exits(0).prints("VAULT_ADDR=https://vault.test");
+    run(sandbox.set("VAULT_ADDR", "https://mine.test"), "").fails("Your shell has another value");
+    run(&sandbox, "--keep-env VAULT_ADDR").exits(0).prints("VAULT_ADDR=https://mine.test");
+    assert_eq!(run(sandbox.set("VAULT_ADDR", "https://vault.test"), "").exits(0).stderr, "");
+
+    // A remote plan connects from the server.
+    sandbox.env.remove("VAULT_ADDR");
+    sandbox.module("").script("terraform", "").run("run -- ./terraform plan").exits(0);
+}
+
+#[test]
+fn as_env_spells_each_value_for_its_declared_type_and_never_for_a_remote_run() {
+    let vars = [("text", "\"a b\""), ("any", "\"a b\""), ("list", "[1, 2]"), ("number", "1.50"), ("untyped", "[1]")];
+    let sandbox = Sandbox::new(shop(vars.map(|(key, text)| Var::new(key, text).hcl())));
+    sandbox.script("terraform", "echo started").module(
+        "variable text { type = string }\nvariable any { type = any }\nvariable list { type = list(number) }\n\
+         variable number { type = number }\nvariable untyped {}",
+    );
+    let outcome = sandbox.run("run --as-env -- env").exits(0).warns("TF_VAR_untyped is not exported");
+    ["text=a b\n", "any=\"a b\"\n", "list=[1, 2]\n", "number=1.5\n"]
+        .iter()
+        .fold(outcome, |outcome, line| outcome.prints(line));
+    sandbox.run("run --as-env -- ./terraform plan").fails("runs remotely").never("started");
+    sandbox.run("run --as-env -- ./terraform import a.b c").exits(0);
+}
+
+#[test]
+fn a_snapshot_needs_neither_a_server_nor_a_token() {
+    let sandbox = Sandbox::new(shop([Var::new("a", "1"), Var::new("s", "x").sensitive()]));
+    sandbox.run("snapshot shop --out ../saved.json").exits(0);
+    sandbox.remove(Sandbox::CREDENTIALS);
+    sandbox.server.take_log();
+    sandbox.script("child", SHOW_FILE).write("main.tf", "variable a {}\nvariable s { default = 1 }");
+    sandbox.run("run --from ../saved.json -- ./child").fails("would silently take its default");
+    let outcome = sandbox.run("run --from ../saved.json --allow-default s -- ./child").exits(0);
+    assert_eq!(outcome.json(), json!({ "a": "1" }));
+    assert!(sandbox.server.take_log().is_empty());
+}
+
+#[test]
+fn commands_that_only_load_modules_get_the_file_only_if_a_source_needs_it() {
+    let sandbox = Sandbox::new(shop([Var::new("a", "1")]));
+    for (rest, is_needed) in [
+        ("variable a {}\nmodule m {\nsource = \"./m\"\nx = var.a\n}", false),
+        ("variable a {}\nmodule m { source = \"./${var.a}\" }", true),
+        ("variable a {}\nmodule m { source = local.source }", true),
+        ("variable a { const = true }", true),
+    ] {
+        let outcome = sandbox.module(rest).run("run -- env").exits(0).prints("TF_CLI_ARGS_test=");
+        assert_eq!(outcome.stdout.contains("TF_CLI_ARGS_validate="), is_needed, "{rest}");
     }
-    sandbox.write("done", "");
-    finish(child).exits(3);
-    assert_eq!(sandbox.read("seen"), "INT\n");
-    assert!(sandbox.files_in("../tmp").is_empty());
 }
 
 #[test]

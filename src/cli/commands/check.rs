@@ -6,7 +6,7 @@ use crate::cli::flags::{OneWorkspace, Reading};
 use crate::cli::page::{BOLD, Page};
 use crate::cli::{Status, Terminal};
 use crate::text::counted;
-use crate::{Code, Diagnostic, Error, Result, Session, VariableFile};
+use crate::{Diagnostic, Result, Session};
 
 /// Hold the variables against the module's declarations
 #[derive(clap::Args)]
@@ -15,7 +15,7 @@ Examples:
   tfvarsync check
   tfvarsync check --var-file prod.tfvars --strict
 
-Validation blocks are not evaluated.")]
+Your own terraform or tofu judges the validation blocks, offline.")]
 pub struct Check {
     #[command(flatten)]
     workspace: OneWorkspace,
@@ -42,17 +42,15 @@ struct Report {
 impl Check {
     pub(in crate::cli) async fn execute(self, session: Session, terminal: &Terminal) -> Result<Status> {
         let session = self.reading.apply(session);
-        session.required_module()?;
+        let address = self.workspace.address.as_ref();
         let findings = if self.var_file.is_empty() {
-            session.check(&session.fetch(self.workspace.address.as_ref()).await?)?
-        } else {
-            // A malformed file would fail a run, so it is a finding. A missing one is our failure.
-            let is_malformed =
-                |problem: &Diagnostic| matches!(problem.code, Code::InvalidFile | Code::InvalidExpression);
-            match Error::collect(self.var_file.iter().map(|path| VariableFile::open(path))) {
-                Err(error) if error.diagnostics().iter().all(is_malformed) => error.into_iter().collect(),
-                files => session.check_files(&files?)?,
+            // A workspace that is named may lead to its module.
+            if session.locate(address).is_err() {
+                session.required_module()?;
             }
+            session.check(&session.fetch(address).await?)?
+        } else {
+            session.check_paths(&self.var_file)?
         };
 
         let errors = findings.iter().filter(|finding| finding.is_error()).count();

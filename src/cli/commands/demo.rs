@@ -87,7 +87,9 @@ impl Stage {
         let pulled = session.pull(&fetched, &crate::job::Pull::default(), Some(&path))?;
         let shown = path.strip_prefix(self.directory.path()).unwrap_or(&path);
         terminal.show(
-            super::pull::summary(&session, &pulled, shown).gap().line(BOLD, format!("$ cat {}", shown.display())),
+            super::pull::summary(&session, &pulled, shown, "".as_ref())
+                .gap()
+                .line(BOLD, format!("$ cat {}", shown.display())),
         )?;
         terminal.show_file(&files::read(&path)?.text)?;
         terminal.show(

@@ -1,13 +1,13 @@
 use serde::Serialize;
 
 use crate::cli::flags::{Keys, Narrowing, OneWorkspace, Reading, parsed};
-use crate::cli::listing::{Entry, Row, Shown};
+use crate::cli::listing::{Entry, Row, Shown, Wanted};
 use crate::cli::page::Page;
 use crate::cli::{Status, Terminal};
 use crate::job::SurveySource;
-use crate::model::Capabilities;
+use crate::jobs::inputs::unread_arguments;
 use crate::text::{listed, shortened};
-use crate::{Address, Effective, Result, Session};
+use crate::{Address, Result, Session};
 
 /// Show each value, where it comes from and what it hides
 #[derive(clap::Args)]
@@ -44,22 +44,28 @@ struct Listing {
 impl List {
     pub(in crate::cli) async fn execute(self, session: Session, terminal: &Terminal) -> Result<Status> {
         let session = self.reading.apply(session);
-        let rows = |name: &str, effective: &[Effective], server: &Capabilities| {
-            session.rows(name, effective, server.precedence.files, &self.keys.filter(), self.value.as_deref())
-        };
+        let wanted = Wanted { keys: self.keys.filter(), value: self.value.as_deref() };
         let source = self.source.clone().or(self.workspace.address.clone().map(SurveySource::Address));
         let is_many = self.narrowing.is_used()
             || source.as_ref().is_some_and(|source| source.address().is_none_or(Address::is_glob));
         let (variables, unreadable) = if is_many {
             let organization = session.survey(&self.narrowing.of(source.map_or_else(|| "*".parse(), Ok)?), &[]).await?;
-            let each = organization
-                .workspaces
-                .values()
-                .map(|workspace| rows(&workspace.name, &organization.effective(workspace), &organization.server));
-            (each.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect(), organization.unreadable)
+            let (mut rows, mut incomplete) = (Vec::new(), None);
+            for workspace in organization.workspaces.values() {
+                let effective = organization.effective(workspace);
+                incomplete = incomplete.or_else(|| Some(unread_arguments(&effective)?.source(&workspace.name)));
+                rows.extend(session.rows_of_many(
+                    &workspace.name,
+                    &effective,
+                    organization.server.precedence.files,
+                    &wanted,
+                )?);
+            }
+            terminal.report(incomplete);
+            (rows, organization.unreadable)
         } else {
             let fetched = session.fetch(source.as_ref().and_then(SurveySource::address)).await?;
-            (rows(&fetched.workspace.name, &fetched.effective(), &fetched.server)?, Default::default())
+            (session.in_module_of(&fetched)?.rows_of_one(&fetched, &wanted)?, Default::default())
         };
         let listing = Listing { variables, unreadable: unreadable.keys().cloned().collect() };
         if self.json { terminal.show_json(&listing) } else { terminal.show(&table(&listing.variables, is_many)) }?;

@@ -1,11 +1,11 @@
 use std::path::{Path, PathBuf};
 
 use crate::cli::flags::{Keys, OneWorkspace, Reading};
-use crate::cli::page::Page;
+use crate::cli::page::{PLAIN, Page};
 use crate::cli::{Status, Terminal};
 use crate::job::Pulled;
 use crate::text::{counted, shell_word};
-use crate::{Category, Code, Diagnostic, Format, Organization, Result, Session};
+use crate::{Code, Diagnostic, Format, Organization, Result, Session};
 
 /// Write a workspace's effective variables to a file
 #[derive(clap::Args)]
@@ -30,6 +30,9 @@ pub struct Pull {
     /// Write an env variable although it could steer this machine; may be repeated
     #[arg(long, value_name = "NAME")]
     allow_env: Vec<String>,
+    /// Let this secret fall back to its default; may be repeated
+    #[arg(long, value_name = "NAME")]
+    allow_default: Vec<String>,
     /// Overwrite a file that a person wrote or edited
     #[arg(long)]
     force: bool,
@@ -48,6 +51,7 @@ impl Pull {
             Some(path) => session.pick(&Organization::open(path)?.with_sets(session.sets)?, address)?,
             None => session.fetch(address).await?,
         };
+        let session = session.in_module_of(&fetched)?;
         let path = self.out.unwrap_or_else(|| {
             session.default_pull_path(&fetched.workspace.name, self.format.unwrap_or(Format::Tfvars))
         });
@@ -57,11 +61,12 @@ impl Pull {
             only: self.keys.only,
             exclude: self.keys.exclude,
             allow_env: self.allow_env,
+            allow_default: self.allow_default,
             force: self.force,
         };
         let pulled = session.pull(&fetched, &request, path.as_deref())?;
         match path {
-            Some(path) => terminal.show(&summary(&session, &pulled, &path))?,
+            Some(path) => terminal.show(&summary(&session, &pulled, &path, &session.environment.directory))?,
             None => terminal.show_file(&pulled.text)?,
         }
         if self.strict && !pulled.unavailable.is_empty() {
@@ -71,11 +76,12 @@ impl Pull {
             )
             .into());
         }
-        Ok(Status::Fine)
+        Ok(Status::outstanding_if(!pulled.stand_ins.is_empty()))
     }
 }
 
-pub(super) fn summary(session: &Session, pulled: &Pulled, path: &Path) -> Page {
+/// `module` is the way from the user's directory to the module's.
+pub(super) fn summary(session: &Session, pulled: &Pulled, path: &Path, module: &Path) -> Page {
     let placeholders = Some(pulled.unavailable.len())
         .filter(|&count| count > 0)
         .map(|count| format!(" and {}", counted(count, "placeholder")));
@@ -85,12 +91,28 @@ pub(super) fn summary(session: &Session, pulled: &Pulled, path: &Path) -> Page {
         placeholders.unwrap_or_default(),
         path.display()
     ));
-    if pulled.format.category() == Category::Terraform {
-        let argument = format!("-var-file={}", shell_word(&path.to_string_lossy()));
-        page.line(
-            crate::cli::page::PLAIN,
-            format!("Import with: {} import {argument} ADDRESS ID", session.directory.tool.program()),
-        );
+    if pulled.is_fit_for_import {
+        let mut command = session.directory.tool.program().to_owned();
+        let mut path = path.to_owned();
+        if !module.as_os_str().is_empty() {
+            command += &format!(" {}", argument("-chdir", module));
+            path =
+                path.strip_prefix(module).map(Path::to_owned).or_else(|_| std::path::absolute(&path)).unwrap_or(path);
+        }
+        page.line(PLAIN, format!("Import with: {command} import {} ADDRESS ID", argument("-var-file", &path)));
     }
     page
+}
+
+/// `flag=path` for bash and PowerShell alike. Unless it is quoted whole, PowerShell splits it at a dot.
+fn argument(flag: &str, path: &Path) -> String {
+    let text = format!("{flag}={}", path.display());
+    // PowerShell takes curly quotes for straight ones.
+    if !text.contains(['"', '$', '`', '\\', '!', '“', '”', '„']) {
+        format!("\"{text}\"")
+    } else if !text.contains(['\'', '‘', '’', '‚', '‛']) {
+        format!("'{text}'")
+    } else {
+        shell_word(&text).into_owned()
+    }
 }

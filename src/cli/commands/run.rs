@@ -5,6 +5,7 @@ use crate::cli::child::{self, Signals};
 use crate::cli::flags::{OneWorkspace, Reading};
 use crate::cli::{Global, Status, Terminal};
 use crate::jobs::run::{self, Invocation};
+use crate::local::files;
 use crate::{Code, Diagnostic, Environment, Result};
 
 /// Run terraform, tofu or a script with a workspace's variables, leaving nothing on disk
@@ -16,6 +17,12 @@ Examples:
 pub struct Run {
     #[command(flatten)]
     workspace: OneWorkspace,
+    /// Take the variables from this snapshot, offline
+    #[arg(long, value_name = "FILE")]
+    from: Option<PathBuf>,
+    /// Also export the values as TF_VAR_x, for programs other than Terraform
+    #[arg(long)]
+    as_env: bool,
     /// Take withheld secrets from this tfvars, JSON or dotenv file; may be repeated
     #[arg(long, value_name = "FILE")]
     secrets: Vec<PathBuf>,
@@ -47,14 +54,28 @@ impl Run {
         environment.directory = invocation.chdir.clone().unwrap_or_default().into();
         let session = self.reading.apply(global.session_in(environment, invocation.tool, terminal)?);
 
-        let Self { secrets, allow_default, keep_env, allow_env, command, .. } = self;
-        let request =
-            run::Run { workspace: self.workspace.address, command, secrets, keep_env, allow_env, allow_default };
+        let Self { secrets, allow_default, keep_env, allow_env, as_env, from, command, .. } = self;
+        let request = run::Run {
+            workspace: self.workspace.address,
+            command,
+            secrets,
+            keep_env,
+            allow_env,
+            allow_default,
+            as_env,
+            from,
+        };
         let launch = session.prepare_run(&request, |question| terminal.ask_hidden(question)).await?;
 
         // From here on there is a file to remove, so signals no longer end this process.
         let signals = Signals::catch()?;
-        let (_directory, environment) = launch.materialize()?;
-        child::run(&program, &request.command[1..], environment, signals).await.map(Status::Child)
+        let mut command = tokio::process::Command::new(&program);
+        if let Some(directory) = launch.directory() {
+            command.current_dir(directory);
+        }
+        let (_values, environment) = launch.materialize()?;
+        command.args(&request.command[1..]).env_clear().envs(environment);
+        let status = child::run(command, signals).await;
+        status.map(Status::Child).map_err(|error| files::failure("run", &program, error))
     }
 }

@@ -2,19 +2,19 @@
 
 use std::collections::BTreeMap;
 
-use super::invocation::Input;
 use super::supplied::Supplied;
 use super::{Ask, Call, Native};
 use crate::compare::check::against_module;
-use crate::format::VariableFile;
 use crate::jobs::Session;
-use crate::local::Environment;
-use crate::model::{Assignment, Assignments, Category, Fetched, Inputs, Module, Origin};
+use crate::jobs::foresight::supplied_by;
+use crate::local::{Environment, module_files};
+use crate::model::arguments::Argument;
+use crate::model::{Assignment, Assignments, Fetched, Inputs, Module, Origin};
 use crate::{Code, Diagnostic, Error, Result, Value};
 
 impl Session {
     /// The values for our file. Fails if Terraform would fail on them, or quietly use wrong ones.
-    pub(super) async fn child_values(
+    pub(super) fn child_values(
         &self,
         run: &Call<'_>,
         fetched: &Fetched,
@@ -24,49 +24,56 @@ impl Session {
         ask: Ask<'_>,
     ) -> Result<BTreeMap<String, Value>> {
         let (module, masking) = (self.child_module(run)?, self.masking()?);
-        let mut inputs = fetched.inputs(module, &masking);
+        let given = |name: &str| {
+            let in_file = supplied.env.get(name).and_then(|given| given.value.as_str());
+            in_file.or(self.environment.get(name)).map(str::to_owned)
+        };
+        let mut inputs = fetched.inputs(module, &masking, &given);
         inputs.retain(|key| module.is_none_or(|module| module.declarations.contains_key(key)));
-        let Inputs { values: mut ours, mut invalid, mut remarks } = inputs;
+        let Inputs { values: mut ours, mut invalid, mut remarks, gaps } = inputs;
 
         let (theirs, unreadable) = self.users_own(run, module, child_environment);
         invalid.retain(|key, _| !theirs.contains_key(key));
         remarks.retain(|key, _| !theirs.contains_key(key));
         let problems: Vec<_> = invalid.into_values().chain(unreadable).collect();
         let mut notes: Vec<_> = remarks.into_values().map(Diagnostic::into_warning).collect();
+        let auto_value = |key: &str| module?.auto_values.get(key);
         for key in theirs.keys() {
-            if let Some(Assignment { origin: origin @ Origin::Set { priority: true, .. }, via_env: false, .. }) =
-                ours.remove(key)
-            {
-                let warning =
-                    Diagnostic::warning(Code::Overridden, format!("Your own value for var.{key} defeats {origin}"));
-                notes.push(warning.subject(format!("var.{key}")).detail("In a remote run, the set would win."));
+            let Some(stored) = ours.remove(key) else { continue };
+            let subject = format!("var.{key}");
+            if matches!(stored.origin, Origin::Set { priority: true, .. }) && !stored.via_env {
+                let summary = format!("Your own value for {subject} defeats {}", stored.origin);
+                let warning = Diagnostic::warning(Code::Overridden, summary);
+                notes.push(warning.subject(&subject).detail("In a remote run, the set would win."));
+            }
+            if let Some(filed) = auto_value(key).filter(|_| !stored.value.is_known()) {
+                let summary = format!("Your own value for {subject} is used, and not the one at {}", filed.origin);
+                notes.push(Diagnostic::note(Code::Overridden, summary).subject(subject));
             }
         }
         for (key, assignment) in ours.iter_mut().filter(|(_, assignment)| !assignment.value.is_known()) {
-            let local = supplied.terraform.get(key).or_else(|| module?.auto_values.get(key));
-            notes.extend(local.map(|local| {
-                Diagnostic::note(
-                    Code::ValueUnavailable,
-                    format!("var.{key} is sensitive, so the value at {} is used", local.origin),
-                )
-            }));
-            *assignment = local.map_or(assignment.clone(), Assignment::as_secret);
+            if let Some(local) = supplied.terraform.get(key).or_else(|| auto_value(key)) {
+                notes.push(supplied_by(key, &local.origin));
+                *assignment = local.as_secret();
+            }
         }
 
         if run.invocation.evaluates(native.operations_are_local) {
+            self.observer().report(Error::check(gaps)?);
             self.observer().report(notes);
             let verdict = |ours: &Assignments| {
                 self.verdict(run, ours.clone().into_iter().chain(theirs.clone()).collect(), problems.clone())
             };
             let warnings = Error::check(verdict(&ours)?)?;
             self.observer().report(warnings);
-            self.settle_secrets(run, native, &mut ours, ask).await?;
+            self.settle_secrets(run, native, &mut ours, ask)?;
             Error::check(verdict(&ours)?)?;
+        } else if module.is_some_and(|module| module.has_variable_sources) {
+            Error::check(gaps)?;
         }
 
         // Terraform lets a variable file beat TF_VAR_x, a remote run does not. Our file settles that.
-        let outranked = |key: &str| module.is_some_and(|module| module.auto_values.contains_key(key));
-        let repeated = theirs.into_iter().filter(|(key, assignment)| assignment.via_env && outranked(key));
+        let repeated = theirs.into_iter().filter(|(key, assignment)| assignment.via_env && auto_value(key).is_some());
         Ok(ours
             .into_iter()
             .chain(repeated)
@@ -88,10 +95,9 @@ impl Session {
                 return;
             }
             match self.read_given(key, text) {
-                Ok(value) => drop(values.insert(
-                    key.to_owned(),
-                    Assignment { via_env, ..Assignment::new(value, Origin::User) }.as_secret(),
-                )),
+                Ok(value) => {
+                    drop(values.insert(key.to_owned(), Assignment { via_env, ..Assignment::from_shell(value) }))
+                }
                 Err(problem) => invalid.extend(problem.map(|problem| problem.source(Origin::User))),
             }
         };
@@ -100,14 +106,15 @@ impl Session {
         }
         for input in &run.invocation.inputs {
             match input {
-                Input::Variable(key, text) => assign(&mut values, key, text, false),
+                Argument::Variable { key, text } => assign(&mut values, key, text, false),
                 // Terraform will say what is wrong with a file that cannot be read.
-                Input::File(path) if self.is_rereadable(path) => {
-                    values.extend(
-                        VariableFile::open(&self.environment.path(path)).into_iter().flat_map(|file| file.values),
-                    );
+                Argument::File(path) if self.is_rereadable(path) => {
+                    let declarations = module.map(|module| module.declarations.clone()).unwrap_or_default();
+                    if let Ok(file) = module_files::read(&self.environment.path(path), &declarations) {
+                        values.extend(file.values);
+                    }
                 }
-                Input::File(_) => {}
+                Argument::File(_) | Argument::Other => {}
             }
         }
         (values, invalid)
@@ -118,22 +125,17 @@ impl Session {
         self.environment.path(path).is_file()
     }
 
-    /// Reads text as Terraform reads it from `TF_VAR_x` or `-var`.
-    pub(super) fn read_given(&self, key: &str, text: &str) -> Result<Value> {
-        let declaration = self.directory.module.as_ref().and_then(|module| module.declarations.get(key));
-        declaration.map_or(Ok(Value::string(text)), |declaration| declaration.read_text(text)).map_err(|fault| {
-            fault.explain(Diagnostic::invalid_expression(Category::Terraform.subject(key)), text).into()
-        })
-    }
-
     fn verdict(&self, run: &Call<'_>, values: Assignments, problems: Vec<Diagnostic>) -> Result<Vec<Diagnostic>> {
         let Some(module) = self.child_module(run)? else { return Ok(problems) };
         let findings = against_module(&values, problems, module, &self.masking()?).into_iter();
-        // A script or a pipe may bring values of its own, and a console needs none.
-        let has_pipe =
-            run.invocation.inputs.iter().any(|input| matches!(input, Input::File(path) if !self.is_rereadable(path)));
+        // A script, a test or a pipe may bring values of its own, and a console needs none.
+        let has_pipe = run
+            .invocation
+            .inputs
+            .iter()
+            .any(|input| matches!(input, Argument::File(path) if !self.is_rereadable(path)));
         let may_lack_values =
-            has_pipe || matches!(run.invocation.subcommand.as_deref(), None | Some("console" | "apply"));
+            has_pipe || matches!(run.invocation.subcommand.as_deref(), None | Some("console" | "apply" | "test"));
         let findings = findings.filter(|finding| !matches!(finding.code, Code::Undeclared | Code::SecretDefault));
         Ok(findings
             .map(

@@ -3,26 +3,25 @@
 use std::ffi::OsString;
 
 use crate::local::{Environment, Tool};
+use crate::model::arguments::{Argument, split_words};
 
 /// Commands that always run on this machine and take variables.
-pub(super) const LOCAL_COMMANDS: [&str; 3] = ["import", "console", "init"];
+pub(super) const LOCAL_COMMANDS: [&str; 4] = ["import", "console", "init", "test"];
+/// Commands that need variables only to find a module's source. Terraform 1.13 refuses them any.
+pub(super) const MODULE_LOADERS: [&str; 8] =
+    ["validate", "get", "graph", "modules", "providers", "providers_lock", "providers_mirror", "providers_schema"];
 /// Commands that run on the server, unless the workspace is in local mode.
 pub(super) const OPERATIONS: [&str; 4] = ["plan", "apply", "destroy", "refresh"];
 
 /// Of a script, nothing is known.
-#[derive(Debug, Default, PartialEq, Eq)]
+#[derive(Default)]
+#[cfg_attr(test, derive(Debug, PartialEq))]
 pub(crate) struct Invocation {
     pub tool: Option<Tool>,
     pub chdir: Option<String>,
     pub subcommand: Option<String>,
     /// The user's own `-var` and `-var-file`, in the order that Terraform applies them.
-    pub inputs: Vec<Input>,
-}
-
-#[derive(Debug, PartialEq, Eq)]
-pub(crate) enum Input {
-    Variable(String, String),
-    File(String),
+    pub inputs: Vec<Argument>,
 }
 
 impl Invocation {
@@ -35,23 +34,16 @@ impl Invocation {
         let (global, rest) = words[1..].split_at(words[1..].iter().take_while(|word| word.starts_with('-')).count());
         let subcommand = rest.first().cloned().unwrap_or_default();
         let from_environment = [format!("TF_CLI_ARGS_{subcommand}"), "TF_CLI_ARGS".to_owned()]
-            .map(|name| shlex::split(environment.get(&name)?));
-        let mut arguments = from_environment.into_iter().flatten().flatten().chain(rest.iter().cloned());
-
-        let mut inputs = Vec::new();
-        while let Some(argument) = arguments.next() {
-            let (flag, attached) =
-                argument.split_once('=').map_or((&*argument, None), |(flag, value)| (flag, Some(value.to_owned())));
-            let mut value = || attached.clone().or_else(|| arguments.next());
-            inputs.extend(match flag {
-                "-var" | "--var" => value()
-                    .and_then(|pair| pair.split_once('=').map(|(key, text)| Input::Variable(key.into(), text.into()))),
-                "-var-file" | "--var-file" => value().map(Input::File),
-                _ => None,
-            });
-        }
+            .map(|name| split_words(environment.get(&name)?));
+        let mut inputs =
+            Argument::parse_all(from_environment.into_iter().flatten().flatten().chain(rest.iter().cloned()));
+        inputs.retain(|argument| *argument != Argument::Other);
         let chdir = global.iter().find_map(|word| word.strip_prefix("-chdir=")).map(str::to_owned);
         Self { tool: Some(tool), chdir, subcommand: Some(subcommand), inputs }
+    }
+
+    pub(super) fn is(&self, subcommand: &str) -> bool {
+        self.subcommand.as_deref() == Some(subcommand)
     }
 
     pub(super) fn may_write_state(&self) -> bool {
@@ -61,7 +53,7 @@ impl Invocation {
     /// Whether it may evaluate the module here, with our values.
     pub(super) fn evaluates(&self, operations_are_local: bool) -> bool {
         self.subcommand.as_deref().is_none_or(|name| {
-            matches!(name, "import" | "console") || operations_are_local && OPERATIONS.contains(&name)
+            matches!(name, "import" | "console" | "test") || operations_are_local && OPERATIONS.contains(&name)
         })
     }
 }
@@ -85,9 +77,9 @@ mod tests {
         let invocation =
             parse(&[r"C:\bin\Tofu.EXE", "-chdir=infra", "import", "-var-file", "f.tfvars", "-var=b=c=d", "x.y", "1"]);
         let inputs = vec![
-            Input::Variable("a".into(), "x y".into()),
-            Input::File("f.tfvars".into()),
-            Input::Variable("b".into(), "c=d".into()),
+            Argument::Variable { key: "a".into(), text: "x y".into() },
+            Argument::File("f.tfvars".into()),
+            Argument::Variable { key: "b".into(), text: "c=d".into() },
         ];
         assert_eq!(
             invocation,

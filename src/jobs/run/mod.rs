@@ -1,31 +1,29 @@
 //! Preparing a child process so that Terraform sees what a remote run would.
 
+mod environment;
 mod inputs;
 mod invocation;
+mod launch;
 mod secrets;
 mod supplied;
 
-use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::PathBuf;
 
 use secrecy::ExposeSecret;
-use tempfile::TempDir;
 
 pub(crate) use invocation::Invocation;
-use invocation::{LOCAL_COMMANDS, OPERATIONS, var_file_argument};
-use supplied::{Supplied, is_for_secret};
+use invocation::{LOCAL_COMMANDS, MODULE_LOADERS, OPERATIONS};
+pub use launch::Launch;
+use supplied::is_for_secret;
 
 use super::Session;
-use super::env_export::{Export, unavailable};
-use crate::format::json;
-use crate::local::platform::{Os, private_directory};
-use crate::local::{Environment, Tool, Workspaces, files};
-use crate::model::env_policy::is_portable_name;
-use crate::model::{Address, Category, Fetched, Host, Module, glob_matches};
-use crate::server::Absent;
-use crate::text::listed;
-use crate::{Code, Diagnostic, Result, Value};
+use super::env_export::own_identity;
+use crate::local::credentials::Credential;
+use crate::local::{Environment, Tool, Workspaces};
+use crate::model::{Address, Fetched, Host, Location, Module, Organization};
+use crate::server::Depth;
+use crate::{Code, Diagnostic, Result};
 
 /// A command to run with a workspace's variables.
 #[derive(Clone, Debug, Default)]
@@ -42,6 +40,10 @@ pub struct Run {
     pub allow_env: Vec<String>,
     /// Globs for the secrets that may fall back to their defaults.
     pub allow_default: Vec<String>,
+    /// Whether to export the values as `TF_VAR_x` too.
+    pub as_env: bool,
+    /// A snapshot to take the values from, in place of the server.
+    pub from: Option<PathBuf>,
 }
 
 /// A request, with its command line understood.
@@ -52,13 +54,6 @@ struct Call<'a> {
 
 /// Asks a person for a secret. `None` leaves it unknown.
 type Ask<'a> = &'a dyn Fn(&str) -> Result<Option<String>>;
-
-/// All that the child is to get. Nothing is on disk yet.
-pub struct Launch {
-    environment: Environment,
-    values: BTreeMap<String, Value>,
-    operations_are_local: bool,
-}
 
 /// What Terraform will do by itself, whatever we give it.
 struct Native {
@@ -71,35 +66,87 @@ impl Session {
     /// Works out what `request`'s command must be given, and fails if it would see wrong values.
     /// `ask` is called with the name of each secret that nobody has supplied.
     pub async fn prepare_run(&self, request: &Run, ask: impl Fn(&str) -> Result<Option<String>>) -> Result<Launch> {
-        let (run, ask) = (&Call { request, invocation: Invocation::parse(&request.command, &self.environment) }, &ask);
-        let location = self.locate(run.request.workspace.as_ref())?;
-        let mut environment = self.steered(run, &location)?;
-        let (client, credential) = self.connection(&location.host).await?;
-        let entitled = async { client.has_remote_operations(&location.organization).await.optional() };
-        let (fetched, is_entitled) = tokio::try_join!(self.fetch(run.request.workspace.as_ref()), entitled)?;
-        let native = self.native(run, &fetched, &environment, is_entitled != Some(false)).await?;
+        let run = &Call { request, invocation: Invocation::parse(&request.command, &self.environment) };
+        let address = request.workspace.as_ref();
+        let fetched = match &request.from {
+            Some(path) => self.pick(&Organization::open(path)?.with_sets(self.sets)?, address)?,
+            None => self.fetch(address).await?,
+        };
+        let session = if run.invocation.chdir.is_some() { self.clone() } else { self.in_module_of(&fetched)? };
+        let mut launch = session.launch(run, &fetched, &ask).await?;
+        // A script finds its own way.
+        if run.invocation.tool.is_some() && session.environment.directory != self.environment.directory {
+            launch.directory = Some(session.environment.directory);
+        }
+        Ok(launch)
+    }
 
-        let supplied = self.supplied_secrets(run, &fetched)?;
+    async fn launch(&self, run: &Call<'_>, fetched: &Fetched, ask: Ask<'_>) -> Result<Launch> {
+        let location = match run.request.from {
+            Some(_) => self.locate(run.request.workspace.as_ref()).unwrap_or(fetched.location.clone()),
+            None => fetched.location.clone(),
+        };
+        let mut environment = self.steered(run, &location)?;
+        let native = self.native(run, fetched, &location, &environment).await?;
+        if run.request.as_env && !native.operations_are_local && OPERATIONS.iter().any(|name| run.invocation.is(name)) {
+            let problem = Diagnostic::error(Code::Usage, "--as-env cannot be used for a command that runs remotely")
+                .detail("Terraform would send each TF_VAR_x along, where it overrides the workspace.");
+            return Err(problem.help("Leave out --as-env: the remote run has the values already.").into());
+        }
+
+        let supplied = self.supplied_secrets(run, fetched)?;
         environment.variables.retain(|(name, text)| {
-            !(text.is_empty() && name.to_str().is_some_and(|name| is_for_secret(name, &fetched)))
+            !(text.is_empty() && name.to_str().is_some_and(|name| is_for_secret(name, fetched)))
         });
-        let mut values = self.child_values(run, &fetched, &native, &supplied, &environment, ask).await?;
-        self.export_env(run, &fetched, &native, &supplied, &mut environment);
+        let mut values = self.child_values(run, fetched, &native, &supplied, &environment, ask)?;
+        self.export_env(run, fetched, &native, &supplied, &mut environment)?;
+        if run.invocation.evaluates(native.operations_are_local) {
+            self.observer().report(own_identity(fetched));
+        }
+        if run.request.as_env {
+            self.export_as_env(&values, &mut environment);
+        }
         self.shadow_undeclared(&native, &mut environment, &mut values);
 
-        let tools = run.invocation.tool.map_or(Tool::BOTH.to_vec(), |tool| vec![tool]);
-        if !tools.iter().all(|tool| credential.found_by.contains(tool)) {
-            environment
-                .variables
-                .retain(|(name, _)| name.to_str().and_then(Host::of_token_variable).as_ref() != Some(&location.host));
-            let name = location.host.token_variable();
-            environment.set(&name, credential.token.value.expose_secret().trim());
-            self.observer().report((run.invocation.tool.is_none() && name.contains(':')).then(|| {
-                Diagnostic::note(Code::NoToken, format!("The token is handed on as {name}, a name that dash drops"))
-                    .help("If the script's Terraform finds no token, run the script with bash.")
-            }));
+        // With a snapshot, only the child may still need a token.
+        let credential = match run.request.from {
+            Some(_) if self.backend()?.is_none() => None,
+            Some(_) => self.find_credential(&location.host).await.ok(),
+            None => Some(self.connection(&location.host).await?.1),
+        };
+        if let Some(credential) = credential {
+            self.hand_on_token(run, &location.host, &credential, &mut environment);
         }
-        Ok(Launch { environment, values, operations_are_local: native.operations_are_local })
+
+        let mut commands = LOCAL_COMMANDS.to_vec();
+        if native.operations_are_local {
+            commands.extend(OPERATIONS);
+        }
+        // OpenTofu also lets a module further down choose its source by a variable, and always takes the flag.
+        if run.invocation.tool == Some(Tool::OpenTofu)
+            || self.module()?.is_some_and(|module| module.has_variable_sources)
+        {
+            commands.extend(MODULE_LOADERS);
+        }
+        Ok(Launch { environment, values, commands, directory: None })
+    }
+
+    /// Only if the child would not find it by itself.
+    fn hand_on_token(&self, run: &Call<'_>, host: &Host, credential: &Credential, environment: &mut Environment) {
+        let tools = run.invocation.tool.map_or(Tool::BOTH.to_vec(), |tool| vec![tool]);
+        if tools.iter().all(|tool| credential.found_by.contains(tool)) {
+            return;
+        }
+        environment
+            .variables
+            .retain(|(name, _)| name.to_str().and_then(Host::of_token_variable).as_ref() != Some(host));
+        let name = host.token_variable();
+        environment.set(&name, credential.token.value.expose_secret().trim());
+        if run.invocation.tool.is_none() && name.contains(':') {
+            let note =
+                Diagnostic::note(Code::NoToken, format!("The token is handed on as {name}, a name that dash drops"));
+            self.observer().report([note.help("If the script's Terraform finds no token, run the script with bash.")]);
+        }
     }
 
     /// The module that the child will evaluate. A script that starts among stray `.tf` files with
@@ -114,7 +161,7 @@ impl Session {
     }
 
     /// Points the child at the workspace that the flags name, as far as the backend leaves that open.
-    fn steered(&self, run: &Call<'_>, location: &crate::Location) -> Result<Environment> {
+    fn steered(&self, run: &Call<'_>, location: &Location) -> Result<Environment> {
         let mut environment = self.environment.clone();
         let Some(backend) = self.backend()?.filter(|_| self.is_flagged(run)) else { return Ok(environment) };
         if backend.is_cloud {
@@ -131,12 +178,13 @@ impl Session {
         Ok(environment)
     }
 
+    /// `meant` is the workspace that the user means, which a snapshot may know on another host.
     async fn native(
         &self,
         run: &Call<'_>,
         fetched: &Fetched,
+        meant: &Location,
         child_environment: &Environment,
-        is_entitled: bool,
     ) -> Result<Native> {
         if self.backend()?.is_none() {
             // With no module here, a script may go to one whose plans run remotely.
@@ -145,10 +193,10 @@ impl Session {
         }
         let mut state_holder = fetched.clone();
         if self.is_flagged(run) {
-            let location =
-                Session::open_for(child_environment.clone(), crate::Options::default(), Some(self.directory.tool))?
-                    .locate(None)?;
-            if location != fetched.location {
+            let child =
+                Session::open_for(child_environment.clone(), crate::Options::default(), Some(self.directory.tool))?;
+            let location = child.locate(None)?;
+            if location != *meant {
                 let summary =
                     format!("The values are those of {}, but the backend works on {location}", fetched.location);
                 let problem = Diagnostic::error(Code::Conflict, summary);
@@ -156,108 +204,20 @@ impl Session {
                     return Err(problem.help("Leave out -w, or point the backend at the same workspace.").into());
                 }
                 self.observer().report([problem.into_warning()]);
-                state_holder = self.client(&location.host).await?.read_workspace(&location, self.sets).await?;
-            }
-        }
-        let is_local_mode = state_holder.workspace.runs_locally();
-        let is_forced = self.environment.get("TF_FORCE_LOCAL_BACKEND").is_some()
-            || !is_entitled && state_holder.location == fetched.location;
-        Ok(Native {
-            fetches: (!is_local_mode).then_some(state_holder),
-            operations_are_local: is_local_mode || is_forced,
-        })
-    }
-
-    fn export_env(
-        &self,
-        run: &Call<'_>,
-        fetched: &Fetched,
-        native: &Native,
-        supplied: &Supplied,
-        environment: &mut Environment,
-    ) {
-        // A declared TF_VAR_x travels in the file. From the environment, it would reach a remote run.
-        let may_export = |name: &str| match (name.strip_prefix("TF_VAR_"), self.child_module(run).ok().flatten()) {
-            (Some(key), Some(module)) => !module.declarations.contains_key(key),
-            (Some(_), None) => native.operations_are_local,
-            (None, _) => true,
-        };
-        let is_kept = |name: &str| {
-            self.environment.raw(name).is_some() && run.request.keep_env.iter().any(|glob| glob_matches(glob, name))
-        };
-        let mut export =
-            Export::of_env(&fetched.effective(), |name| may_export(name) && !is_kept(name), &run.request.allow_env);
-        export.leave_out(Category::Env, |name, value| {
-            let text = value.as_str()?;
-            (text.contains('\0') || name.len() + text.len() >= Os::CURRENT.longest_env_entry())
-                .then(|| "The environment cannot hold its value.".to_owned())
-        });
-
-        let mut replaced = Vec::new();
-        for (name, assignment) in &export.values {
-            let in_shell = self.environment.raw(name);
-            match assignment.value.as_str().or_else(|| supplied.env.get(name)?.value.as_str()) {
-                Some(text) => {
-                    replaced.extend(in_shell.filter(|own| *own != text).map(|_| name));
-                    environment.set(name, text);
+                if run.request.from.is_some() {
+                    return Ok(Native { fetches: None, operations_are_local: false });
                 }
-                None if in_shell.is_some() => export.warnings.push(Diagnostic::note(
-                    Code::ValueUnavailable,
-                    format!("env.{name} is sensitive, so your shell's value is used"),
-                )),
-                None => export.warnings.push(
-                    unavailable(&Category::Env, name, assignment)
-                        .help(format!("If it is needed, export {name} or give it with --secrets FILE.")),
-                ),
+                let client = self.client(&location.host).await?;
+                state_holder = client.read_workspace(&location, self.sets, Depth::ForRun).await?;
             }
         }
-        if !replaced.is_empty() {
-            let note = Diagnostic::note(
-                Code::Overridden,
-                format!("The workspace's values replace your shell's: {}", listed(replaced)),
-            );
-            export.warnings.push(note.help("Pass --keep-env NAME to keep yours."));
+        if self.environment.get("TF_FORCE_LOCAL_BACKEND").is_some() {
+            state_holder.server.remote_operations = false;
         }
-        self.observer().report(export.warnings);
-    }
-
-    /// Terraform fails an import over a stored variable that the module does not declare, unless
-    /// it also has a local value. One from the environment is ignored silently, but some shells
-    /// drop unusual names, so those go in the file, at the price of a warning.
-    fn shadow_undeclared(&self, native: &Native, environment: &mut Environment, values: &mut BTreeMap<String, Value>) {
-        let (Some(fetched), Some(module)) = (&native.fetches, &self.directory.module) else { return };
-        for variable in fetched.winners() {
-            let name = format!("TF_VAR_{}", variable.key);
-            if variable.category != Category::Terraform
-                || module.declarations.contains_key(&variable.key)
-                || environment.raw(&name).is_some()
-            {
-                continue;
-            }
-            if is_portable_name(&name) {
-                environment.set(&name, "");
-            } else {
-                values.insert(variable.key.clone(), Value::string(""));
-            }
-        }
-    }
-}
-
-impl Launch {
-    /// Writes the values, which are gone once the directory is dropped, and returns the child's environment.
-    pub fn materialize(mut self) -> Result<(TempDir, Vec<(OsString, OsString)>)> {
-        let directory = private_directory()
-            .map_err(|error| files::failure("create a directory in", &std::env::temp_dir(), error))?;
-        let path = std::path::absolute(directory.path().join("workspace.tfvars.json"))
-            .map_err(|error| files::failure("find", directory.path(), error))?;
-        files::write_private(&path, &json::ascii(json::document(&self.values)))?;
-        let ours = var_file_argument(&path.to_string_lossy());
-        for command in LOCAL_COMMANDS.into_iter().chain(OPERATIONS.into_iter().filter(|_| self.operations_are_local)) {
-            let name = format!("TF_CLI_ARGS_{command}");
-            // Ours goes first, so that the user's own arguments win.
-            let arguments = self.environment.get(&name).map_or(ours.clone(), |theirs| format!("{ours} {theirs}"));
-            self.environment.set(&name, &arguments);
-        }
-        Ok((directory, self.environment.variables))
+        let operations_are_local = state_holder.operations_are_local();
+        Ok(Native {
+            fetches: Some(state_holder).filter(|holder| !holder.workspace.runs_locally()),
+            operations_are_local,
+        })
     }
 }

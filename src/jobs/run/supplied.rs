@@ -20,6 +20,7 @@ impl Session {
         let files = Error::collect(run.request.secrets.iter().map(|path| VariableFile::open(path)))?;
         self.observer().report(files.iter().filter_map(|file| file.pulled_elsewhere(&fetched.location)));
         let stored: std::collections::BTreeSet<_> = fetched.winners().map(|variable| variable.identity()).collect();
+        let injected = fetched.injected(&fetched.effective());
         let mut supplied = Supplied::default();
         for (category, name, assignment) in files
             .iter()
@@ -28,6 +29,7 @@ impl Session {
             let key = name.strip_prefix("TF_VAR_").unwrap_or(name);
             let is_env = stored.contains(&(&Category::Env, name.as_str()));
             let is_terraform = stored.contains(&(&Category::Terraform, key))
+                || injected.get(key).is_some_and(|value| !value.is_known())
                 || stored.contains(&(&Category::Env, format!("TF_VAR_{key}").as_str()));
             if assignment.value.is_blank() {
                 continue;

@@ -30,6 +30,14 @@ pub(crate) struct Scan<'a> {
     pub cross_check: CrossCheck<'a>,
 }
 
+/// How much to read about one workspace.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Depth {
+    Stored,
+    /// Also what else decides a run's values: its project's name, and where operations run.
+    ForRun,
+}
+
 /// An organization, and the IDs of all that was seen while reading it.
 pub(crate) struct Scanned {
     pub organization: Organization,
@@ -49,7 +57,7 @@ impl Client {
     pub async fn fetch(&self, organization: &str, workspace: &str) -> Result<Fetched> {
         let location =
             Location { host: self.host().clone(), organization: organization.to_owned(), name: workspace.to_owned() };
-        self.read_workspace(&location, true).await
+        self.read_workspace(&location, true, Depth::ForRun).await
     }
 
     /// Reads the selected workspaces, their variables and the organization's variable sets.
@@ -74,7 +82,7 @@ impl Client {
     }
 
     /// Takes two round trips where the server has `all-vars`: the workspace, then all its lists at once.
-    pub(crate) async fn read_workspace(&self, location: &Location, with_sets: bool) -> Result<Fetched> {
+    pub(crate) async fn read_workspace(&self, location: &Location, with_sets: bool, depth: Depth) -> Result<Fetched> {
         let row = self.look_up(location).await?;
         let mut organization = self.start(&location.organization, Selection::named(&location.name), &[&row]);
         let mut names = Names::default();
@@ -87,7 +95,18 @@ impl Client {
                 Ok(None)
             }
         };
-        let (variables, inherited) = tokio::try_join!(self.own_variables(location, &row), inherited)?;
+        let project_name = async {
+            match &row.workspace.project {
+                Some(id) if depth == Depth::ForRun => self.project_name(id).await,
+                _ => Ok(None),
+            }
+        };
+        let remote_operations = async {
+            if depth == Depth::ForRun { self.has_remote_operations(&location.organization).await } else { Ok(true) }
+        };
+        let (variables, inherited, project_name, remote_operations) =
+            tokio::try_join!(self.own_variables(location, &row), inherited, project_name, remote_operations)?;
+        organization.server.remote_operations = remote_operations;
         organization.workspaces.insert(location.name.clone(), Workspace { variables, ..row.workspace });
         if let Some((listed, inheritance)) = inherited {
             let has_every_winner = self.inherit_one(&mut organization, &names, listed, inheritance).await?;
@@ -99,7 +118,7 @@ impl Client {
         self.observer().report(organization.undecided_warnings(organization.workspaces.values()));
         let sets = std::mem::take(&mut organization.sets);
         let workspace = organization.workspaces.remove(&location.name).unwrap_or_default();
-        Ok(organization.fetched(workspace, sets))
+        Ok(Fetched { project_name, ..organization.fetched(workspace, sets) })
     }
 
     /// Filters are applied here whatever was asked of the server, since some servers ignore them.
