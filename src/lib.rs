@@ -14,18 +14,23 @@
 #![warn(missing_docs)]
 #![cfg_attr(not(test), warn(unused_crate_dependencies))]
 
+mod audit;
+mod check;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
 mod code;
-mod compare;
 mod diagnostic;
+mod diff;
 mod event;
 mod format;
+mod hcl;
 mod jobs;
 pub mod limits;
 mod local;
 mod model;
+mod plan;
+mod report;
 mod server;
 mod text;
 mod value;
@@ -45,11 +50,8 @@ pub use value::{Number, Type, Value};
 
 /// What the jobs of a [`Session`] take and return. Reading values needs none of these.
 pub mod job {
-    pub use crate::compare::audit::{Audit, Finding, Level, Report, Totals};
-    pub use crate::compare::edit::{Edit, Push, Set, TextSource};
-    pub use crate::compare::migration::{Choices, Kind};
-    pub use crate::compare::plan::{Plan, Step, Target};
-    pub use crate::compare::{Change, ChangeKind};
+    pub use crate::audit::{Audit, Finding, Level, Report, Totals};
+    pub use crate::diff::{Change, ChangeKind};
     pub use crate::format::rules::Rules;
     pub use crate::jobs::diff::Side;
     pub use crate::jobs::edit::{Destination, PreparedEdit};
@@ -59,5 +61,8 @@ pub mod job {
     pub use crate::jobs::run::{Launch, Run};
     pub use crate::jobs::survey::{Survey, SurveySource};
     pub use crate::local::ValuesFile;
-    pub use crate::model::{Part, SetName};
+    pub use crate::model::{Part, SetName, Target};
+    pub use crate::plan::edit::{Edit, Push, Set, TextSource};
+    pub use crate::plan::migration::{Choices, Kind};
+    pub use crate::plan::step::{Plan, Step};
 }

@@ -1,8 +1,8 @@
 //! Writing commands show a plan, then ask.
 
-use super::page::Page;
 use super::{Terminal, prompt};
 use crate::job::Plan;
+use crate::report::page::Page;
 use crate::{Code, Diagnostic, Result};
 
 #[derive(clap::Args)]

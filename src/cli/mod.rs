@@ -1,14 +1,10 @@
 //! The command line: flags, prompts, rendering and exit statuses.
 
 mod approval;
-mod changes;
 mod child;
 mod commands;
 mod flags;
-mod listing;
-mod page;
 mod prompt;
-mod report;
 mod terminal;
 
 use std::process::ExitCode;

@@ -6,15 +6,13 @@ use std::path::Path;
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 
-use super::page::{DIM, PLAIN, Page};
 use super::prompt;
-use crate::format::json;
 use crate::limits::FILE_BYTES;
 use crate::local::files;
+use crate::report::page::{DIM, PLAIN, Page};
+use crate::report::versioned;
 use crate::{Diagnostic, Event, Observer, Result};
 
-/// The version of every `--json` document.
-const FORMAT_VERSION: u32 = 1;
 /// A shorter task is over before a bar could be read.
 const STEPS_WORTH_A_BAR: usize = 8;
 
@@ -120,17 +118,6 @@ impl Terminal {
 pub(super) fn as_value(text: String) -> Option<String> {
     let line = text.trim_end_matches('\n');
     Some(if line.contains('\n') { text } else { line.to_owned() }).filter(|value| !value.is_empty())
-}
-
-/// A JSON document with its `format_version` first.
-pub(super) fn versioned(content: impl Serialize) -> String {
-    #[derive(Serialize)]
-    struct Versioned<T> {
-        format_version: u32,
-        #[serde(flatten)]
-        content: T,
-    }
-    json::document(&Versioned { format_version: FORMAT_VERSION, content })
 }
 
 /// A reader that has seen enough and closed the pipe is no error.

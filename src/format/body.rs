@@ -4,9 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use super::{Source, json};
+use crate::hcl::scan::{Group, Kind, Scanner, Token};
+use crate::hcl::{Budget, Fault, render};
 use crate::text::{did_you_mean, listed};
-use crate::value::scan::{Group, Kind, Scanner, Token};
-use crate::value::{Budget, Fault, Value, render};
+use crate::value::Value;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Syntax {

@@ -5,9 +5,8 @@ use std::ops::Range;
 use dotenv::{EnvLoader, EnvSequence};
 
 use super::Format;
+use crate::hcl::Fault;
 use crate::model::env_policy::is_portable_name;
-
-use crate::value::Fault;
 
 /// The statement that sets `key`, or else why the format cannot hold `value`.
 pub(crate) fn assignment(format: Format, key: &str, value: &str) -> Result<String, &'static str> {

@@ -5,9 +5,10 @@ use std::collections::BTreeMap;
 use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
+use crate::hcl::Fault;
 use crate::limits::NESTING;
 use crate::text::is_unprintable;
-use crate::value::{Fault, Number, Type, Value, normalized};
+use crate::value::{Number, Type, Value, normalized};
 
 /// Indented JSON with a final newline, and nothing in it that a terminal would act on.
 pub(crate) fn document(content: &impl serde::Serialize) -> String {

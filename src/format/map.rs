@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use super::Source;
 use super::body::{Body, Syntax};
 use crate::Result;
+use crate::hcl::render;
 use crate::model::settings::Reference;
-use crate::value::{Value, render};
+use crate::value::Value;
 
 const VERSIONS: &str = "terraform_versions";
 const SECTIONS: [&str; 6] = ["projects", "agent_pools", "ssh_keys", "vcs_connections", "teams", VERSIONS];

@@ -7,9 +7,10 @@ use md5::{Digest, Md5};
 use serde::{Deserialize, Serialize};
 
 use super::{Format, VariableFile, envfile, json};
+use crate::hcl::render;
 use crate::model::{Assignment, Assignments, KeyFilter, Location, Origin};
 use crate::text::{hex, printable};
-use crate::value::{Type, Value, render};
+use crate::value::{Type, Value};
 use crate::{Code, Diagnostic};
 
 const RECORD_PREFIX: &str = "# tfvarsync: ";

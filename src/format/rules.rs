@@ -5,10 +5,11 @@ use std::collections::BTreeMap;
 use super::Source;
 use super::body::{Body, Item, Syntax};
 use crate::Result;
+use crate::hcl::Fault;
 use crate::model::settings::{Blank, SETTINGS, Setting};
 use crate::model::{Category, Workspace, glob_matches};
 use crate::text::did_you_mean;
-use crate::value::{Fault, Type, Value};
+use crate::value::{Type, Value};
 
 /// What should hold for some workspaces.
 #[derive(Clone, Debug, Default)]

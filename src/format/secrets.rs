@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use super::body::{Body, Syntax};
 use super::{Source, VariableFile};
 use crate::Result;
+use crate::hcl::render;
 use crate::model::{Category, SetName, Variable};
-use crate::value::{Value, render};
+use crate::value::Value;
 
 const TEMPLATE_HEADER: &str = "\
 # Secrets for `tfvarsync migrate --secrets`, under the source's names. Keep this file out of version control.

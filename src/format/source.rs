@@ -1,6 +1,6 @@
 //! A file's text, and problems placed in it.
 
-use crate::value::Fault;
+use crate::hcl::Fault;
 use crate::{Code, Diagnostic, Error, Result};
 
 /// After this many, a file is plainly not what it was taken for.

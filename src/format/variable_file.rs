@@ -9,10 +9,11 @@ use serde::{Deserialize, Serialize};
 use super::body::{Body, Item, Syntax};
 use super::pulled::Record;
 use super::{Source, envfile, snapshot};
+use crate::hcl::scan::{Kind, Scanner};
+use crate::hcl::{Budget, Fault, is_expression, shell_damage};
 use crate::limits::{FILE_ELEMENTS, FILE_VARIABLES};
 use crate::model::{Assignment, Assignments, Category, Declaration, Origin};
-use crate::value::scan::{Kind, Scanner};
-use crate::value::{Budget, Fault, Value, is_expression, shell_damage};
+use crate::value::Value;
 use crate::{Code, Diagnostic, Error, Result};
 
 /// The syntax of a variable file.

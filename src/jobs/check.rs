@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::Session;
-use crate::compare::check::against_module;
+use crate::check::against_module;
 use crate::format::{Format, VariableFile};
 use crate::local::files;
 use crate::model::injected::may_be_injected;

@@ -3,14 +3,13 @@
 use std::path::Path;
 
 use super::Session;
-use crate::compare::audit::{Finding, drift};
-use crate::compare::{Change, ChangeKind, Comparison};
+use crate::audit::{Finding, drift};
+use crate::diff::{Change, ChangeKind, Comparison};
 use crate::format::pulled::Record;
 use crate::format::{Format, VariableFile, snapshot};
 use crate::limits::{FILE_BYTES, SNAPSHOT_BYTES};
 use crate::local::files;
-use crate::model::{Address, Category, Fetched, Organization, Variable};
-use crate::model::{Names, Sources};
+use crate::model::{Address, Category, Fetched, Names, Organization, Sources, Variable};
 use crate::{Code, Diagnostic, Result};
 
 /// One side of a comparison.

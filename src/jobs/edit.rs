@@ -3,15 +3,16 @@
 use super::Session;
 use super::execute::{Applied, Executor};
 use super::stop::Stop;
-use crate::compare::Comparison;
-use crate::compare::edit::{Edit, Store};
-use crate::compare::plan::{Action, Plan, Target};
-use crate::model::Names;
+use crate::diff::Comparison;
+use crate::hcl::Budget;
 use crate::model::settings::Reference;
-use crate::model::{Address, Assignment, Assignments, Category, Location, Module, Organization, Origin, VariableSet};
+use crate::model::{
+    Address, Assignment, Assignments, Category, Location, Module, Names, Organization, Origin, Target, VariableSet,
+};
+use crate::plan::edit::{Edit, Store};
+use crate::plan::step::{Action, Plan};
 use crate::server::Client;
 use crate::text::{did_you_mean, listed};
-use crate::value::Budget;
 use crate::{Code, Diagnostic, Error, Result, Type, Value};
 
 /// Where an [`Edit`] goes.

@@ -5,10 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::migrate::state::{StateMover, Transfer, release};
 use super::stop::Stop;
-
-use crate::compare::plan::{Action, Phase, Plan, Step, Target};
-use crate::model::Names;
 use crate::model::settings::Reference;
+use crate::model::{Names, Target};
+use crate::plan::step::{Action, Phase, Plan, Step};
 use crate::server::{Client, Owner};
 use crate::{Code, Diagnostic, Error, Result};
 

@@ -4,7 +4,6 @@ use secrecy::{ExposeSecret, SecretString};
 
 use super::Session;
 use crate::local::credentials::KEYRING;
-
 use crate::model::Host;
 use crate::{Code, Diagnostic, Result};
 

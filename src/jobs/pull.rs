@@ -5,15 +5,14 @@ use std::path::{Path, PathBuf};
 use super::Session;
 use super::env_export::{Export, Use, own_identity, unavailable};
 use super::foresight::{Foresight, StandIn, supplied_by};
-use crate::compare::check;
 use crate::format::pulled::{Filled, Record};
 use crate::format::{Format, VariableFile, envfile};
+use crate::hcl::scan::is_identifier;
 use crate::limits::RESPONSE_BYTES;
 use crate::local::{exposure, files};
 use crate::model::{Assignments, Category, Fetched, Inputs, KeyFilter, Masking, glob_matches};
 use crate::text::{did_you_mean, listed};
-use crate::value::scan::is_identifier;
-use crate::{Code, Diagnostic, Error, Result};
+use crate::{Code, Diagnostic, Error, Result, check};
 
 /// What to pull, and how.
 #[derive(Clone, Debug, Default)]

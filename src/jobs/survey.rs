@@ -3,9 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use super::Session;
-
-use crate::compare::Comparison;
-use crate::compare::audit::{self, Audit, Report};
+use crate::audit::{self, Audit, Report};
+use crate::diff::Comparison;
 use crate::format::snapshot;
 use crate::limits::SNAPSHOT_BYTES;
 use crate::local::files;

@@ -1,9 +1,10 @@
 //! Reading `variable` blocks.
 
 use crate::format::body::{Body, Item, Syntax};
+use crate::hcl::Constraint;
 use crate::model::validation::{Validation, variables_in};
 use crate::model::{Declaration, Module};
-use crate::value::{Constraint, Type, Value};
+use crate::value::{Type, Value};
 
 #[derive(Default)]
 pub(super) struct Declarations(Module);

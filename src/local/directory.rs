@@ -6,7 +6,6 @@ use super::backend::{self, Backend};
 use super::declarations::Declarations;
 use super::{Environment, files, module_files};
 use crate::format::body::{Body, Syntax};
-
 use crate::model::Module;
 use crate::{Diagnostic, Error, Result};
 

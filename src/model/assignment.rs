@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::{Category, Masking, Origin, Variable};
-use crate::value::{Fault, Value};
+use crate::hcl::Fault;
+use crate::value::Value;
 use crate::{Diagnostic, Snippet};
 
 pub(crate) type Assignments = BTreeMap<String, Assignment>;
@@ -57,6 +58,6 @@ impl Variable {
         if masking.hides(self) {
             return diagnostic;
         }
-        diagnostic.snippet(Snippet::at(text, fault.offset)).help_if(crate::value::shell_damage(text))
+        diagnostic.snippet(Snippet::at(text, fault.offset)).help_if(crate::hcl::shell_damage(text))
     }
 }

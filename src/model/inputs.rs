@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use super::capabilities::FileRank;
 use super::precedence::Rank;
 use super::{Assignment, Assignments, Candidate, Category, Effective, Masking, Module, Origin, Variable};
-use crate::value::{Budget, Type, Value};
+use crate::hcl::Budget;
+use crate::value::{Type, Value};
 use crate::{Code, Diagnostic};
 
 /// Everything that competes to give a Terraform variable its value.

@@ -5,7 +5,8 @@ use std::path::PathBuf;
 
 use super::Assignments;
 use super::validation::Validation;
-use crate::value::{Budget, Constraint, Fault, Mismatch, Path, Problem, Type, Value};
+use crate::hcl::{Budget, Constraint, Fault};
+use crate::value::{Mismatch, Path, Problem, Type, Value};
 
 /// A root module's variables, and the values that Terraform loads for them unasked.
 #[derive(Clone, Debug, Default)]

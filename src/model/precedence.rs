@@ -5,7 +5,7 @@ use std::fmt;
 
 use super::capabilities::{Precedence, SetOrder};
 use super::{Category, Variable, VariableSet, Workspace};
-use crate::value::Budget;
+use crate::hcl::Budget;
 
 /// Where a value comes from.
 #[derive(Clone, Debug, PartialEq, Eq)]

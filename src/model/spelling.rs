@@ -2,7 +2,8 @@
 
 use super::capabilities::Syntax;
 use super::{Capabilities, Category, Variable};
-use crate::value::{Budget, Fault, Value, render};
+use crate::hcl::{Budget, Fault, render};
+use crate::value::Value;
 
 /// Why a server cannot store a value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::glob_matches;
-use crate::value::scan::{Group, Kind, Scanner};
+use crate::hcl::scan::{Group, Kind, Scanner};
 
 /// Functions whose result depends on the machine, the directory or the moment.
 const IMPURE: [&str; 8] =

@@ -7,8 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use super::capabilities::Syntax;
 use super::spelling::pasted_value;
+use crate::hcl::{Budget, Fault, render};
 use crate::limits::VALUE_BYTES;
-use crate::value::{Budget, Fault, Type, Value, render};
+use crate::value::{Type, Value};
 
 /// What a variable is given to.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]

@@ -9,10 +9,8 @@ use reqwest::header::HeaderValue;
 use secrecy::{ExposeSecret, SecretString};
 use tokio::sync::OnceCell;
 
+use super::learnt::Learnt;
 use super::pace::Pace;
-use super::product::Learnt;
-use super::request::Request;
-use super::wire::Resource;
 use crate::model::Host;
 use crate::{Code, Diagnostic, Observer, Result, limits};
 
@@ -82,7 +80,7 @@ impl Client {
         })?;
         authorization.set_sensitive(true);
         let base = services
-            .map(|services| super::discovery::api_base(&host, &host.url()?, |id| services.get(id).map(String::as_str)))
+            .map(|services| super::services::api_base(&host, &host.url()?, |id| services.get(id).map(String::as_str)))
             .transpose()?;
         let is_plain = base.as_ref().is_some_and(|base| base.scheme() == "http");
         Ok(Self(Arc::new(Connection {
@@ -109,12 +107,6 @@ impl Client {
 
     pub(super) fn token(&self) -> &str {
         self.0.token.expose_secret()
-    }
-
-    /// The user whose token this is.
-    pub(crate) async fn account(&self) -> Result<String> {
-        let account: Resource = self.one(Request::get(&["account", "details"])).await?.0;
-        Ok(account.text("username").unwrap_or("an unnamed account").to_owned())
     }
 }
 

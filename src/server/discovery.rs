@@ -6,15 +6,13 @@ use futures_util::future::{Either, select};
 use reqwest::{Method, Url};
 use serde_json::Value as Json;
 
-use super::product::Identity;
+use super::learnt::Identity;
 use super::request::{Purpose, Request};
-use super::transport::Response;
+use super::response::Response;
+use super::services::{api_base, no_api};
 use super::{Absent, Client};
+use crate::Result;
 use crate::limits::DISCOVERY_BYTES;
-use crate::model::Host;
-use crate::{Code, Diagnostic, Error, Result};
-
-const SERVICE_IDS: [&str; 3] = ["tfe.v2", "tfe.v2.1", "tfe.v2.2"];
 
 impl Client {
     /// Until the API is known, a read goes to the conventional path while discovery runs, and its
@@ -57,25 +55,4 @@ impl Client {
         }
         Ok(base)
     }
-}
-
-fn no_api(host: &Host) -> Error {
-    Diagnostic::error(Code::Unsupported, format!("{host} offers no Terraform Cloud-compatible API"))
-        .detail("Neither its service discovery nor a host block gives a usable tfe.v2 URL.")
-        .help("Check the hostname.")
-        .into()
-}
-
-pub(super) fn api_base<'a>(host: &Host, origin: &Url, service: impl Fn(&str) -> Option<&'a str>) -> Result<Url> {
-    let is_usable =
-        |url: &Url| matches!(url.scheme(), "http" | "https") && url.username().is_empty() && url.password().is_none();
-    let mut base = SERVICE_IDS
-        .into_iter()
-        .find_map(service)
-        .and_then(|url| origin.join(url).ok())
-        .filter(is_usable)
-        .ok_or_else(|| no_api(host))?;
-    base.set_fragment(None);
-    base.set_path(&format!("{}/", base.path().trim_end_matches('/')));
-    Ok(base)
 }

@@ -6,8 +6,9 @@ use reqwest::{Method, Url};
 use serde_json::Value as Json;
 
 use super::Client;
+use super::http::root_cause;
 use super::request::{Purpose, Request};
-use super::transport::Response;
+use super::response::Response;
 use crate::text::shortened;
 use crate::{Code, Diagnostic, Error, Result};
 
@@ -22,12 +23,6 @@ pub(super) enum Broken {
     Redirected(String),
     RedirectLoop,
     Down,
-}
-
-/// The outer errors only repeat the URL, which may be a secret.
-pub(super) fn root_cause(error: &reqwest::Error) -> String {
-    let causes = std::iter::successors(std::error::Error::source(error), |cause| cause.source());
-    causes.last().map_or("the request failed".to_owned(), ToString::to_string)
 }
 
 impl From<reqwest::Error> for Broken {

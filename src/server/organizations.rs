@@ -5,6 +5,12 @@ use super::{Absent, Client};
 use crate::Result;
 
 impl Client {
+    /// The user whose token this is.
+    pub(crate) async fn account(&self) -> Result<String> {
+        let (account, _) = self.one(Request::get(&["account", "details"])).await?;
+        Ok(account.text("username").unwrap_or("an unnamed account").to_owned())
+    }
+
     /// Whether the token may read the organization's variable sets. `None` if the server does not say.
     pub(super) async fn may_read_sets(&self, organization: &str) -> Result<Option<bool>> {
         let Some((resource, _)) = self.one(Request::get(&["organizations", organization])).await.optional()? else {

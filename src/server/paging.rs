@@ -8,7 +8,7 @@ use reqwest::Url;
 
 use super::Client;
 use super::request::Request;
-use super::transport::Response;
+use super::response::Response;
 use super::wire::{Included, Resource};
 use crate::limits::PAGES;
 use crate::{Code, Diagnostic, Error, Result};

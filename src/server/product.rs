@@ -3,28 +3,11 @@
 use std::sync::{MutexGuard, PoisonError};
 
 use super::Client;
-use super::transport::Response;
+use super::learnt::{Identity, Learnt};
+use super::response::Response;
 use super::wire::Resource;
 use crate::model::Product;
 use crate::{Code, Diagnostic, Result};
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) enum Identity {
-    /// Some releases of Terraform Enterprise give no name, so it is taken for one of them.
-    #[default]
-    Unnamed,
-    Known(Product),
-    /// Its compatible API has no variables.
-    Terrakube,
-}
-
-/// What a connection's answers have shown so far.
-#[derive(Default)]
-pub(super) struct Learnt {
-    pub identity: Identity,
-    api_version: Option<String>,
-    pub takes_state_only_inline: bool,
-}
 
 impl Client {
     pub(super) fn learnt(&self) -> MutexGuard<'_, Learnt> {

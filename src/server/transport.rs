@@ -2,49 +2,20 @@
 
 use std::time::{Duration, Instant};
 
-use reqwest::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE, HeaderMap, LOCATION};
+use reqwest::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE, LOCATION};
 use reqwest::{Method, StatusCode, Url};
 use tokio::time::{sleep, timeout};
 
 use super::Client;
 use super::failure::Broken;
 use super::request::{JSON_API, Purpose, Request};
+use super::response::Response;
 use crate::limits::{ATTEMPTS, THROTTLED_ATTEMPTS, THROTTLED_WAIT};
 use crate::{Code, Event, Result};
 
 const REDIRECTS: usize = 3;
 /// A transfer slower than this is a stall that trickles.
 const SLOWEST_BYTES_PER_SECOND: usize = 32 * 1024;
-
-pub(super) struct Response {
-    pub status: StatusCode,
-    pub headers: HeaderMap,
-    /// After redirects.
-    pub url: Url,
-    pub body: Vec<u8>,
-    /// From sending the request to the answer's last byte.
-    pub elapsed: Duration,
-}
-
-impl Response {
-    pub fn header(&self, name: &str) -> Option<&str> {
-        self.headers.get(name)?.to_str().ok()
-    }
-
-    fn number(&self, header: &str) -> Option<f64> {
-        self.header(header)?.trim().parse().ok().filter(|number: &f64| number.is_finite() && *number >= 0.0)
-    }
-
-    fn rate_limit(&self) -> Option<usize> {
-        self.number("x-ratelimit-limit").map(|limit| limit as usize).filter(|&limit| limit > 0)
-    }
-
-    /// The header holds seconds to wait, as a fraction. A value that looks like a timestamp is not believed.
-    fn requested_wait(&self) -> Duration {
-        let seconds = self.number("x-ratelimit-reset").or(self.number("retry-after")).filter(|&seconds| seconds < 1e6);
-        Duration::from_secs_f64(seconds.unwrap_or(1.0).max(0.05))
-    }
-}
 
 /// The pause before attempt number `attempt + 1`.
 pub(super) fn backoff(attempt: u32) -> Duration {

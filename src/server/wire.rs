@@ -10,7 +10,8 @@ use serde_json::{Value as Json, json};
 
 use super::Client;
 use super::request::Request;
-use super::transport::{Response, once_only};
+use super::response::Response;
+use super::transport::once_only;
 use crate::Result;
 
 #[derive(Deserialize)]

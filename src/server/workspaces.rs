@@ -3,7 +3,7 @@
 use serde_json::Value as Json;
 
 use super::Client;
-use super::product::Identity;
+use super::learnt::Identity;
 use super::request::Request;
 use super::wire::{Included, Resource};
 use crate::model::settings::{SETTINGS, Setting, Settings};

@@ -1,18 +1,8 @@
-//! Terraform's values and types, and the evaluation of literal expressions.
+//! Terraform's values and types, and conversion between them.
 
-mod constraint;
 mod convert;
-mod damage;
-mod eval;
-mod fault;
 mod number;
-mod operators;
-mod parse;
 mod path;
-pub(crate) mod render;
-pub(crate) mod scan;
-mod template;
-mod traverse;
 mod types;
 
 use std::collections::BTreeMap;
@@ -21,17 +11,10 @@ use serde::ser::{Error as _, Serialize, Serializer};
 use serde_json::value::RawValue;
 use unicode_normalization::UnicodeNormalization;
 
-pub(crate) use constraint::Constraint;
 pub(crate) use convert::{Mismatch, Problem};
-pub(crate) use damage::shell_damage;
-pub(crate) use eval::Budget;
-pub(crate) use fault::Fault;
 pub use number::Number;
-pub(crate) use parse::is_expression;
-pub(crate) use path::Path;
+pub(crate) use path::{Path, PathStep};
 pub use types::Type;
-
-use crate::{Code, Diagnostic, Snippet};
 
 /// A Terraform value. Literals make tuples and objects; lists, sets and maps come from conversion.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -59,19 +42,6 @@ pub enum Value {
 }
 
 impl Value {
-    /// Evaluates one HCL expression as Terraform does, with no variables and no functions.
-    ///
-    /// ```
-    /// let value = tfvarsync::Value::from_hcl("[0.1 + 0.2, true ? 1 : \"b\"]")?;
-    /// assert_eq!(value.to_string(), r#"[0.3, "1"]"#);
-    /// # Ok::<(), tfvarsync::Error>(())
-    /// ```
-    pub fn from_hcl(text: &str) -> crate::Result<Self> {
-        Budget::default().evaluate(text).map_err(|fault| {
-            fault.explain(Diagnostic::error(Code::InvalidExpression, "Invalid expression"), text).into()
-        })
-    }
-
     /// A string, normalized as Terraform normalizes every string.
     pub fn string(text: &str) -> Self {
         Self::String(normalized(text))
@@ -134,12 +104,12 @@ impl Value {
         self.items().is_some() || self.entries().is_some()
     }
 
-    fn children(&self) -> impl Iterator<Item = &Value> {
+    pub(crate) fn children(&self) -> impl Iterator<Item = &Value> {
         self.items().into_iter().flatten().chain(self.entries().into_iter().flat_map(BTreeMap::values))
     }
 
     /// Levels of collections, this one included.
-    fn depth(&self) -> usize {
+    pub(crate) fn depth(&self) -> usize {
         usize::from(self.is_collection()) + self.children().map(Self::depth).max().unwrap_or(0)
     }
 
@@ -155,13 +125,6 @@ impl Value {
             Self::Tuple(_) | Self::List(..) | Self::Set(..) => "a list",
             Self::Object(_) | Self::Map(..) => "an object",
         }
-    }
-}
-
-impl Fault {
-    /// Adds the cause, the advice and a masked snippet of `text` to a diagnostic.
-    pub(crate) fn explain(&self, diagnostic: Diagnostic, text: &str) -> Diagnostic {
-        diagnostic.snippet(Snippet::at(text, self.offset).masked()).detail(&self.message).help_if(self.advice.as_ref())
     }
 }
 
@@ -185,6 +148,3 @@ impl Serialize for Value {
         }
     }
 }
-
-#[cfg(test)]
-mod corpus;

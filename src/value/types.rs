@@ -48,12 +48,12 @@ impl Type {
         }
     }
 
-    pub(super) fn has_any(&self) -> bool {
+    pub(crate) fn has_any(&self) -> bool {
         *self == Self::Any || self.members().into_iter().any(Self::has_any)
     }
 
     /// Whether some value of this type converts to `wanted`.
-    pub(super) fn could_become(&self, wanted: &Type) -> bool {
+    pub(crate) fn could_become(&self, wanted: &Type) -> bool {
         use Type::*;
         match (self, wanted) {
             (Any, _) | (_, Any) | (String, Number | Bool) | (Number | Bool, String) => true,
@@ -76,7 +76,7 @@ impl Type {
     }
 
     /// The type that Terraform picks for values that must all have the same one.
-    pub(super) fn unify(types: Vec<&Type>) -> Option<Type> {
+    pub(crate) fn unify(types: Vec<&Type>) -> Option<Type> {
         let mut types: BTreeSet<&Type> = types.into_iter().collect();
         if types.len() == 1 {
             return types.first().copied().cloned();

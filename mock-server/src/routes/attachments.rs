@@ -2,8 +2,8 @@
 
 use serde_json::{Value as Json, json};
 
+use super::api::{Api, relate};
 use super::reply::{Outcome, Reply, identifier};
-use super::{Api, relate};
 use crate::world::fresh_id;
 use crate::{Product, Workspace};
 

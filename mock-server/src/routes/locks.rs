@@ -1,6 +1,6 @@
 //! Locking and unlocking a workspace.
 
-use super::Api;
+use super::api::Api;
 use super::reply::{Outcome, Reply};
 use crate::{Lock, Product};
 

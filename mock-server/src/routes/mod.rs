@@ -1,7 +1,9 @@
 //! The API: which handler serves which request.
 
+mod api;
 mod attachments;
 mod locks;
+mod paging;
 mod projects;
 mod reply;
 mod sets;
@@ -11,52 +13,14 @@ mod tags;
 mod variables;
 mod workspaces;
 
-use std::collections::{BTreeMap, BTreeSet};
-
 use serde_json::{Value as Json, json};
 
+use api::Api;
+pub(crate) use api::Call;
 pub(crate) use reply::Reply;
 use reply::{Outcome, identifier};
 
-use crate::{Product, Profile, User, World};
-
-pub(crate) struct Call<'a> {
-    pub method: &'a str,
-    pub path: &'a str,
-    pub query: BTreeMap<String, String>,
-    pub token: Option<&'a str>,
-    pub content_type: Option<&'a str>,
-    pub body: &'a [u8],
-    pub profile: &'a Profile,
-    pub origin: String,
-    pub blob_origin: String,
-}
-
-impl Call<'_> {
-    pub fn document(&self) -> Json {
-        serde_json::from_slice(self.body).unwrap_or_default()
-    }
-
-    pub fn data(&self) -> Json {
-        self.document().get_mut("data").map(Json::take).unwrap_or_default()
-    }
-
-    fn parameter(&self, name: &str) -> Option<&str> {
-        self.query.get(name).map(String::as_str)
-    }
-
-    fn includes(&self, name: &str) -> bool {
-        self.parameter("include").is_some_and(|list| list.split(',').any(|entry| entry == name))
-    }
-}
-
-/// One authenticated request in progress.
-struct Api<'a> {
-    world: &'a mut World,
-    call: &'a Call<'a>,
-    profile: &'a Profile,
-    user: User,
-}
+use crate::{Product, User, World};
 
 pub(crate) fn serve(world: &mut World, call: &Call) -> Reply {
     let (profile, user) = (call.profile, call.token.and_then(|token| world.users.get(token)).cloned());
@@ -87,15 +51,6 @@ pub(crate) fn serve(world: &mut World, call: &Call) -> Reply {
         Ok(reply) => reply,
         Err(refusal) if profile.is(Product::Terrapod) => refusal.with_bare_detail(),
         Err(refusal) => refusal,
-    }
-}
-
-/// Changes a to-many relationship as JSON:API says: POST adds, DELETE removes and PATCH replaces.
-fn relate(related: &mut BTreeSet<String>, method: &str, ids: Vec<String>) {
-    match method {
-        "DELETE" => related.retain(|id| !ids.contains(id)),
-        "PATCH" => *related = ids.into_iter().collect(),
-        _ => related.extend(ids),
     }
 }
 

@@ -2,7 +2,7 @@
 
 use serde_json::{Value as Json, json};
 
-use super::Api;
+use super::api::Api;
 use super::reply::{Outcome, Reply, identifier};
 use super::tags::{bindings_in, render_bindings};
 use crate::Project;

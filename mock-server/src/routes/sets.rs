@@ -2,9 +2,10 @@
 
 use serde_json::{Value as Json, json};
 
+use super::api::{Api, relate};
 use super::projects::render_project;
 use super::reply::{Included, Outcome, Reply, identifier, to_many, with_included};
-use super::{Api, relate, variables};
+use super::variables;
 use crate::world::fresh_id;
 use crate::{Product, Var, VarSet};
 

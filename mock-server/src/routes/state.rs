@@ -5,8 +5,8 @@ use base64::Engine;
 
 use serde_json::{Value as Json, json};
 
+use super::api::{Api, Call};
 use super::reply::{Outcome, Reply, identifier};
-use super::{Api, Call};
 use crate::world::{fresh_id, md5_hex};
 use crate::{Product, StateUrl, StateVersion, Workspace, World};
 

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value as Json, json};
 
-use super::Api;
+use super::api::Api;
 use super::reply::{Outcome, Reply};
 use crate::{Product, Workspace};
 

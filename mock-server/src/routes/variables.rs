@@ -3,8 +3,8 @@
 use serde_json::{Value as Json, json};
 use sha2::{Digest, Sha256};
 
+use super::api::{Api, Call};
 use super::reply::{Outcome, Reply, identifier};
-use super::{Api, Call};
 use crate::world::fresh_id;
 use crate::{Product, Profile, Var};
 

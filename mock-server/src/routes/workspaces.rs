@@ -2,10 +2,11 @@
 
 use serde_json::{Value as Json, json};
 
+use super::api::Api;
 use super::projects::render_project;
 use super::reply::{Included, Outcome, Reply, identifier, to_many, with_included};
 use super::settings::{defaults, merge};
-use super::{Api, variables};
+use super::variables;
 use crate::{Include, Product, Workspace};
 
 const LONG_AGO: &str = "2026-01-05T09:00:00.000Z";

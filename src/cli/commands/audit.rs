@@ -1,12 +1,12 @@
 use std::path::{Path, PathBuf};
 
 use crate::cli::flags::{Narrowing, Reading, parsed};
-use crate::cli::page::Page;
-use crate::cli::report::{self, ReportFormat};
 use crate::cli::{Status, Terminal};
 use crate::job::{Rules, SurveySource};
 use crate::limits::SNAPSHOT_BYTES;
 use crate::local::files;
+use crate::report::audit::{self as report, ReportFormat};
+use crate::report::page::Page;
 use crate::{Code, Diagnostic, Organization, Result, Session};
 
 /// Find drift and broken rules; it only ever reads

@@ -3,8 +3,8 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 use crate::cli::flags::{OneWorkspace, Reading};
-use crate::cli::page::{BOLD, Page};
 use crate::cli::{Status, Terminal};
+use crate::report::page::{BOLD, Page};
 use crate::text::counted;
 use crate::{Diagnostic, Result, Session};
 

@@ -4,11 +4,11 @@ use mock_server::{Options, SAMPLE_MODULE, Server, TOKEN};
 use tempfile::TempDir;
 
 use crate::cli::child::Signals;
-use crate::cli::page::{BOLD, DIM, PLAIN, Page};
 use crate::cli::{Global, Status, Terminal};
 use crate::job::Survey;
 use crate::local::files;
 use crate::local::platform::{Os, private_directory};
+use crate::report::page::{BOLD, DIM, PLAIN, Page};
 use crate::{Environment, Format, Result};
 
 /// Try it without an account, against a sample organization on this machine

@@ -3,9 +3,9 @@ use std::path::Path;
 use serde::Serialize;
 
 use crate::cli::flags::{OneWorkspace, Reading};
-use crate::cli::page::{BOLD, Page};
 use crate::cli::{Status, Terminal};
 use crate::job::{Change, ChangeKind, Side};
+use crate::report::page::{BOLD, Page};
 use crate::text::counted;
 use crate::{Address, Code, Diagnostic, Error, Format, Result, Session};
 

@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 
 use crate::cli::approval::Approval;
 use crate::cli::flags::{OneWorkspace, Reading};
-use crate::cli::page::{BOLD, GREEN, Page, RED};
 use crate::cli::terminal::as_value;
 use crate::cli::{Status, Terminal};
 use crate::job::{Applied, Destination, Edit, TextSource};
 use crate::local::files;
+use crate::report::page::{BOLD, GREEN, Page, RED};
 use crate::text::counted;
 use crate::{Category, Code, Diagnostic, Error, Result, Session, VariableFile};
 

@@ -1,11 +1,11 @@
 use serde::Serialize;
 
 use crate::cli::flags::{Keys, Narrowing, OneWorkspace, Reading, parsed};
-use crate::cli::listing::{Entry, Row, Shown, Wanted};
-use crate::cli::page::Page;
 use crate::cli::{Status, Terminal};
 use crate::job::SurveySource;
 use crate::jobs::inputs::unread_arguments;
+use crate::report::listing::{Entry, Row, Shown, Wanted};
+use crate::report::page::Page;
 use crate::text::{listed, shortened};
 use crate::{Address, Result, Session};
 

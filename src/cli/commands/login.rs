@@ -1,5 +1,5 @@
-use crate::cli::page::Page;
 use crate::cli::{Status, Terminal};
+use crate::report::page::Page;
 use crate::{Code, Diagnostic, Result, Session};
 
 /// Verify a token and keep it in the OS keyring

@@ -5,9 +5,9 @@ use serde::Serialize;
 use crate::cli::approval::Approval;
 use crate::cli::child::Signals;
 use crate::cli::flags::{Narrowing, Reading, parsed};
-use crate::cli::page::{GREEN, Page, RED, YELLOW};
 use crate::cli::{Status, Terminal};
 use crate::job::{Choices, Kind, Migrated, Migration, Plan, PreparedMigration, SurveySource};
+use crate::report::page::{GREEN, Page, RED, YELLOW};
 use crate::text::counted;
 use crate::{Address, Diagnostic, Result, Session};
 

@@ -1,9 +1,9 @@
 use std::path::{Path, PathBuf};
 
 use crate::cli::flags::{Keys, OneWorkspace, Reading};
-use crate::cli::page::{PLAIN, Page};
 use crate::cli::{Status, Terminal};
 use crate::job::Pulled;
+use crate::report::page::{PLAIN, Page};
 use crate::text::{counted, shell_word};
 use crate::{Code, Diagnostic, Format, Organization, Result, Session};
 

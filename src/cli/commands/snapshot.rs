@@ -1,9 +1,9 @@
 use std::path::{Path, PathBuf};
 
 use crate::cli::flags::{Narrowing, Reading, parsed};
-use crate::cli::page::Page;
 use crate::cli::{Status, Terminal};
 use crate::job::{Part, SurveySource};
+use crate::report::page::Page;
 use crate::text::counted;
 use crate::{Address, Result, Session};
 

@@ -1,7 +1,7 @@
 use crate::cli::flags::OneWorkspace;
-use crate::cli::page::Page;
 use crate::cli::{Status, Terminal};
 use crate::local::Found;
+use crate::report::page::Page;
 use crate::{Result, Session};
 
 /// Show the host, organization, workspace and token that would be used, and why

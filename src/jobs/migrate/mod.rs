@@ -16,16 +16,17 @@ use super::Session;
 use super::execute::{Applied, Executor};
 use super::stop::Stop;
 use super::survey::Survey;
-use crate::compare::migration::{Choices, Destination, Draft, Inputs, Kind};
-use crate::compare::plan::{Action, Phase, Plan, Step};
-use crate::compare::{Comparison, Target};
+use crate::diff::Comparison;
 use crate::format::map::NameMap;
 use crate::format::secrets::Secrets;
+use crate::hcl::Budget;
 use crate::limits::FILE_BYTES;
 use crate::local::{exposure, files};
-use crate::model::{Address, Location, Masking, Organization};
+use crate::model::{Address, Location, Masking, Organization, Target};
+use crate::plan::migration::{Choices, Destination, Draft, Inputs, Kind};
+use crate::plan::step::{Action, Phase, Plan, Step};
 use crate::server::{Client, CrossCheck};
-use crate::value::{Budget, Value};
+use crate::value::Value;
 use crate::{Code, Diagnostic, Result};
 
 /// What to migrate, where to, and how.

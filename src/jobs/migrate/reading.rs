@@ -3,13 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use crate::compare::migration::{Choices, Destination, Kind};
 use crate::format::VariableFile;
 use crate::format::secrets::{Holder, Secrets};
-
 use crate::local::files;
 use crate::model::settings::Reference;
 use crate::model::{Names, Organization, Part, Selection, SetName, Workspace};
+use crate::plan::migration::{Choices, Destination, Kind};
 use crate::server::{Absent, Client, Scan, Scanned};
 use crate::{Code, Diagnostic, Error, Result};
 

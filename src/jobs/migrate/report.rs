@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
-use crate::compare::Target;
-use crate::compare::migration::Draft;
 use crate::jobs::execute::Applied;
+use crate::model::Target;
+use crate::plan::migration::Draft;
 use crate::{Code, Diagnostic, Result};
 
 /// What was done, what is outstanding and what failed.

@@ -5,11 +5,10 @@ use std::collections::{BTreeSet, HashMap};
 
 use tokio::sync::{Semaphore, SemaphorePermit};
 
-use crate::compare::Target;
-use crate::compare::migration::{Choices, Draft, Kind};
-use crate::compare::plan::Action;
 use crate::jobs::stop::Stop;
-use crate::model::Workspace;
+use crate::model::{Target, Workspace};
+use crate::plan::migration::{Choices, Draft, Kind};
+use crate::plan::step::Action;
 use crate::server::{Absent, Client, StateIdentity, StateVersion};
 use crate::{Code, Diagnostic, Error, Result};
 

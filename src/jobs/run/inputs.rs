@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::supplied::Supplied;
 use super::{Ask, Call, Native};
-use crate::compare::check::against_module;
+use crate::check::against_module;
 use crate::jobs::Session;
 use crate::jobs::foresight::supplied_by;
 use crate::local::{Environment, module_files};

@@ -11,7 +11,7 @@ use inheritance::Inheritance;
 pub(crate) use missing::sets_unreadable;
 use sets::OrganizationSets;
 
-use super::product::Identity;
+use super::learnt::Identity;
 use super::sets::SetRow;
 use super::workspaces::WorkspaceRow;
 use super::{Absent, Client, Owner};

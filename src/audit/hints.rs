@@ -1,0 +1,101 @@
+//! What an audit finds with no baseline and no rules.
+
+use std::collections::BTreeMap;
+
+use super::{Finding, Level};
+use crate::Code;
+use crate::diff::Comparison;
+use crate::hcl::Budget;
+use crate::model::{Candidate, Category, Organization, Target, Variable, looks_secret};
+
+pub(super) fn find(organization: &Organization, comparison: &Comparison) -> Vec<Finding> {
+    let in_workspaces = organization
+        .workspaces
+        .values()
+        .map(|workspace| (Target::Workspace(workspace.name.clone()), &workspace.variables));
+    let in_use = organization.sets.iter().filter(|set| {
+        organization.selection.is_everything()
+            || organization.workspaces.values().any(|workspace| set.applies_to(workspace))
+    });
+    let mut findings = Vec::new();
+    for (target, variables) in in_workspaces.chain(in_use.map(|set| (Target::Set(set.name.clone()), &set.variables))) {
+        let mut budget = Budget::default();
+        for variable in variables {
+            let found = stored(variable, &mut budget).into_iter();
+            findings.extend(found.map(|(level, code, what)| {
+                Finding::new(level, code, &target, format!("{} {what}", variable.subject())).about(&variable.key)
+            }));
+        }
+    }
+    findings.extend(rivalries(organization, comparison));
+    findings
+}
+
+fn stored(variable: &Variable, budget: &mut Budget) -> Vec<(Level, Code, String)> {
+    let hint = |code, what: &str| (Level::Hint, code, what.to_owned());
+    let readable_secret = || hint(Code::ReadableSecret, "looks like a secret, but is not marked sensitive");
+    let Some(text) = &variable.text else {
+        return variable.is_omitted_as_likely_secret().then(readable_secret).into_iter().collect();
+    };
+    let mut found: Vec<_> = looks_secret(&variable.key, text).then(readable_secret).into_iter().collect();
+    if variable.is_expression() {
+        found.extend(
+            budget
+                .evaluate(text)
+                .err()
+                .map(|fault| (Level::Finding, Code::InvalidExpression, format!("is not valid HCL. {}", fault.message))),
+        );
+        return found;
+    }
+    if variable.category == Category::Terraform
+        && text.trim_start().starts_with(['[', '{'])
+        && budget.evaluate(text).is_ok_and(|value| value.is_collection())
+    {
+        found.push(hint(Code::HclFlagOff, "holds a list or map, but its HCL flag is off, so it is a string"));
+    }
+    // A text of several lines, such as a certificate, properly ends with a line break.
+    let core = text.strip_suffix('\n').filter(|core| core.contains('\n')).unwrap_or(text);
+    if core.trim() != core {
+        found.push(hint(Code::StrayWhitespace, "starts or ends with whitespace"));
+    }
+    found
+}
+
+/// A rivalry between sets is one finding, however many workspaces it touches.
+fn rivalries(organization: &Organization, comparison: &Comparison) -> Vec<Finding> {
+    let mut findings: BTreeMap<_, Finding> = BTreeMap::new();
+    for workspace in organization.workspaces.values() {
+        comparison.renew();
+        for rivals in organization.effective(workspace) {
+            let mut stored = rivals.stored();
+            let Some(winner) = stored.next() else { continue };
+            let tie = if rivals.tied_sets().is_empty() { "ties with, and loses to," } else { "ties with" };
+            for loser in stored {
+                let is_tie = |loser: &Candidate| {
+                    loser.rank == winner.rank && comparison.is_same_value(winner.variable, loser.variable) != Some(true)
+                };
+                let (code, how) = match () {
+                    () if is_tie(loser) => (Code::SetTie, tie),
+                    () if winner.has_priority() && !loser.has_priority() => (Code::HiddenByPriority, "is hidden by"),
+                    () => continue,
+                };
+                let target = loser
+                    .set
+                    .map_or_else(|| Target::Workspace(workspace.name.clone()), |set| Target::Set(set.name.clone()));
+                let finding = findings
+                    .entry((target.clone(), loser.variable.identity(), winner.set.map(|set| &set.name)))
+                    .or_insert_with(|| {
+                        Finding::new(
+                            Level::Hint,
+                            code,
+                            &target,
+                            format!("{} {how} {}", loser.variable.subject(), winner.origin()),
+                        )
+                        .about(&loser.variable.key)
+                    });
+                finding.affects.extend(loser.set.map(|_| workspace.name.clone()));
+            }
+        }
+    }
+    findings.into_values().collect()
+}

@@ -1,0 +1,5 @@
+//! Planning writes.
+
+pub(crate) mod edit;
+pub(crate) mod migration;
+pub(crate) mod step;

@@ -1,0 +1,24 @@
+//! Findings, listings and plans as text, JSON, Markdown, JUnit and HTML.
+
+pub(crate) mod audit;
+pub(crate) mod changes;
+pub(crate) mod listing;
+pub(crate) mod page;
+
+use serde::Serialize;
+
+use crate::format::json;
+
+/// The version of every `--json` document.
+const FORMAT_VERSION: u32 = 1;
+
+/// A JSON document with its `format_version` first.
+pub(crate) fn versioned(content: impl Serialize) -> String {
+    #[derive(Serialize)]
+    struct Versioned<T> {
+        format_version: u32,
+        #[serde(flatten)]
+        content: T,
+    }
+    json::document(&Versioned { format_version: FORMAT_VERSION, content })
+}
