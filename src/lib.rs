@@ -56,6 +56,7 @@ pub mod job {
     pub use crate::jobs::diff::Side;
     pub use crate::jobs::edit::{Destination, PreparedEdit};
     pub use crate::jobs::execute::Applied;
+    pub use crate::jobs::list::List;
     pub use crate::jobs::migrate::{Migrated, Migration, PreparedMigration, Row};
     pub use crate::jobs::pull::{Pull, Pulled};
     pub use crate::jobs::run::{Launch, Run};
@@ -65,4 +66,5 @@ pub mod job {
     pub use crate::plan::edit::{Edit, Push, Set, TextSource};
     pub use crate::plan::migration::{Choices, Kind};
     pub use crate::plan::step::{Plan, Step};
+    pub use crate::report::listing::{Entry, Listed, Listing, Shown};
 }

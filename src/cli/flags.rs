@@ -9,7 +9,6 @@ use super::Terminal;
 use crate::job::{Survey, SurveySource};
 use crate::limits::SILENCE;
 use crate::local::{Tool, files};
-use crate::model::KeyFilter;
 use crate::{Address, Environment, Host, Options, Result, Session};
 
 #[derive(Args)]
@@ -52,7 +51,7 @@ impl Global {
         let options =
             Options { ca_certificates, timeout: Duration::from_secs(self.timeout), observer: terminal.observer() };
         let mut session = Session::open_for(environment, options, tool)?;
-        (session.hostname, session.organization) = (self.hostname.clone(), self.organization.clone());
+        (session.workdir.hostname, session.workdir.organization) = (self.hostname.clone(), self.organization.clone());
         Ok(session)
     }
 }
@@ -114,10 +113,4 @@ pub(super) struct Keys {
     /// Leave out keys that match; may be repeated
     #[arg(long, value_name = "GLOB", value_delimiter = ',')]
     pub exclude: Vec<String>,
-}
-
-impl Keys {
-    pub fn filter(&self) -> KeyFilter {
-        KeyFilter { only: self.only.clone(), exclude: self.exclude.clone() }
-    }
 }

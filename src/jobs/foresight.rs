@@ -65,7 +65,7 @@ impl<'a> Foresight<'a> {
             Some(candidate) if candidate.variable.text.is_none() => None,
             Some(_) => Some(StandIn::RunnerUp),
             None => {
-                let declaration = self.session.directory.module.as_ref()?.declarations.get(key)?;
+                let declaration = self.session.workdir.partial_module()?.declarations.get(key)?;
                 declaration.default.as_ref().map(|_| StandIn::Default)
             }
         }
@@ -76,7 +76,7 @@ impl<'a> Foresight<'a> {
         match self.program? {
             (Tool::OpenTofu, _) => Some(false),
             (Tool::Terraform, program) => {
-                Some(crate::local::engine::version(program, &self.session.environment)? >= (1, 14))
+                Some(crate::local::engine::version(program, &self.session.workdir.environment)? >= (1, 14))
             }
         }
     }

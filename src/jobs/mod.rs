@@ -1,5 +1,6 @@
 //! The jobs, each joining the layers below. They report progress and warnings as events.
 
+mod api;
 mod check;
 pub(crate) mod diff;
 pub(crate) mod edit;
@@ -7,15 +8,17 @@ mod env_export;
 pub(crate) mod execute;
 mod foresight;
 pub(crate) mod inputs;
+pub(crate) mod list;
 mod login;
 pub(crate) mod migrate;
 pub(crate) mod pull;
 pub(crate) mod run;
+mod servers;
 
 mod session;
 mod stop;
 pub(crate) mod survey;
 mod validate;
-mod workspace;
+pub(crate) mod workspace;
 
 pub use session::Session;

@@ -8,9 +8,10 @@ use super::foresight::{Foresight, StandIn, supplied_by};
 use crate::format::pulled::{Filled, Record};
 use crate::format::{Format, VariableFile, envfile};
 use crate::hcl::scan::is_identifier;
+use crate::jobs::workspace::{in_module_of, inputs};
 use crate::limits::RESPONSE_BYTES;
 use crate::local::{exposure, files};
-use crate::model::{Assignments, Category, Fetched, Inputs, KeyFilter, Masking, glob_matches};
+use crate::model::{Assignments, Category, Fetched, Inputs, KeyFilter, glob_matches, tf_var};
 use crate::text::{did_you_mean, listed};
 use crate::{Code, Diagnostic, Error, Result, check};
 
@@ -48,152 +49,150 @@ pub struct Pulled {
     pub is_fit_for_import: bool,
 }
 
-impl Session {
-    /// In the data directory, where Terraform neither loads nor uploads it.
-    pub fn default_pull_path(&self, workspace: &str, format: Format) -> PathBuf {
-        self.environment.data_directory().join(format!("{workspace}.{}", format.extension()))
-    }
+pub(super) fn default_pull_path(session: &Session, workspace: &str, format: Format) -> PathBuf {
+    session.workdir.environment.data_directory().join(format!("{workspace}.{}", format.extension()))
+}
 
-    /// Renders the variables, and with a `path` replaces that file. Warnings go to the observer.
-    pub fn pull(&self, fetched: &Fetched, request: &Pull, path: Option<&Path>) -> Result<Pulled> {
-        self.in_module_of(fetched)?.pull_here(fetched, request, path)
-    }
+pub(super) fn pull(session: &Session, fetched: &Fetched, request: &Pull, path: Option<&Path>) -> Result<Pulled> {
+    pull_here(&in_module_of(session, fetched)?, fetched, request, path)
+}
 
-    fn pull_here(&self, fetched: &Fetched, request: &Pull, path: Option<&Path>) -> Result<Pulled> {
-        let format = request.format.or(path.map(Format::of)).unwrap_or(Format::Tfvars);
-        let filter = KeyFilter { only: request.only.clone(), exclude: request.exclude.clone() };
-        let is_for_terraform = format.category() == Category::Terraform;
-        let mut withheld = Assignments::new();
-        let Export { values, left_out, mut warnings } = if is_for_terraform {
-            let inputs = self.inputs(fetched, &Masking::new(self.directory.module.as_ref(), self.reveal));
-            let unknown = inputs.values.iter().filter(|(_, assignment)| !assignment.value.is_known());
-            withheld.extend(unknown.map(|(key, assignment)| (key.clone(), assignment.clone())));
-            self.terraform_export(fetched, inputs, &filter)?
-        } else {
-            env_export(fetched, &filter, request, format)
+fn pull_here(session: &Session, fetched: &Fetched, request: &Pull, path: Option<&Path>) -> Result<Pulled> {
+    let format = request.format.or(path.map(Format::of)).unwrap_or(Format::Tfvars);
+    let filter = KeyFilter { only: request.only.clone(), exclude: request.exclude.clone() };
+    let is_for_terraform = format.category() == Category::Terraform;
+    let mut withheld = Assignments::new();
+    let Export { values, left_out, mut warnings } = if is_for_terraform {
+        let inputs = inputs(session, fetched, &session.partial_masking());
+        let unknown = inputs.values.iter().filter(|(_, assignment)| !assignment.value.is_known());
+        withheld.extend(unknown.map(|(key, assignment)| (key.clone(), assignment.clone())));
+        terraform_export(session, fetched, inputs, &filter)?
+    } else {
+        env_export(fetched, &filter, request, format)
+    };
+    warnings.extend(unmatched_globs(fetched, &filter, &values));
+    warnings.extend(own_identity(fetched));
+    let record = Record::new(fetched.location.to_string(), format, filter, left_out);
+    let filled = path.map(|path| typed_in(path, &record, &values, request.force)).transpose()?.unwrap_or_default();
+
+    let is_blank = |key: &String| !values[key].value.is_known() && !filled.contains_key(key);
+    let blanks: Vec<_> = values.keys().filter(|key| is_blank(key)).cloned().collect();
+    let mut pulled = Pulled {
+        text: record.render(&values, &filled),
+        format,
+        assigned: values.len() - blanks.len(),
+        unavailable: blanks,
+        stand_ins: Vec::new(),
+        is_fit_for_import: is_for_terraform,
+    };
+    if is_for_terraform {
+        withheld.retain(|key, _| !filled.contains_key(key));
+        warnings.extend(foresee_import(session, fetched, &withheld, &request.allow_default, &mut pulled));
+    } else {
+        let warning = |name: &String| {
+            unavailable(&Category::Env, name, &values[name]).help(format!("If it is needed, {}.", how_to_supply(name)))
         };
-        warnings.extend(unmatched_globs(fetched, &filter, &values));
-        warnings.extend(own_identity(fetched));
-        let record = Record::new(fetched.location.to_string(), format, filter, left_out);
-        let filled = path.map(|path| typed_in(path, &record, &values, request.force)).transpose()?.unwrap_or_default();
-
-        let is_blank = |key: &String| !values[key].value.is_known() && !filled.contains_key(key);
-        let blanks: Vec<_> = values.keys().filter(|key| is_blank(key)).cloned().collect();
-        let mut pulled = Pulled {
-            text: record.render(&values, &filled),
-            format,
-            assigned: values.len() - blanks.len(),
-            unavailable: blanks,
-            stand_ins: Vec::new(),
-            is_fit_for_import: is_for_terraform,
-        };
-        if is_for_terraform {
-            withheld.retain(|key, _| !filled.contains_key(key));
-            warnings.extend(self.foresee_import(fetched, &withheld, &request.allow_default, &mut pulled));
-        } else {
-            let warning = |name: &String| {
-                unavailable(&Category::Env, name, &values[name])
-                    .help(format!("If it is needed, {}.", how_to_supply(name)))
-            };
-            warnings.extend(pulled.unavailable.iter().map(warning));
-        }
-        if let Some(path) = path {
-            files::write_private(path, &pulled.text)?;
-            warnings.extend(exposure::warnings(path, &self.environment, matches!(self.backend(), Ok(Some(_)))));
-        }
-        self.observer().report(warnings);
-        Ok(pulled)
+        warnings.extend(pulled.unavailable.iter().map(warning));
     }
+    if let Some(path) = path {
+        files::write_private(path, &pulled.text)?;
+        warnings.extend(exposure::warnings(path, &session.workdir.environment, session.workdir.has_remote_backend()));
+    }
+    session.observer().report(warnings);
+    Ok(pulled)
+}
 
-    /// Says what an import with the file would get for each withheld value, and marks the stand-ins in `pulled`.
-    fn foresee_import(
-        &self,
-        fetched: &Fetched,
-        withheld: &Assignments,
-        allowed: &[String],
-        pulled: &mut Pulled,
-    ) -> Vec<Diagnostic> {
-        let (module, tool) = (self.directory.module.as_ref(), self.directory.tool);
-        // A backend that leaves the workspace open is taken to be pointed at this one.
-        let holds_the_state = matches!(self.backend(), Ok(Some(_)))
-            && self.environment.get("TF_FORCE_LOCAL_BACKEND").is_none()
-            && self.locate(None).ok().is_none_or(|own| own == fetched.location);
-        let foresight = Foresight::new(self, holds_the_state.then_some(fetched), Some((tool, tool.program().as_ref())));
+/// Says what an import with the file would get for each withheld value, and marks the stand-ins in `pulled`.
+fn foresee_import(
+    session: &Session,
+    fetched: &Fetched,
+    withheld: &Assignments,
+    allowed: &[String],
+    pulled: &mut Pulled,
+) -> Vec<Diagnostic> {
+    let (module, tool) = (session.workdir.partial_module(), session.workdir.directory.tool);
+    // A backend that leaves the workspace open is taken to be pointed at this one.
+    let holds_the_state = session.workdir.has_remote_backend()
+        && session.workdir.environment.get("TF_FORCE_LOCAL_BACKEND").is_none()
+        && session.workdir.locate(None).ok().is_none_or(|own| own == fetched.location);
+    let foresight = Foresight::new(session, holds_the_state.then_some(fetched), Some((tool, tool.program().as_ref())));
 
-        let mut findings = Vec::new();
-        for (key, missing) in withheld {
-            let (name, is_in_file) = (format!("TF_VAR_{key}"), pulled.unavailable.contains(key));
-            let is_declared = module.is_some_and(|module| module.declarations.contains_key(key));
-            let filed = module.and_then(|module| module.auto_values.get(key)).filter(|_| is_declared);
-            let in_shell = self.environment.raw(&name);
-            let stand_in = match in_shell {
-                _ if filed.is_some() || !is_declared => None,
-                Some("") => Some(StandIn::EmptyEnv),
-                Some(_) => None,
-                None => foresight.stand_in(key),
-            };
-            if let Some(stand_in) = stand_in {
-                let finding = stand_in.report(key, missing, allowed, &how_to_supply(&name));
-                pulled.is_fit_for_import &= !finding.is_error();
-                if finding.is_error() && is_in_file {
-                    pulled.stand_ins.push(key.clone());
-                }
-                findings.push(finding.into_warning());
-            } else if !is_in_file {
-                continue;
-            } else if let Some(filed) = filed {
-                let beaten = in_shell
-                    .map(|_| format!("That file beats your shell's {name}. To use yours, use `tfvarsync run`."));
-                findings.push(supplied_by(key, &filed.origin).help_if(beaten));
-            } else if in_shell.is_some_and(|text| !text.is_empty()) {
-                let summary = format!("var.{key} cannot be read, so your shell's {name} is used");
-                findings.push(Diagnostic::note(Code::ValueUnavailable, summary).subject(format!("var.{key}")));
-            } else {
-                let warning = unavailable(&Category::Terraform, key, missing);
-                findings.push(warning.help(format!("If it is needed, {}.", how_to_supply(&name))));
+    let mut findings = Vec::new();
+    for (key, missing) in withheld {
+        let (name, is_in_file) = (tf_var::name(key), pulled.unavailable.contains(key));
+        let is_declared = module.is_some_and(|module| module.declarations.contains_key(key));
+        let filed = module.and_then(|module| module.auto_values.get(key)).filter(|_| is_declared);
+        let in_shell = session.workdir.environment.raw(&name);
+        let stand_in = match in_shell {
+            _ if filed.is_some() || !is_declared => None,
+            Some("") => Some(StandIn::EmptyEnv),
+            Some(_) => None,
+            None => foresight.stand_in(key),
+        };
+        if let Some(stand_in) = stand_in {
+            let finding = stand_in.report(key, missing, allowed, &how_to_supply(&name));
+            pulled.is_fit_for_import &= !finding.is_error();
+            if finding.is_error() && is_in_file {
+                pulled.stand_ins.push(key.clone());
             }
+            findings.push(finding.into_warning());
+        } else if !is_in_file {
+            continue;
+        } else if let Some(filed) = filed {
+            let beaten =
+                in_shell.map(|_| format!("That file beats your shell's {name}. To use yours, use `tfvarsync run`."));
+            findings.push(supplied_by(key, &filed.origin).help_if(beaten));
+        } else if in_shell.is_some_and(|text| !text.is_empty()) {
+            let summary = format!("var.{key} cannot be read, so your shell's {name} is used");
+            findings.push(Diagnostic::note(Code::ValueUnavailable, summary).subject(format!("var.{key}")));
+        } else {
+            let warning = unavailable(&Category::Terraform, key, missing);
+            findings.push(warning.help(format!("If it is needed, {}.", how_to_supply(&name))));
         }
-        findings
     }
+    findings
+}
 
-    fn terraform_export(&self, fetched: &Fetched, mut inputs: Inputs, filter: &KeyFilter) -> Result<Export> {
-        let masking = Masking::new(self.directory.module.as_ref(), self.reveal);
-        inputs.retain(|key| filter.admits(key));
-        let Inputs { values, invalid, remarks, gaps } = inputs;
-        self.observer().report(Error::check(gaps)?);
+fn terraform_export(session: &Session, fetched: &Fetched, mut inputs: Inputs, filter: &KeyFilter) -> Result<Export> {
+    let masking = session.partial_masking();
+    inputs.retain(|key| filter.admits(key));
+    let Inputs { values, invalid, remarks, gaps } = inputs;
+    session.observer().report(Error::check(gaps)?);
 
-        // With part of the module unread, nothing says which values a snippet may show.
-        let hide = |finding: Diagnostic| Diagnostic {
-            snippet: finding.snippet.map(crate::Snippet::masked),
-            help: None,
-            ..finding
-        };
-        Error::check(
-            invalid.into_values().map(|finding| if self.module().is_ok() { finding } else { hide(finding) }).collect(),
-        )?;
+    // With part of the module unread, nothing says which values a snippet may show.
+    let hide = |finding: Diagnostic| Diagnostic {
+        snippet: finding.snippet.map(crate::Snippet::masked),
+        help: None,
+        ..finding
+    };
+    Error::check(
+        invalid
+            .into_values()
+            .map(|finding| if session.workdir.module().is_ok() { finding } else { hide(finding) })
+            .collect(),
+    )?;
 
-        let findings = match self.module() {
-            Ok(Some(module)) => {
-                let mut chosen = module.clone();
-                chosen.declarations.retain(|key, _| filter.admits(key));
-                check::against_module(&values, Vec::new(), &chosen, &masking)
-            }
-            Ok(None) => unread_tf_vars(fetched, &values, filter),
-            Err(problems) => problems.into_iter().collect(),
-        };
-        let warnings = findings
-            .into_iter()
-            .filter(|finding| finding.code != Code::SecretDefault)
-            .chain(remarks.into_values())
-            .chain(self.directory.auto_file_problems.clone())
-            .map(Diagnostic::into_warning)
-            .collect();
-        let mut export = Export { values, warnings, ..Export::default() };
-        export.leave_out(Category::Terraform, |key, _| {
-            (!is_identifier(key)).then(|| "Its key is not an identifier, so no module can declare it.".to_owned())
-        });
-        Ok(export)
-    }
+    let findings = match session.workdir.module() {
+        Ok(Some(module)) => {
+            let mut chosen = module.clone();
+            chosen.declarations.retain(|key, _| filter.admits(key));
+            check::against_module(&values, Vec::new(), &chosen, &masking)
+        }
+        Ok(None) => unread_tf_vars(fetched, &values, filter),
+        Err(problems) => problems.into_iter().collect(),
+    };
+    let warnings = findings
+        .into_iter()
+        .filter(|finding| finding.code != Code::SecretDefault)
+        .chain(remarks.into_values())
+        .chain(session.workdir.directory.auto_file_problems.clone())
+        .map(Diagnostic::into_warning)
+        .collect();
+    let mut export = Export { values, warnings, ..Export::default() };
+    export.leave_out(Category::Terraform, |key, _| {
+        (!is_identifier(key)).then(|| "Its key is not an identifier, so no module can declare it.".to_owned())
+    });
+    Ok(export)
 }
 
 fn how_to_supply(env_name: &str) -> String {
@@ -213,7 +212,7 @@ fn unmatched_globs(fetched: &Fetched, filter: &KeyFilter, values: &Assignments) 
 fn unread_tf_vars(fetched: &Fetched, values: &Assignments, filter: &KeyFilter) -> Vec<Diagnostic> {
     let env = fetched.winners().filter(|variable| variable.category == Category::Env);
     let unread = env.filter(|variable| {
-        variable.key.strip_prefix("TF_VAR_").is_some_and(|key| filter.admits(key) && !values.contains_key(key))
+        tf_var::key(&variable.key).is_some_and(|key| filter.admits(key) && !values.contains_key(key))
     });
     let warning = |subject: String| {
         Diagnostic::warning(Code::LeftOut, format!("{subject} is left out"))

@@ -8,7 +8,7 @@ use crate::diff::Comparison;
 use crate::format::snapshot;
 use crate::limits::SNAPSHOT_BYTES;
 use crate::local::files;
-use crate::model::{Address, Fetched, Organization, Part, Selection, looks_secret};
+use crate::model::{Address, Fetched, Organization, Part, Selection, Workspace, looks_secret};
 use crate::server::{CrossCheck, Scan, sets_unreadable};
 use crate::text::{counted, did_you_mean, listed};
 use crate::{Code, Diagnostic, Error, Result};
@@ -60,16 +60,24 @@ impl Organization {
         snapshot::parse(&files::read_within(path, SNAPSHOT_BYTES)?)
     }
 
-    /// A snapshot as a job with or without sets needs it. One taken without does not say that there are none.
+    /// A snapshot as a job with or without sets needs it.
     pub(crate) fn with_sets(mut self, with_sets: bool) -> Result<Self> {
-        if !with_sets {
+        if with_sets {
+            self.require_sets()?;
+        } else {
             self.forget_sets();
-        } else if !self.parts.contains(&Part::Sets) {
-            return Err(Diagnostic::error(Code::Unreadable, "The snapshot was taken without variable sets")
-                .help("Pass --no-sets here too.")
-                .into());
         }
         Ok(self)
+    }
+
+    /// A snapshot that was taken without sets does not say that there are none.
+    pub(super) fn require_sets(&self) -> Result<()> {
+        if self.parts.contains(&Part::Sets) {
+            return Ok(());
+        }
+        Err(Diagnostic::error(Code::Unreadable, "The snapshot was taken without variable sets")
+            .help("Pass --no-sets here too.")
+            .into())
     }
 
     /// Fails if sets apply that could not be listed.
@@ -78,129 +86,122 @@ impl Organization {
     }
 }
 
-impl Session {
-    /// Reads workspaces and their sets, and with `parts` what else is attached to them.
-    pub async fn survey(&self, survey: &Survey, parts: &[Part]) -> Result<Organization> {
-        self.survey_parts(survey, parts, self.sets, CrossCheck::AsNeeded).await
-    }
+pub(super) async fn survey(session: &Session, survey: &Survey, parts: &[Part]) -> Result<Organization> {
+    survey_parts(session, survey, parts, session.sets, CrossCheck::AsNeeded).await
+}
 
-    pub(super) async fn survey_parts(
-        &self,
-        survey: &Survey,
-        parts: &[Part],
-        with_sets: bool,
-        cross_check: CrossCheck<'_>,
-    ) -> Result<Organization> {
-        let selection = |name: &str| Selection {
-            name: name.to_owned(),
-            project: survey.project.clone(),
-            tags: survey.tags.clone(),
-        };
-        match &survey.source {
-            SurveySource::Snapshot(path) => {
-                let snapshot = Organization::open(path)?.with_sets(with_sets)?.narrowed(selection("*"))?;
-                self.observer().report(snapshot.undecided_warnings(snapshot.workspaces.values()));
-                Ok(snapshot)
-            }
-            SurveySource::Address(address) => {
-                let location = self.locate(Some(address))?;
-                let parts = parts
-                    .iter()
-                    .copied()
-                    .filter(|&part| part != Part::Sets)
-                    .chain(with_sets.then_some(Part::Sets))
-                    .collect();
-                let scan = Scan { cross_check, ..Scan::of(selection(&location.name), parts) };
-                self.client(&location.host).await?.read_selection(&location.organization, scan).await
-            }
+pub(super) async fn survey_parts(
+    session: &Session,
+    survey: &Survey,
+    parts: &[Part],
+    with_sets: bool,
+    cross_check: CrossCheck<'_>,
+) -> Result<Organization> {
+    let selection =
+        |name: &str| Selection { name: name.to_owned(), project: survey.project.clone(), tags: survey.tags.clone() };
+    match &survey.source {
+        SurveySource::Snapshot(path) => {
+            let snapshot = Organization::open(path)?.with_sets(with_sets)?.narrowed(selection("*"))?;
+            session.observer().report(snapshot.undecided_warnings(snapshot.workspaces.values()));
+            Ok(snapshot)
+        }
+        SurveySource::Address(address) => {
+            let location = session.workdir.locate(Some(address))?;
+            let parts = parts
+                .iter()
+                .copied()
+                .filter(|&part| part != Part::Sets)
+                .chain(with_sets.then_some(Part::Sets))
+                .collect();
+            let scan = Scan { cross_check, ..Scan::of(selection(&location.name), parts) };
+            session.servers.client(&location.host).await?.read_selection(&location.organization, scan).await
         }
     }
+}
 
-    /// One workspace of a snapshot: the one at `address`, else the directory's, else its only one.
-    pub fn pick(&self, snapshot: &Organization, address: Option<&Address>) -> Result<Fetched> {
-        let only = snapshot
-            .workspaces
-            .keys()
-            .next()
-            .filter(|_| snapshot.workspaces.len() == 1 && address.is_none() && matches!(self.backend(), Ok(None)));
-        let name = only.cloned().map_or_else(|| self.find_name(address).map(|found| found.value), Ok)?;
-        let is_elsewhere = address.is_some_and(|Address { host, organization, .. }| {
-            host.as_ref().is_some_and(|host| *host != snapshot.host)
-                || organization.as_ref().is_some_and(|organization| *organization != snapshot.name)
-        });
-        let workspace = snapshot.workspaces.get(&name).filter(|_| !is_elsewhere).ok_or_else(|| {
-            Diagnostic::error(
-                Code::NotFound,
-                format!("The snapshot of {}/{} does not hold that workspace, {name}", snapshot.host, snapshot.name),
-            )
-            .help_if(did_you_mean(&name, snapshot.workspaces.keys().map(String::as_str)).filter(|_| !is_elsewhere))
-        })?;
-        self.observer().report(snapshot.undecided_warnings([workspace]));
-        Ok(snapshot.fetched(workspace.clone(), snapshot.sets.clone()))
+pub(super) fn pick(session: &Session, snapshot: &Organization, address: Option<&Address>) -> Result<Fetched> {
+    let only = snapshot.workspaces.keys().next().filter(|_| {
+        snapshot.workspaces.len() == 1 && address.is_none() && matches!(session.workdir.backend(), Ok(None))
+    });
+    let name = only.cloned().map_or_else(|| session.workdir.find_name(address).map(|found| found.value), Ok)?;
+    let is_elsewhere = address.is_some_and(|Address { host, organization, .. }| {
+        host.as_ref().is_some_and(|host| *host != snapshot.host)
+            || organization.as_ref().is_some_and(|organization| *organization != snapshot.name)
+    });
+    let workspace = snapshot.workspaces.get(&name).filter(|_| !is_elsewhere).ok_or_else(|| {
+        Diagnostic::error(
+            Code::NotFound,
+            format!("The snapshot of {}/{} does not hold that workspace, {name}", snapshot.host, snapshot.name),
+        )
+        .help_if(did_you_mean(&name, snapshot.workspaces.keys().map(String::as_str)).filter(|_| !is_elsewhere))
+    })?;
+    let mut undecided = Vec::new();
+    if session.sets {
+        snapshot.require_sets()?;
+        session.observer().report(snapshot.undecided_warnings([workspace]));
+        undecided.clone_from(&workspace.undecided);
     }
+    let sets = if session.sets { snapshot.sets.clone() } else { Vec::new() };
+    Ok(snapshot.fetched(Workspace { undecided, ..workspace.clone() }, sets))
+}
 
-    /// The text of a snapshot, without any secret. An incomplete scan is refused.
-    pub fn snapshot(&self, mut organization: Organization) -> Result<String> {
-        organization.require_complete()?;
-        organization.require_all_sets()?;
-        if !organization.selection.is_everything() {
-            organization.sets.retain(|set| organization.workspaces.values().any(|workspace| set.applies_to(workspace)));
-        }
-        let (masking, mut omitted) = (self.masking()?, Vec::new());
-        let in_workspaces =
-            organization.workspaces.iter_mut().map(|(name, workspace)| (name.clone(), &mut workspace.variables));
-        for (holder, variables) in
-            in_workspaces.chain(organization.sets.iter_mut().map(|set| (set.name.to_string(), &mut set.variables)))
-        {
-            for variable in variables.iter_mut().filter(|variable| variable.text.is_some() && masking.hides(variable)) {
-                variable.declared_sensitive =
-                    !variable.text.take().is_some_and(|text| looks_secret(&variable.key, &text));
-                omitted.push(format!("{} in {holder}", variable.subject()));
-            }
-        }
-        if !omitted.is_empty() {
-            let warning = Diagnostic::warning(
-                Code::ReadableSecret,
-                format!("The snapshot leaves out {} that may be secret", counted(omitted.len(), "readable value")),
-            );
-            self.observer().report([warning
-                .detail(omitted.join("\n"))
-                .help("Mark them sensitive, or pass --reveal to save those that only look secret.")]);
-        }
-        Ok(snapshot::render(organization))
+pub(super) fn snapshot(session: &Session, mut organization: Organization) -> Result<String> {
+    organization.require_complete()?;
+    organization.require_all_sets()?;
+    if !organization.selection.is_everything() {
+        organization.sets.retain(|set| organization.workspaces.values().any(|workspace| set.applies_to(workspace)));
     }
+    let (masking, mut omitted) = (session.partial_masking(), Vec::new());
+    let in_workspaces =
+        organization.workspaces.iter_mut().map(|(name, workspace)| (name.clone(), &mut workspace.variables));
+    for (holder, variables) in
+        in_workspaces.chain(organization.sets.iter_mut().map(|set| (set.name.to_string(), &mut set.variables)))
+    {
+        for variable in variables.iter_mut().filter(|variable| variable.text.is_some() && masking.hides(variable)) {
+            variable.declared_sensitive = !variable.text.take().is_some_and(|text| looks_secret(&variable.key, &text));
+            omitted.push(format!("{} in {holder}", variable.subject()));
+        }
+    }
+    if !omitted.is_empty() {
+        let warning = Diagnostic::warning(
+            Code::ReadableSecret,
+            format!("The snapshot leaves out {} that may be secret", counted(omitted.len(), "readable value")),
+        );
+        session.observer().report([warning
+            .detail(omitted.join("\n"))
+            .help("Mark them sensitive, or pass --reveal to save those that only look secret.")]);
+    }
+    Ok(snapshot::render(organization))
+}
 
-    /// Writes a snapshot. Only another snapshot is overwritten.
-    pub fn save_snapshot(&self, organization: Organization, path: &Path) -> Result<()> {
-        let text = self.snapshot(organization)?;
-        if files::holds_foreign_text(path, SNAPSHOT_BYTES, snapshot::is_one)? {
-            let problem = Diagnostic::error(
-                Code::WouldOverwrite,
-                format!("{} was not replaced: it is not a snapshot", path.display()),
-            );
-            return Err(problem.help("Move it away, or choose another name.").into());
-        }
-        files::write_private(path, &text)
+pub(super) fn save_snapshot(session: &Session, organization: Organization, path: &Path) -> Result<()> {
+    let text = snapshot(session, organization)?;
+    if files::holds_foreign_text(path, SNAPSHOT_BYTES, snapshot::is_one)? {
+        let problem = Diagnostic::error(
+            Code::WouldOverwrite,
+            format!("{} was not replaced: it is not a snapshot", path.display()),
+        );
+        return Err(problem.help("Move it away, or choose another name.").into());
     }
+    files::write_private(path, &text)
+}
 
-    /// Finds drift, broken rules and hints. It only ever reads.
-    pub async fn audit(&self, survey: &Survey, mut audit: Audit) -> Result<Report> {
-        audit.baseline = audit.baseline.map(|baseline| baseline.with_sets(self.sets)).transpose()?;
-        let parts: Vec<_> = audit.baseline.iter().flat_map(|baseline| baseline.parts.clone()).collect();
-        let cross_check = audit.baseline.as_ref().map_or(CrossCheck::AsNeeded, CrossCheck::Against);
-        let current = self.survey_parts(survey, &parts, self.sets, cross_check).await?;
-        current.require_all_sets()?;
-        if let Some(baseline) = &mut audit.baseline {
-            baseline.interpret_as_on(&current.host, &current.name, &current.server);
-        }
-        if let Some(baseline) = audit.baseline.as_ref().filter(|baseline| !baseline.is_same_as(&current)) {
-            let places = listed([baseline, &current].map(|side| format!("{}/{}", side.host, side.name)));
-            self.observer().report([Diagnostic::warning(
-                Code::Usage,
-                format!("The baseline is of another organization, so secrets are not compared: {places}"),
-            )]);
-        }
-        // The module at hand is one workspace's, so its types say nothing about the others.
-        Ok(audit::run(&current, &audit, Comparison::new(None, &self.masking()?)))
+pub(super) async fn audit(session: &Session, survey: &Survey, mut audit: Audit) -> Result<Report> {
+    audit.baseline = audit.baseline.map(|baseline| baseline.with_sets(session.sets)).transpose()?;
+    let parts: Vec<_> = audit.baseline.iter().flat_map(|baseline| baseline.parts.clone()).collect();
+    let cross_check = audit.baseline.as_ref().map_or(CrossCheck::AsNeeded, CrossCheck::Against);
+    let current = survey_parts(session, survey, &parts, session.sets, cross_check).await?;
+    current.require_all_sets()?;
+    if let Some(baseline) = &mut audit.baseline {
+        baseline.interpret_as_on(&current.host, &current.name, &current.server);
     }
+    if let Some(baseline) = audit.baseline.as_ref().filter(|baseline| !baseline.is_same_as(&current)) {
+        let places = listed([baseline, &current].map(|side| format!("{}/{}", side.host, side.name)));
+        session.observer().report([Diagnostic::warning(
+            Code::Usage,
+            format!("The baseline is of another organization, so secrets are not compared: {places}"),
+        )]);
+    }
+    // The module at hand is one workspace's, so its types say nothing about the others.
+    Ok(audit::run(&current, &audit, Comparison::new(None, &session.partial_masking())))
 }

@@ -31,57 +31,56 @@ struct Trial<'a> {
     lines: Range<usize>,
 }
 
-impl Session {
-    /// An error for each broken rule, and a warning for each that was not evaluated.
-    /// Only rules that use a variable which `is_concerned` takes are looked at.
-    pub(super) fn validate(
-        &self,
-        module: &Module,
-        given: &Assignments,
-        is_concerned: impl Fn(&str) -> bool,
-    ) -> Result<Vec<Diagnostic>> {
-        let seen = Seen { module, given, masking: &self.masking()? };
-        let (mut findings, mut trials, mut values) = (Vec::new(), Vec::new(), BTreeMap::new());
-        for (key, declaration) in &module.declarations {
-            for rule in &declaration.validations {
-                let used = variables_in(&rule.condition);
-                if !is_concerned(key) && !used.iter().flatten().any(|other| is_concerned(other)) {
-                    continue;
-                }
-                match used.and_then(|used| seen.values(used.into_iter().chain([key.as_str()]).collect())) {
-                    Ok(needed) => trials.push(seen.trial(key, rule, needed, &mut values)),
-                    Err(need) => findings.push(not_evaluated(key, rule, &format!("It needs {need}."))),
-                }
+/// An error for each broken rule, and a warning for each that was not evaluated.
+/// Only rules that use a variable which `is_concerned` takes are looked at.
+pub(super) fn validate(
+    session: &Session,
+    module: &Module,
+    given: &Assignments,
+    is_concerned: impl Fn(&str) -> bool,
+) -> Result<Vec<Diagnostic>> {
+    let seen = Seen { module, given, masking: &session.masking()? };
+    let (mut findings, mut trials, mut values) = (Vec::new(), Vec::new(), BTreeMap::new());
+    for (key, declaration) in &module.declarations {
+        for rule in &declaration.validations {
+            let used = variables_in(&rule.condition);
+            if !is_concerned(key) && !used.iter().flatten().any(|other| is_concerned(other)) {
+                continue;
+            }
+            match used.and_then(|used| seen.values(used.into_iter().chain([key.as_str()]).collect())) {
+                Ok(needed) => trials.push(seen.trial(key, rule, needed, &mut values)),
+                Err(need) => findings.push(not_evaluated(key, rule, &format!("It needs {need}."))),
             }
         }
-
-        // One broken rule keeps Terraform from the rules that depend on its variable, so those get another turn.
-        while !trials.is_empty() {
-            let configuration = configuration(module, &values, &mut trials);
-            let Some(complaints) = engine::plan(&configuration, &values, self.directory.tool, &self.environment)?
-            else {
-                let reason = "That takes terraform or tofu, and neither could be run.";
-                findings.extend(trials.iter().map(|trial| not_evaluated(trial.key, trial.rule, reason)));
-                break;
-            };
-            let (before, mut rest) = (trials.len(), Vec::new());
-            for trial in trials {
-                match complaints.iter().find(|complaint| trial.is_subject_of(complaint)) {
-                    Some(complaint) => findings.push(trial.verdict(complaint, &seen)),
-                    None => rest.push(trial),
-                }
-            }
-            if rest.len() == before {
-                if let Some(complaint) = complaints.first() {
-                    let reason = format!("Terraform stopped before it: {}.", complaint.summary);
-                    findings.extend(rest.iter().map(|trial| not_evaluated(trial.key, trial.rule, &reason)));
-                }
-                break;
-            }
-            trials = rest;
-        }
-        Ok(findings)
     }
+
+    // One broken rule keeps Terraform from the rules that depend on its variable, so those get another turn.
+    while !trials.is_empty() {
+        let configuration = configuration(module, &values, &mut trials);
+        let Some(complaints) =
+            engine::plan(&configuration, &values, session.workdir.directory.tool, &session.workdir.environment)?
+        else {
+            let reason = "That takes terraform or tofu, and neither could be run.";
+            findings.extend(trials.iter().map(|trial| not_evaluated(trial.key, trial.rule, reason)));
+            break;
+        };
+        let (before, mut rest) = (trials.len(), Vec::new());
+        for trial in trials {
+            match complaints.iter().find(|complaint| trial.is_subject_of(complaint)) {
+                Some(complaint) => findings.push(trial.verdict(complaint, &seen)),
+                None => rest.push(trial),
+            }
+        }
+        if rest.len() == before {
+            if let Some(complaint) = complaints.first() {
+                let reason = format!("Terraform stopped before it: {}.", complaint.summary);
+                findings.extend(rest.iter().map(|trial| not_evaluated(trial.key, trial.rule, &reason)));
+            }
+            break;
+        }
+        trials = rest;
+    }
+    Ok(findings)
 }
 
 impl<'a> Seen<'a> {

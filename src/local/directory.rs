@@ -49,7 +49,10 @@ impl Directory {
 
         let (mut declarations, mut backends, mut problems) =
             (Declarations::default(), backend::Blocks::default(), Vec::new());
+        // A fault inside a variable block leaves no doubt about whether there is a backend.
+        let mut doubts = Vec::new();
         for (name, path) in &configuration {
+            let mut may_hide_backend = true;
             let read = files::read(path).and_then(|source| {
                 let syntax = if name.ends_with(".json") { Syntax::Json } else { Syntax::Hcl };
                 let mut body = Body::parse(&source, syntax);
@@ -62,13 +65,19 @@ impl Directory {
                 };
                 body.faults.retain(|fault| is_cut_short(fault.offset) || is_ours(fault.offset));
                 backends.read(&mut body, is_override(name));
+                may_hide_backend = !body.faults.is_empty();
                 declarations.read(&mut body, syntax, is_override(name));
                 declarations.read_module_calls(&mut body);
                 source.refuse(&body.faults)
             });
-            problems.extend(read.err().into_iter().flatten());
+            if let Err(error) = read {
+                if may_hide_backend {
+                    doubts.extend(error.clone());
+                }
+                problems.extend(error);
+            }
         }
-        let backend = backends.resolve(environment, &problems);
+        let backend = backends.resolve(environment, &doubts);
 
         let mut module = (!configuration.is_empty()).then(|| declarations.into_module());
         let mut auto_file_problems = Vec::new();

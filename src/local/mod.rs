@@ -13,9 +13,11 @@ pub(crate) mod keyring;
 pub(crate) mod module_files;
 pub(crate) mod platform;
 mod values_file;
+mod workdir;
 
 pub(crate) use backend::{Backend, Found, Workspaces};
 pub(crate) use cli_config::CliConfig;
 pub(crate) use directory::{Directory, Tool};
 pub use environment::Environment;
 pub use values_file::ValuesFile;
+pub(crate) use workdir::Workdir;

@@ -9,7 +9,7 @@ use crate::{Diagnostic, Snippet};
 
 pub(crate) type Assignments = BTreeMap<String, Assignment>;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq)]
 pub(crate) struct Assignment {
     pub value: Value,
     pub origin: Origin,
@@ -20,6 +20,13 @@ pub(crate) struct Assignment {
     pub via_env: bool,
     /// Whether it is a secret although it can be read, as one that the user supplied is.
     pub is_secret: bool,
+}
+
+/// Leaves out the expression, which spells the value.
+impl std::fmt::Debug for Assignment {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Assignment").field("origin", &self.origin).finish_non_exhaustive()
+    }
 }
 
 impl Assignment {

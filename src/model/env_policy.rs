@@ -3,7 +3,7 @@
 //! Being able to edit a workspace must not mean running code on a colleague's machine, or
 //! sending their credentials elsewhere.
 
-use super::glob_matches;
+use super::{glob_matches, tf_var};
 
 /// Where a variable is to go.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -78,7 +78,7 @@ pub(crate) fn is_portable_name(name: &str) -> bool {
 /// What `name` would steer, if it is held back. Windows ignores case in names, so this does too.
 pub(crate) fn steers(name: &str, purpose: Use) -> Option<&'static str> {
     let upper = name.to_ascii_uppercase();
-    if upper.starts_with("TF_VAR_") {
+    if tf_var::key(&upper).is_some() {
         None
     } else if is_among(SHELL_NAMES, name) || purpose == Use::File && is_among(SHELL_NAMES_WHEN_ASSIGNED, name) {
         Some("shells")

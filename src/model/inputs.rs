@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::capabilities::FileRank;
 use super::precedence::Rank;
-use super::{Assignment, Assignments, Candidate, Category, Effective, Masking, Module, Origin, Variable};
+use super::{Assignment, Assignments, Candidate, Category, Effective, Masking, Module, Origin, Variable, tf_var};
 use crate::hcl::Budget;
 use crate::value::{Type, Value};
 use crate::{Code, Diagnostic};
@@ -45,7 +45,7 @@ impl<'a> Sources<'a> {
             let Variable { key, category, .. } = winner.variable;
             if *category == Category::Terraform {
                 self.add_stored(winner, &mut inputs, masking, &mut budget);
-            } else if let (Category::Env, Some(key)) = (category, key.strip_prefix("TF_VAR_")) {
+            } else if let (Category::Env, Some(key)) = (category, tf_var::key(key)) {
                 self.add_through_env(key, winner, &mut inputs, masking, &mut budget);
             }
         }
@@ -101,13 +101,7 @@ impl<'a> Sources<'a> {
 
     fn add_through_env(&self, key: &str, env: &Candidate, inputs: &mut Inputs, masking: &Masking, budget: &mut Budget) {
         let Some(module) = self.module.filter(|_| self.is_left_to_the_environment(key)) else { return };
-        let variable = Variable {
-            key: key.to_owned(),
-            category: Category::Terraform,
-            hcl: module.declarations[key].reads_text_as_hcl(),
-            ..env.variable.clone()
-        };
-        inputs.evaluate(&variable, env, masking, budget);
+        inputs.evaluate(&tf_var::as_terraform(env.variable, module.declarations.get(key)), env, masking, budget);
     }
 
     /// Only a priority set beats an argument, and only where stored values do not reach a run as a mere file.

@@ -18,6 +18,7 @@ mod selection;
 pub(crate) mod settings;
 mod spelling;
 mod target;
+pub(crate) mod tf_var;
 pub(crate) mod validation;
 mod variable;
 mod workspace;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Category, Module, Variable};
+use super::{Category, Module, Variable, tf_var};
 use crate::value::Value;
 
 /// Decides what is masked: what the server or the module calls sensitive, and what looks secret.
@@ -42,7 +42,7 @@ impl Masking {
     }
 
     pub(crate) fn is_declared(&self, category: &Category, key: &str) -> bool {
-        let name = if *category == Category::Terraform { Some(key) } else { key.strip_prefix("TF_VAR_") };
+        let name = if *category == Category::Terraform { Some(key) } else { tf_var::key(key) };
         name.is_some_and(|name| self.declared.contains(name))
     }
 }

@@ -1,46 +1,83 @@
 //! Each effective value, where it comes from and what it hides.
 
-use serde::Serialize;
+use std::collections::BTreeMap;
 
+use serde::{Serialize, Serializer};
+
+use super::page::Page;
 use crate::hcl::Budget;
-use crate::model::capabilities::FileRank;
 use crate::model::{
-    Assignment, Candidate, Category, Effective, Fetched, Inputs, KeyFilter, Masking, Module, Sources, Variable,
-    glob_matches,
+    Assignment, Candidate, Category, Effective, Inputs, KeyFilter, Masking, Module, Variable, glob_matches,
 };
+use crate::text::{listed, shortened};
 use crate::value::Value;
-use crate::{Diagnostic, Result, Session};
+use crate::{Error, Result};
 
+/// What `list` finds.
 #[derive(Serialize)]
-pub(crate) struct Row {
+#[non_exhaustive]
+pub struct Listing {
+    /// Sorted by workspace, category and key.
+    pub variables: Vec<Listed>,
+    /// The workspaces that could not be read, and why. JSON has only their names.
+    #[serde(serialize_with = "keys_alone")]
+    pub unreadable: BTreeMap<String, Error>,
+    #[serde(skip)]
+    pub(crate) is_of_many: bool,
+}
+
+fn keys_alone<S: Serializer>(map: &BTreeMap<String, Error>, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(map.keys())
+}
+
+/// One workspace's winner for one key.
+#[derive(Serialize)]
+#[non_exhaustive]
+pub struct Listed {
+    /// The workspace's name.
     pub workspace: String,
+    /// The variable's key.
     pub key: String,
+    /// Its category.
     pub category: Category,
+    /// The winner's description.
     pub description: String,
+    /// What a run gets.
     #[serde(flatten)]
     pub winner: Entry,
+    /// The runners-up, best first.
     pub hides: Vec<Entry>,
 }
 
+/// A value, and where it comes from.
 #[derive(Serialize)]
-pub(crate) struct Entry {
+#[non_exhaustive]
+pub struct Entry {
+    /// The value.
     #[serde(flatten)]
     pub shown: Shown,
+    /// Whether it is stored as HCL.
     pub hcl: bool,
+    /// Whether the server withholds it.
     pub sensitive: bool,
+    /// Where it comes from.
     pub origin: String,
 }
 
+/// As much of a value as may be shown.
 #[derive(Serialize)]
 #[serde(tag = "state", rename_all = "lowercase")]
-pub(crate) enum Shown {
+pub enum Shown {
+    /// All of it.
     Known {
+        /// The value.
         value: Value,
     },
     /// The server withholds it.
     Unknown,
     /// It can be read, but must not be shown.
     Masked,
+    /// It is not an expression that Terraform accepts.
     Invalid,
 }
 
@@ -83,84 +120,53 @@ impl Entry {
     }
 }
 
-/// Which rows to show.
-pub(crate) struct Wanted<'a> {
+/// Which rows to show, and how.
+pub(crate) struct View<'a> {
     pub keys: KeyFilter,
     /// A glob that the shown value must match.
     pub value: Option<&'a str>,
+    pub module: Option<&'a Module>,
+    pub masking: Masking,
 }
 
-impl Session {
-    /// The rows of a workspace whose module this directory holds, if it holds any.
-    pub(crate) fn rows_of_one(&self, fetched: &Fetched, wanted: &Wanted) -> Result<Vec<Row>> {
-        let (effective, module) = (fetched.effective(), self.module()?);
-        let given = |name: &str| self.environment.get(name).map(str::to_owned);
-        let mut inputs =
-            fetched.inputs_where(module, &self.masking()?, &given, |key| is_contested(key, &effective, module));
-        self.observer().report(inputs.gaps.drain(..).map(Diagnostic::into_warning));
-        self.rows(&fetched.workspace.name, &effective, inputs, wanted)
-    }
-
-    /// The rows of one of many workspaces, whose stored arguments may name another module's files.
-    pub(crate) fn rows_of_many(
-        &self,
-        workspace: &str,
-        effective: &[Effective],
-        files: FileRank,
-        wanted: &Wanted,
-    ) -> Result<Vec<Row>> {
-        let module = self.module()?;
-        let mut contested = effective.to_vec();
-        contested.retain(|rivals| is_contested(&rivals.winner.variable.key, effective, module));
-        self.rows(workspace, effective, Sources::stored(&contested, files, module).resolve(&self.masking()?), wanted)
-    }
-
-    fn rows(&self, workspace: &str, effective: &[Effective], inputs: Inputs, wanted: &Wanted) -> Result<Vec<Row>> {
-        let (masking, mut budget) = (self.masking()?, Budget::default());
-        let Wanted { keys: filter, value } = wanted;
-        let admitted = effective.iter().filter(|rivals| filter.admits(&rivals.winner.variable.key));
-        let mut rows: Vec<_> = admitted.map(|rivals| row(workspace, rivals, &masking, &mut budget)).collect();
-        for (key, assignment) in inputs.values {
-            let rivals = Effective::find(effective, &Category::Terraform, &key);
-            let is_as_stored = rivals.is_some_and(|rivals| rivals.winner.origin() == assignment.origin);
-            if !filter.admits(&key) || is_as_stored && !assignment.via_env {
-                continue;
-            }
-            let is_secret = assignment.is_masked(&Category::Terraform, &key, &masking)
-                || rivals.is_some_and(|rivals| holds_secret(rivals, &masking));
-            let hides = rivals
-                .into_iter()
-                .flat_map(Effective::stored)
-                .map(|candidate| Entry::new(candidate, is_secret, &mut budget));
-            rows.retain(|row| row.category != Category::Terraform || row.key != key);
-            rows.push(Row {
-                workspace: workspace.to_owned(),
-                category: Category::Terraform,
-                description: assignment.description.clone(),
-                hides: hides.collect(),
-                winner: Entry::of_assignment(&key, assignment, &masking),
-                key,
-            });
+/// `inputs` need hold only the values that are not simply a stored variable's.
+pub(crate) fn rows(workspace: &str, effective: &[Effective], inputs: Inputs, view: &View) -> Vec<Listed> {
+    let View { keys: filter, value, module, masking } = view;
+    let mut budget = Budget::default();
+    let admitted = effective.iter().filter(|rivals| filter.admits(&rivals.winner.variable.key));
+    let mut rows: Vec<_> = admitted.map(|rivals| row(workspace, rivals, masking, &mut budget)).collect();
+    for (key, assignment) in inputs.values {
+        let rivals = Effective::find(effective, &Category::Terraform, &key);
+        let is_as_stored = rivals.is_some_and(|rivals| rivals.winner.origin() == assignment.origin);
+        if !filter.admits(&key) || is_as_stored && !assignment.via_env {
+            continue;
         }
-        for row in rows.iter_mut().filter(|row| row.category == Category::Terraform) {
-            let Some(filed) = self.module()?.and_then(|module| module.auto_values.get(&row.key)) else { continue };
-            if filed.origin.to_string() != row.winner.origin {
-                let is_secret = !matches!(row.winner.shown, Shown::Known { .. });
-                row.hides.push(Entry::of_assignment(&row.key, Assignment { is_secret, ..filed.clone() }, &masking));
-            }
-        }
-        rows.retain(|row| value.is_none_or(|glob| row.winner.matches(glob)));
-        rows.sort_by(|a, b| (&a.category, &a.key).cmp(&(&b.category, &b.key)));
-        Ok(rows)
+        let is_secret = assignment.is_masked(&Category::Terraform, &key, masking)
+            || rivals.is_some_and(|rivals| holds_secret(rivals, masking));
+        let hides = rivals
+            .into_iter()
+            .flat_map(Effective::stored)
+            .map(|candidate| Entry::new(candidate, is_secret, &mut budget));
+        rows.retain(|row| row.category != Category::Terraform || row.key != key);
+        rows.push(Listed {
+            workspace: workspace.to_owned(),
+            category: Category::Terraform,
+            description: assignment.description.clone(),
+            hides: hides.collect(),
+            winner: Entry::of_assignment(&key, assignment, masking),
+            key,
+        });
     }
-}
-
-/// Whether more than the stored variables may decide the key. Evaluating the others again would double the work.
-fn is_contested(key: &str, effective: &[Effective], module: Option<&Module>) -> bool {
-    let Some(module) = module else { return false };
-    key.starts_with("TF_VAR_")
-        || module.auto_values.contains_key(key)
-        || Effective::find(effective, &Category::Env, &format!("TF_VAR_{key}")).is_some()
+    for row in rows.iter_mut().filter(|row| row.category == Category::Terraform) {
+        let Some(filed) = module.and_then(|module| module.auto_values.get(&row.key)) else { continue };
+        if filed.origin.to_string() != row.winner.origin {
+            let is_secret = !matches!(row.winner.shown, Shown::Known { .. });
+            row.hides.push(Entry::of_assignment(&row.key, Assignment { is_secret, ..filed.clone() }, masking));
+        }
+    }
+    rows.retain(|row| value.is_none_or(|glob| row.winner.matches(glob)));
+    rows.sort_by(|a, b| (&a.category, &a.key).cmp(&(&b.category, &b.key)));
+    rows
 }
 
 /// If one candidate is secret, its rivals are probably other versions of that secret.
@@ -168,10 +174,46 @@ fn holds_secret(rivals: &Effective, masking: &Masking) -> bool {
     rivals.stored().any(|candidate| masking.hides(candidate.variable))
 }
 
-fn row(workspace: &str, rivals: &Effective, masking: &Masking, budget: &mut Budget) -> Row {
+fn row(workspace: &str, rivals: &Effective, masking: &Masking, budget: &mut Budget) -> Listed {
     let is_masked = holds_secret(rivals, masking);
     let Variable { key, category, description, .. } = rivals.winner.variable.clone();
     let winner = Entry::new(&rivals.winner, masking.hides(rivals.winner.variable), budget);
     let hides = rivals.hidden.iter().map(|candidate| Entry::new(candidate, is_masked, budget)).collect();
-    Row { workspace: workspace.to_owned(), key, category, description, winner, hides }
+    Listed { workspace: workspace.to_owned(), key, category, description, winner, hides }
+}
+
+pub(crate) fn table(listing: &Listing) -> Page {
+    let (rows, skipped) = (&listing.variables, usize::from(!listing.is_of_many));
+    let cells = |row: &Listed| {
+        let flags = [("hcl", row.winner.hcl), ("sensitive", row.winner.sensitive)]
+            .into_iter()
+            .filter_map(|(flag, is_set)| is_set.then_some(flag));
+        let hides = listed(row.hides.iter().map(|hidden| format!("{} in {}", value(hidden, 24), hidden.origin)));
+        let cells = [
+            row.workspace.clone(),
+            row.key.clone(),
+            value(&row.winner, 48),
+            row.category.to_string(),
+            listed(flags),
+            row.winner.origin.clone(),
+            hides,
+        ];
+        cells.into_iter().skip(skipped).collect()
+    };
+    let mut page = Page::default();
+    page.table(
+        &["WORKSPACE", "KEY", "VALUE", "CATEGORY", "FLAGS", "ORIGIN", "HIDES"][skipped..],
+        rows.iter().map(cells),
+    );
+    page
+}
+
+fn value(entry: &Entry, width: usize) -> String {
+    match &entry.shown {
+        Shown::Known { value } => shortened(&value.to_string(), width).into_owned(),
+        Shown::Unknown if entry.sensitive => "(sensitive)".to_owned(),
+        Shown::Unknown => "(unknown)".to_owned(),
+        Shown::Masked => "(masked)".to_owned(),
+        Shown::Invalid => "(invalid HCL)".to_owned(),
+    }
 }

@@ -17,7 +17,9 @@ pub(crate) use path::{Path, PathStep};
 pub use types::Type;
 
 /// A Terraform value. Literals make tuples and objects; lists, sets and maps come from conversion.
-#[derive(Clone, Debug, PartialEq, Eq)]
+///
+/// `Display` writes it as HCL. `Debug` gives only its kind, so that logging one cannot leak a secret.
+#[derive(Clone, PartialEq, Eq)]
 pub enum Value {
     /// A value that exists but cannot be read, such as a secret that the server withholds.
     Unknown(Type),
@@ -125,6 +127,12 @@ impl Value {
             Self::Tuple(_) | Self::List(..) | Self::Set(..) => "a list",
             Self::Object(_) | Self::Map(..) => "an object",
         }
+    }
+}
+
+impl std::fmt::Debug for Value {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "Value({})", self.noun())
     }
 }
 

@@ -46,7 +46,7 @@ impl Check {
         let findings = if self.var_file.is_empty() {
             // A workspace that is named may lead to its module.
             if session.locate(address).is_err() {
-                session.required_module()?;
+                session.workdir.required_module()?;
             }
             session.check(&session.fetch(address).await?)?
         } else {

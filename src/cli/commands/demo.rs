@@ -75,7 +75,7 @@ impl Stage {
     fn session(&self, global: &Global, terminal: &Terminal) -> Result<crate::Session> {
         let mut session =
             global.session_in(Environment::new(self.directory.path(), self.variables.clone()), None, terminal)?;
-        (session.hostname, session.organization) = (None, None);
+        (session.workdir.hostname, session.workdir.organization) = (None, None);
         Ok(session)
     }
 

@@ -93,12 +93,7 @@ impl Diff {
 
     async fn side(&self, session: &Session, operand: Option<String>) -> Result<Side> {
         let address = match operand {
-            Some(path) if Address::names_a_file(&path) => {
-                return match Side::open(Path::new(&path))? {
-                    Side::Snapshot(snapshot) => Ok(Side::Snapshot(snapshot.with_sets(session.sets)?.into())),
-                    file => Ok(file),
-                };
-            }
+            Some(path) if Address::names_a_file(&path) => return Side::open(Path::new(&path)),
             Some(address) => Some(address.parse()?),
             None => self.workspace.address.clone(),
         };

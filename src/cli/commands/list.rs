@@ -1,13 +1,8 @@
-use serde::Serialize;
-
 use crate::cli::flags::{Keys, Narrowing, OneWorkspace, Reading, parsed};
 use crate::cli::{Status, Terminal};
 use crate::job::SurveySource;
-use crate::jobs::inputs::unread_arguments;
-use crate::report::listing::{Entry, Row, Shown, Wanted};
-use crate::report::page::Page;
-use crate::text::{listed, shortened};
-use crate::{Address, Result, Session};
+use crate::report::listing::table;
+use crate::{Address, Result, Session, job};
 
 /// Show each value, where it comes from and what it hides
 #[derive(clap::Args)]
@@ -35,77 +30,26 @@ pub struct List {
     reading: Reading,
 }
 
-#[derive(Serialize)]
-struct Listing {
-    variables: Vec<Row>,
-    unreadable: Vec<String>,
-}
-
 impl List {
     pub(in crate::cli) async fn execute(self, session: Session, terminal: &Terminal) -> Result<Status> {
         let session = self.reading.apply(session);
-        let wanted = Wanted { keys: self.keys.filter(), value: self.value.as_deref() };
-        let source = self.source.clone().or(self.workspace.address.clone().map(SurveySource::Address));
+        let source = self.source.or(self.workspace.address.map(SurveySource::Address));
         let is_many = self.narrowing.is_used()
             || source.as_ref().is_some_and(|source| source.address().is_none_or(Address::is_glob));
-        let (variables, unreadable) = if is_many {
-            let organization = session.survey(&self.narrowing.of(source.map_or_else(|| "*".parse(), Ok)?), &[]).await?;
-            let (mut rows, mut incomplete) = (Vec::new(), None);
-            for workspace in organization.workspaces.values() {
-                let effective = organization.effective(workspace);
-                incomplete = incomplete.or_else(|| Some(unread_arguments(&effective)?.source(&workspace.name)));
-                rows.extend(session.rows_of_many(
-                    &workspace.name,
-                    &effective,
-                    organization.server.precedence.files,
-                    &wanted,
-                )?);
-            }
-            terminal.report(incomplete);
-            (rows, organization.unreadable)
+        let request = job::List { only: self.keys.only, exclude: self.keys.exclude, value: self.value };
+        let listing = if is_many {
+            let survey = self.narrowing.of(source.map_or_else(|| "*".parse(), Ok)?);
+            session.list_all(&session.survey(&survey, &[]).await?, &request)
         } else {
-            let fetched = session.fetch(source.as_ref().and_then(SurveySource::address)).await?;
-            (session.in_module_of(&fetched)?.rows_of_one(&fetched, &wanted)?, Default::default())
+            session.list(&session.fetch(source.as_ref().and_then(SurveySource::address)).await?, &request)?
         };
-        let listing = Listing { variables, unreadable: unreadable.keys().cloned().collect() };
-        if self.json { terminal.show_json(&listing) } else { terminal.show(&table(&listing.variables, is_many)) }?;
-        terminal.report(unreadable.into_values().flatten());
-        Ok(Status::Fine.failed_if(!listing.unreadable.is_empty()))
-    }
-}
-
-fn table(rows: &[Row], names_workspace: bool) -> Page {
-    let skipped = usize::from(!names_workspace);
-    let cells = |row: &Row| {
-        let flags = [("hcl", row.winner.hcl), ("sensitive", row.winner.sensitive)]
-            .into_iter()
-            .filter_map(|(flag, is_set)| is_set.then_some(flag));
-        let hides = listed(row.hides.iter().map(|hidden| format!("{} in {}", value(hidden, 24), hidden.origin)));
-        let cells = [
-            row.workspace.clone(),
-            row.key.clone(),
-            value(&row.winner, 48),
-            row.category.to_string(),
-            listed(flags),
-            row.winner.origin.clone(),
-            hides,
-        ];
-        cells.into_iter().skip(skipped).collect()
-    };
-    let mut page = Page::default();
-    page.table(
-        &["WORKSPACE", "KEY", "VALUE", "CATEGORY", "FLAGS", "ORIGIN", "HIDES"][skipped..],
-        rows.iter().map(cells),
-    );
-    page
-}
-
-fn value(entry: &Entry, width: usize) -> String {
-    match &entry.shown {
-        Shown::Known { value } => shortened(&value.to_string(), width).into_owned(),
-        Shown::Unknown if entry.sensitive => "(sensitive)".to_owned(),
-        Shown::Unknown => "(unknown)".to_owned(),
-        Shown::Masked => "(masked)".to_owned(),
-        Shown::Invalid => "(invalid HCL)".to_owned(),
+        if self.json {
+            terminal.show_json(&listing)?;
+        } else {
+            terminal.show(&table(&listing))?;
+        }
+        let status = Status::Fine.failed_if(!listing.unreadable.is_empty());
+        terminal.report(listing.unreadable.into_values().flatten());
+        Ok(status)
     }
 }

@@ -19,7 +19,7 @@ pub struct Logout;
 
 impl Login {
     pub(in crate::cli) async fn execute(self, session: Session, terminal: &Terminal) -> Result<Status> {
-        let host = session.find_host(None)?.value;
+        let host = session.workdir.find_host(None)?.value;
         let token = terminal.read_secret(&format!("Token for {host}"))?;
         let token = token.ok_or_else(|| {
             Diagnostic::error(Code::NoToken, "No token was given")
@@ -33,7 +33,7 @@ impl Login {
 
 impl Logout {
     pub(in crate::cli) async fn execute(self, session: Session, terminal: &Terminal) -> Result<Status> {
-        let host = session.find_host(None)?.value;
+        let host = session.workdir.find_host(None)?.value;
         let outcome = if session.logout(&host).await? { "Removed the token" } else { "There was no token" };
         terminal.show(&Page::of(format!("{outcome} for {host} in the OS keyring.")))?;
         Ok(Status::Fine)

@@ -3,6 +3,7 @@ use std::path::{Path, PathBuf};
 use crate::cli::flags::{Keys, OneWorkspace, Reading};
 use crate::cli::{Status, Terminal};
 use crate::job::Pulled;
+use crate::jobs::workspace::in_module_of;
 use crate::report::page::{PLAIN, Page};
 use crate::text::{counted, shell_word};
 use crate::{Code, Diagnostic, Format, Organization, Result, Session};
@@ -48,10 +49,10 @@ impl Pull {
         let session = self.reading.apply(session);
         let address = self.workspace.address.as_ref();
         let fetched = match &self.from {
-            Some(path) => session.pick(&Organization::open(path)?.with_sets(session.sets)?, address)?,
+            Some(path) => session.pick(&Organization::open(path)?, address)?,
             None => session.fetch(address).await?,
         };
-        let session = session.in_module_of(&fetched)?;
+        let session = in_module_of(&session, &fetched)?;
         let path = self.out.unwrap_or_else(|| {
             session.default_pull_path(&fetched.workspace.name, self.format.unwrap_or(Format::Tfvars))
         });
@@ -66,7 +67,7 @@ impl Pull {
         };
         let pulled = session.pull(&fetched, &request, path.as_deref())?;
         match path {
-            Some(path) => terminal.show(&summary(&session, &pulled, &path, &session.environment.directory))?,
+            Some(path) => terminal.show(&summary(&session, &pulled, &path, &session.workdir.environment.directory))?,
             None => terminal.show_file(&pulled.text)?,
         }
         if self.strict && !pulled.unavailable.is_empty() {
@@ -92,7 +93,7 @@ pub(super) fn summary(session: &Session, pulled: &Pulled, path: &Path, module: &
         path.display()
     ));
     if pulled.is_fit_for_import {
-        let mut command = session.directory.tool.program().to_owned();
+        let mut command = session.workdir.directory.tool.program().to_owned();
         let mut path = path.to_owned();
         if !module.as_os_str().is_empty() {
             command += &format!(" {}", argument("-chdir", module));

@@ -49,10 +49,9 @@ impl Run {
             Diagnostic::error(Code::Io, format!("Cannot find the program {}", self.command[0].display()))
                 .help("Check PATH, and that the file is executable.")
         })?;
-        let mut environment = Environment::current();
-        let invocation = Invocation::parse(&self.command, &environment);
-        environment.directory = invocation.chdir.clone().unwrap_or_default().into();
-        let session = self.reading.apply(global.session_in(environment, invocation.tool, terminal)?);
+        let environment = Environment::current();
+        let tool = Invocation::parse(&self.command, &environment).tool;
+        let session = self.reading.apply(global.session_in(environment, tool, terminal)?);
 
         let Self { secrets, allow_default, keep_env, allow_env, as_env, from, command, .. } = self;
         let request = run::Run {

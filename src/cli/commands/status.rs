@@ -19,15 +19,16 @@ pub struct ShowStatus {
 impl ShowStatus {
     pub(in crate::cli) async fn execute(self, session: Session, terminal: &Terminal) -> Result<Status> {
         let address = self.workspace.address.as_ref();
-        let host = session.find_host(address)?;
+        let host = session.workdir.find_host(address)?;
         let token = session
+            .servers
             .find_credential(&host.value)
             .await
             .map(|credential| Found { value: "(found)".to_owned(), source: credential.token.source });
         let rows = [
             ("host", Ok(Found { value: host.value.to_string(), source: host.source })),
-            ("organization", session.find_organization(address)),
-            ("workspace", session.find_name(address)),
+            ("organization", session.workdir.find_organization(address)),
+            ("workspace", session.workdir.find_name(address)),
             ("token", token.clone()),
         ];
         let cells = rows.map(|(what, found)| match found {

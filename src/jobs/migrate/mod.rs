@@ -20,6 +20,7 @@ use crate::diff::Comparison;
 use crate::format::map::NameMap;
 use crate::format::secrets::Secrets;
 use crate::hcl::Budget;
+use crate::jobs::survey::survey_parts;
 use crate::limits::FILE_BYTES;
 use crate::local::{exposure, files};
 use crate::model::{Address, Location, Masking, Organization, Target};
@@ -73,71 +74,80 @@ struct Reading {
     seed: Draft,
 }
 
-impl Session {
-    /// Reads both ends and plans. Fails with every problem that can be known before the first write.
-    pub async fn prepare_migration(&self, migration: Migration) -> Result<PreparedMigration> {
-        let Migration { source: survey, target, map, secrets, mut choices } = migration;
-        let map = map.map(|path| NameMap::parse(&files::read(&path)?)).transpose()?.unwrap_or_default();
-        let (target, address) = (self.locate(Some(&target))?, survey.source.address());
-        if address.is_none() && (choices.state == Some(true) || choices.lock_source) {
-            return Err(Diagnostic::error(Code::Usage, "A snapshot holds no state, and cannot be locked").into());
-        }
-        choices.skip.extend((!self.sets).then_some(Kind::Sets));
-        if let Some(contradiction) = choices.contradiction() {
-            return Err(Diagnostic::error(Code::Usage, contradiction).into());
-        }
-        let client = self.client(&target.host).await?;
+pub(super) async fn prepare_migration(session: &Session, migration: Migration) -> Result<PreparedMigration> {
+    let Migration { source: survey, target, map, secrets, mut choices } = migration;
+    let map = map.map(|path| NameMap::parse(&files::read(&path)?)).transpose()?.unwrap_or_default();
+    let (target, address) = (session.workdir.locate(Some(&target))?, survey.source.address());
+    if address.is_none() && (choices.state == Some(true) || choices.lock_source) {
+        return Err(Diagnostic::error(Code::Usage, "A snapshot holds no state, and cannot be locked").into());
+    }
+    choices.skip.extend((!session.sets).then_some(Kind::Sets));
+    if let Some(contradiction) = choices.contradiction() {
+        return Err(Diagnostic::error(Code::Usage, contradiction).into());
+    }
+    let client = session.servers.client(&target.host).await?;
 
-        let mut source = self.survey_parts(&survey, &[], choices.moves(Kind::Sets), CrossCheck::Every).await?;
-        source.require_complete()?;
-        // Aimed at the pattern that it was taken with, a snapshot keeps its names.
-        let of_snapshot = if source.selection.name == target.name { &target.name } else { "*" };
-        let pattern = address.map_or(of_snapshot, |address| &address.name);
-        let pairs = pairing::pair(&mut source, pattern, &target, address.is_some(), self.observer())?;
-        let secrets = reading::read_secrets(&secrets, &source)?;
-        let (mut mover, mut source_gaps) = (None, Gaps::new());
-        if address.is_some() {
-            let source_client = self.client(&source.host).await?;
-            source_gaps = source_client.complete_source(&mut source, &choices).await?;
-            mover = Some(StateMover::new(source_client, &source.name, client.clone(), choices.state_history));
-        }
-        if !choices.flatten_sets {
-            source.require_all_sets()?;
-        }
-
-        let mut job =
-            Job { source, source_gaps, pairs, target, client, mover, map, secrets, choices, masking: self.masking()? };
-        let mut reading = job.read().await?;
-        let Organization { host, name, server, .. } = &reading.destination.organization;
-        job.source.interpret_as_on(host, name, server);
-        let draft = job.checked_draft(&mut reading).await?;
-        Ok(PreparedMigration { job, reading, draft })
+    let mut source = survey_parts(session, &survey, &[], choices.moves(Kind::Sets), CrossCheck::Every).await?;
+    source.require_complete()?;
+    // Aimed at the pattern that it was taken with, a snapshot keeps its names.
+    let of_snapshot = if source.selection.name == target.name { &target.name } else { "*" };
+    let pattern = address.map_or(of_snapshot, |address| &address.name);
+    let pairs = pairing::pair(&mut source, pattern, &target, address.is_some(), session.observer())?;
+    let secrets = reading::read_secrets(&secrets, &source)?;
+    let (mut mover, mut source_gaps) = (None, Gaps::new());
+    if address.is_some() {
+        let source_client = session.servers.client(&source.host).await?;
+        source_gaps = source_client.complete_source(&mut source, &choices).await?;
+        mover = Some(StateMover::new(source_client, &source.name, client.clone(), choices.state_history));
+    }
+    if !choices.flatten_sets {
+        source.require_all_sets()?;
     }
 
-    /// Writes the blanks for a migration's missing secrets, and returns how many there are.
-    /// A file that exists may have been filled in, so it is never replaced.
-    pub fn write_secrets_template(&self, migration: &PreparedMigration, path: &Path) -> Result<usize> {
-        let is_folder = path.is_dir() || path.extension().is_none();
-        let path = if is_folder { path.join("secrets.hcl") } else { path.to_owned() };
-        if !path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("hcl")) {
-            return Err(Diagnostic::error(
-                Code::Usage,
-                format!("{} must be a folder, or a file that ends in .hcl", path.display()),
-            )
-            .into());
-        }
-        let template = Secrets::template(&migration.draft.missing);
-        if files::holds_foreign_text(&path, FILE_BYTES, |old| old == template)? {
-            let problem = Diagnostic::error(
-                Code::WouldOverwrite,
-                format!("{} was not replaced: it may hold secrets", path.display()),
-            );
-            return Err(problem.help("Choose another name. --secrets may be given more than once.").into());
-        }
-        files::write_private(&path, &template)?;
-        self.observer().report(exposure::warnings(&path, &self.environment, matches!(self.backend(), Ok(Some(_)))));
-        Ok(migration.draft.missing.len())
+    let mut job = Job {
+        source,
+        source_gaps,
+        pairs,
+        target,
+        client,
+        mover,
+        map,
+        secrets,
+        choices,
+        masking: session.partial_masking(),
+    };
+    let mut reading = job.read().await?;
+    let Organization { host, name, server, .. } = &reading.destination.organization;
+    job.source.interpret_as_on(host, name, server);
+    let draft = job.checked_draft(&mut reading).await?;
+    Ok(PreparedMigration { job, reading, draft })
+}
+
+pub(super) fn write_secrets_template(session: &Session, migration: &PreparedMigration, path: &Path) -> Result<usize> {
+    let is_folder = path.is_dir() || path.extension().is_none();
+    let path = if is_folder { path.join("secrets.hcl") } else { path.to_owned() };
+    if !path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("hcl")) {
+        return Err(Diagnostic::error(
+            Code::Usage,
+            format!("{} must be a folder, or a file that ends in .hcl", path.display()),
+        )
+        .into());
     }
+    let template = Secrets::template(&migration.draft.missing);
+    if files::holds_foreign_text(&path, FILE_BYTES, |old| old == template)? {
+        let problem = Diagnostic::error(
+            Code::WouldOverwrite,
+            format!("{} was not replaced: it may hold secrets", path.display()),
+        );
+        return Err(problem.help("Choose another name. --secrets may be given more than once.").into());
+    }
+    files::write_private(&path, &template)?;
+    session.observer().report(exposure::warnings(
+        &path,
+        &session.workdir.environment,
+        session.workdir.has_remote_backend(),
+    ));
+    Ok(migration.draft.missing.len())
 }
 
 impl Job {

@@ -3,7 +3,7 @@
 use super::Call;
 use crate::format::VariableFile;
 use crate::jobs::Session;
-use crate::model::{Assignment, Assignments, Category, Fetched};
+use crate::model::{Assignment, Assignments, Category, Fetched, tf_var};
 use crate::text::did_you_mean;
 use crate::{Code, Diagnostic, Error, Result};
 
@@ -14,53 +14,51 @@ pub(super) struct Supplied {
     pub env: Assignments,
 }
 
-impl Session {
-    /// A file of any format may supply a secret of either category. A blank supplies nothing.
-    pub(super) fn supplied_secrets(&self, run: &Call<'_>, fetched: &Fetched) -> Result<Supplied> {
-        let files = Error::collect(run.request.secrets.iter().map(|path| VariableFile::open(path)))?;
-        self.observer().report(files.iter().filter_map(|file| file.pulled_elsewhere(&fetched.location)));
-        let stored: std::collections::BTreeSet<_> = fetched.winners().map(|variable| variable.identity()).collect();
-        let injected = fetched.injected(&fetched.effective());
-        let mut supplied = Supplied::default();
-        for (category, name, assignment) in files
-            .iter()
-            .flat_map(|file| file.values.iter().map(|(name, assignment)| (file.format.category(), name, assignment)))
-        {
-            let key = name.strip_prefix("TF_VAR_").unwrap_or(name);
-            let is_env = stored.contains(&(&Category::Env, name.as_str()));
-            let is_terraform = stored.contains(&(&Category::Terraform, key))
-                || injected.get(key).is_some_and(|value| !value.is_known())
-                || stored.contains(&(&Category::Env, format!("TF_VAR_{key}").as_str()));
-            if assignment.value.is_blank() {
-                continue;
-            } else if !is_env && !is_terraform {
-                // A stray word in this file may be a secret, so the name is not repeated.
-                let warning =
-                    Diagnostic::warning(Code::LeftOut, "An entry is not used: the workspace has no such variable");
-                let guess = did_you_mean(key, stored.iter().map(|(_, key)| *key));
-                self.observer().report([warning.source(&assignment.origin).help_if(guess)]);
-            }
-            // A name that both categories have is taken for the file's own.
-            let is_ambiguous = is_env && is_terraform && key == name;
-            if is_env && (!is_ambiguous || category == Category::Env) {
-                supplied.env.insert(name.clone(), assignment.clone());
-            }
-            if is_terraform && (!is_ambiguous || category == Category::Terraform) {
-                let value = match assignment.value.as_str().filter(|_| category == Category::Env) {
-                    Some(text) => self.read_given(key, text)?,
-                    None => assignment.value.clone(),
-                };
-                supplied.terraform.insert(key.to_owned(), Assignment { value, ..assignment.clone() });
-            }
+/// A file of any format may supply a secret of either category. A blank supplies nothing.
+pub(super) fn supplied_secrets(session: &Session, run: &Call<'_>, fetched: &Fetched) -> Result<Supplied> {
+    let files = Error::collect(run.request.secrets.iter().map(|path| VariableFile::open(path)))?;
+    session.observer().report(files.iter().filter_map(|file| file.pulled_elsewhere(&fetched.location)));
+    let stored: std::collections::BTreeSet<_> = fetched.winners().map(|variable| variable.identity()).collect();
+    let injected = fetched.injected(&fetched.effective());
+    let mut supplied = Supplied::default();
+    for (category, name, assignment) in files
+        .iter()
+        .flat_map(|file| file.values.iter().map(|(name, assignment)| (file.format.category(), name, assignment)))
+    {
+        let key = tf_var::key(name).unwrap_or(name);
+        let is_env = stored.contains(&(&Category::Env, name.as_str()));
+        let is_terraform = stored.contains(&(&Category::Terraform, key))
+            || injected.get(key).is_some_and(|value| !value.is_known())
+            || stored.contains(&(&Category::Env, tf_var::name(key).as_str()));
+        if assignment.value.is_blank() {
+            continue;
+        } else if !is_env && !is_terraform {
+            // A stray word in this file may be a secret, so the name is not repeated.
+            let warning =
+                Diagnostic::warning(Code::LeftOut, "An entry is not used: the workspace has no such variable");
+            let guess = did_you_mean(key, stored.iter().map(|(_, key)| *key));
+            session.observer().report([warning.source(&assignment.origin).help_if(guess)]);
         }
-        Ok(supplied)
+        // A name that both categories have is taken for the file's own.
+        let is_ambiguous = is_env && is_terraform && key == name;
+        if is_env && (!is_ambiguous || category == Category::Env) {
+            supplied.env.insert(name.clone(), assignment.clone());
+        }
+        if is_terraform && (!is_ambiguous || category == Category::Terraform) {
+            let value = match assignment.value.as_str().filter(|_| category == Category::Env) {
+                Some(text) => session.workdir.read_given(key, text)?,
+                None => assignment.value.clone(),
+            };
+            supplied.terraform.insert(key.to_owned(), Assignment { value, ..assignment.clone() });
+        }
     }
+    Ok(supplied)
 }
 
 /// Whether the env variable `name` would give a withheld Terraform variable its value. If it is
 /// empty, it is a CI secret that was never defined.
 pub(super) fn is_for_secret(name: &str, fetched: &Fetched) -> bool {
-    let Some(key) = name.strip_prefix("TF_VAR_") else { return false };
+    let Some(key) = tf_var::key(name) else { return false };
     let mut withheld = fetched.winners().filter(|variable| variable.text.is_none());
     withheld.any(|variable| [(&Category::Terraform, key), (&Category::Env, name)].contains(&variable.identity()))
 }

@@ -8,7 +8,7 @@ pub use single::{Set, TextSource};
 
 use crate::check::against_module;
 use crate::diff::Comparison;
-use crate::model::{Assignments, Capabilities, Category, Effective, Module, Origin, Target, Variable};
+use crate::model::{Assignments, Capabilities, Category, Effective, Module, Origin, Target, Variable, tf_var};
 use crate::plan::step::Plan;
 use crate::{Code, Diagnostic, Result};
 
@@ -60,7 +60,7 @@ impl Store<'_> {
             return (!winner.is_own()).then(|| (winner.variable.clone(), winner.origin().to_string()));
         }
         let is_outranked = self.module.is_some_and(|module| module.auto_values.contains_key(key));
-        let env = winner(&Category::Env, &format!("TF_VAR_{key}"))
+        let env = winner(&Category::Env, &tf_var::name(key))
             .filter(|_| *category == Category::Terraform && !is_outranked)?
             .variable;
         let hcl = match self.module.and_then(|module| module.declarations.get(key)) {
