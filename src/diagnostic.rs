@@ -5,6 +5,7 @@ use std::fmt;
 use serde::Serialize;
 
 use crate::code::Code;
+use crate::remedy::Remedy;
 use crate::text::printable;
 
 /// The result of anything that can fail.
@@ -42,11 +43,23 @@ pub struct Diagnostic {
     pub detail: Option<String>,
     /// What to do next.
     pub help: Option<String>,
+    #[serde(skip)]
+    pub(crate) remedies: Vec<Remedy>,
 }
 
 impl Diagnostic {
     fn new(severity: Severity, code: Code, summary: String) -> Self {
-        Self { severity, code, summary, subject: None, source: None, snippet: None, detail: None, help: None }
+        Self {
+            severity,
+            code,
+            summary,
+            subject: None,
+            source: None,
+            snippet: None,
+            detail: None,
+            help: None,
+            remedies: Vec::new(),
+        }
     }
 
     pub(crate) fn error(code: Code, summary: impl Into<String>) -> Self {
@@ -73,12 +86,12 @@ impl Diagnostic {
         Self { snippet: Some(snippet), ..self }
     }
 
-    pub(crate) fn undeclared(subject: String) -> Self {
+    pub(crate) fn undeclared(subject: impl fmt::Display) -> Self {
         Self::warning(Code::Undeclared, format!("{subject} has a value, but the module does not declare it"))
             .subject(subject)
     }
 
-    pub(crate) fn invalid_expression(subject: String) -> Self {
+    pub(crate) fn invalid_expression(subject: impl fmt::Display) -> Self {
         Self::error(Code::InvalidExpression, format!("Invalid expression for {subject}")).subject(subject)
     }
 
@@ -92,6 +105,11 @@ impl Diagnostic {
 
     pub(crate) fn help_if(self, help: Option<impl fmt::Display>) -> Self {
         Self { help: help.map(|help| help.to_string()).or(self.help), ..self }
+    }
+
+    pub(crate) fn remedy(mut self, remedy: Remedy) -> Self {
+        self.remedies.push(remedy);
+        self
     }
 
     /// The same problem, where it does not stop the job.

@@ -30,6 +30,7 @@ pub mod limits;
 mod local;
 mod model;
 mod plan;
+mod remedy;
 mod report;
 mod server;
 mod text;
@@ -55,16 +56,16 @@ pub mod job {
     pub use crate::format::rules::Rules;
     pub use crate::jobs::diff::Side;
     pub use crate::jobs::edit::{Destination, PreparedEdit};
-    pub use crate::jobs::execute::Applied;
     pub use crate::jobs::list::List;
     pub use crate::jobs::migrate::{Migrated, Migration, PreparedMigration, Row};
     pub use crate::jobs::pull::{Pull, Pulled};
     pub use crate::jobs::run::{Launch, Run};
     pub use crate::jobs::survey::{Survey, SurveySource};
+    pub use crate::jobs::write::Applied;
     pub use crate::local::ValuesFile;
     pub use crate::model::{Part, SetName, Target};
-    pub use crate::plan::edit::{Edit, Push, Set, TextSource};
-    pub use crate::plan::migration::{Choices, Kind};
-    pub use crate::plan::step::{Plan, Step};
+    pub use crate::plan::intent::{Choices, Edit, Kind, Push, Set, TextSource};
+
+    pub use crate::plan::{Plan, Step};
     pub use crate::report::listing::{Entry, Listed, Listing, Shown};
 }

@@ -6,6 +6,7 @@ use std::cell::LazyCell;
 
 use crate::hcl::scan::leading_zeros;
 use crate::model::{Assignment, Assignments, Category, Declaration, Masking, Module, Origin};
+use crate::remedy::{Remedy, Spelling};
 use crate::text::did_you_mean;
 use crate::{Code, Diagnostic};
 
@@ -18,15 +19,14 @@ pub(crate) fn against_module(
     masking: &Masking,
 ) -> Vec<Diagnostic> {
     let mut findings = invalid;
-    let invalid: std::collections::BTreeSet<_> =
+    let invalid: std::collections::BTreeSet<String> =
         findings.iter().filter_map(|finding| finding.subject.clone()).collect();
     let spare: Vec<_> =
         values.keys().filter(|key| !module.declarations.contains_key(*key)).map(String::as_str).collect();
     let mut unset = Vec::new();
     for (key, declaration) in &module.declarations {
-        let subject = Category::Terraform.subject(key);
         match values.get(key).or(module.auto_values.get(key)) {
-            _ if invalid.contains(&subject) => {}
+            _ if invalid.contains(&Category::Terraform.subject(key).to_string()) => {}
             Some(assignment) => findings.extend(declared(key, assignment, declaration, module, masking)),
             None => {
                 unset.push(key.as_str());
@@ -47,17 +47,18 @@ pub(crate) fn against_module(
 
 fn missing(key: &str, declaration: &Declaration) -> Diagnostic {
     let subject = Category::Terraform.subject(key);
-    let flags = if declaration.sensitive {
-        "--sensitive"
+    let spelling = if declaration.sensitive {
+        Spelling::Secret
     } else if declaration.reads_text_as_hcl() {
-        "VALUE --hcl"
+        Spelling::Hcl
     } else {
-        "VALUE"
+        Spelling::Text
     };
     Diagnostic::error(Code::MissingValue, format!("No value for required variable {subject}"))
         .subject(subject)
         .source(&declaration.place)
-        .help(format!("Store one with `tfvarsync set {key} {flags}`, or give the variable a default."))
+        .help("Give the variable a default.")
+        .remedy(Remedy::Store { key: key.to_owned(), spelling })
 }
 
 fn declared(
@@ -93,9 +94,8 @@ fn declared(
             Code::SecretDefault,
             format!("Locally, the default of {subject} can silently stand in for the secret"),
         );
-        findings.push(warning.subject(subject).help(format!(
-            "Supply the secret in TF_VAR_{key}, or use `tfvarsync run`, which stops before that happens."
-        )));
+        findings
+            .push(warning.subject(subject).help(format!("Supply the secret in TF_VAR_{key}.")).remedy(Remedy::UseRun));
     }
     let source =
         |origin: &Origin| if assignment.via_env { format!("{origin}, as TF_VAR_{key}") } else { origin.to_string() };

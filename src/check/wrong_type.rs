@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use crate::hcl::{Budget, Constraint, render, shell_damage};
 use crate::model::{Assignment, Declaration, Origin};
-use crate::text::{listed, nearest, shell_word, shortened};
+use crate::remedy::Remedy;
+use crate::text::{listed, nearest, shortened};
 use crate::value::{Mismatch, Path, Problem, Type, Value};
 use crate::{Code, Diagnostic};
 
@@ -18,20 +19,20 @@ pub(super) fn explain(
     declaration: &Declaration,
     is_masked: &dyn Fn() -> bool,
 ) -> Vec<Diagnostic> {
-    let subject = Subject { key, assignment, is_masked };
+    let checked = Checked { key, assignment, is_masked };
     if declaration.ty() == Type::Any && declaration.nullable {
         return Vec::new();
     }
     let mismatches = declaration.finish(&assignment.value).err().unwrap_or_default();
     let mut findings: Vec<_> =
-        mismatches.iter().take(MOST_FINDINGS).map(|found| (found.path.clone(), subject.mismatch(found))).collect();
+        mismatches.iter().take(MOST_FINDINGS).map(|found| (found.path.clone(), checked.mismatch(found))).collect();
     let Some(constraint) = &declaration.constraint else {
         return findings.into_iter().map(|(_, finding)| finding).collect();
     };
 
     constraint.walk(&assignment.value, &Path::default(), &mut |constraint, value, path| {
         if let (Type::Object(attributes), Some(entries)) = (&constraint.ty, value.entries()) {
-            findings.extend(subject.dropped(attributes, entries, path).map(|warning| (path.clone(), warning)));
+            findings.extend(checked.dropped(attributes, entries, path).map(|warning| (path.clone(), warning)));
         }
         findings.len() < MOST_FINDINGS
     });
@@ -40,22 +41,25 @@ pub(super) fn explain(
     constraint.walk(&assignment.value, &Path::default(), &mut |constraint, value, path| {
         let is_below = |(at, _): &(Path, Diagnostic)| at.0.starts_with(&path.0);
         let Some(first) = findings.iter().position(is_below) else { return false };
-        let Some(advice) = subject.likely_slip(constraint, value, path) else { return true };
+        let Some((advice, remedy)) = checked.likely_slip(constraint, value, path) else { return true };
         let (at, finding) = findings.remove(first);
         findings.retain(|finding| !is_below(finding));
-        findings.insert(first.min(findings.len()), (at, finding.help(advice)));
+        findings.insert(
+            first.min(findings.len()),
+            (at, Diagnostic { remedies: Vec::from_iter(remedy), ..finding.help(advice) }),
+        );
         false
     });
     findings.into_iter().map(|(_, finding)| finding).collect()
 }
 
-struct Subject<'a> {
+struct Checked<'a> {
     key: &'a str,
     assignment: &'a Assignment,
     is_masked: &'a dyn Fn() -> bool,
 }
 
-impl Subject<'_> {
+impl Checked<'_> {
     fn name(&self, path: &Path) -> String {
         format!("var.{}{}", self.key, if (self.is_masked)() { path.masked() } else { path.clone() })
     }
@@ -78,9 +82,7 @@ impl Subject<'_> {
             (_, Value::Null(_), _) => {
                 ("The variable is not nullable and has no default, but its value is null.".to_owned(), None)
             }
-            (_, found, wanted) => {
-                (format!("Expected {expected}, but found {shown}."), plain_advice(self.key, found, wanted))
-            }
+            (_, found, wanted) => (format!("Expected {expected}, but found {shown}."), plain_advice(found, wanted)),
         };
         let name = self.name(path);
         Diagnostic::error(Code::WrongType, format!("Wrong type for {name}")).subject(name).detail(detail).help_if(help)
@@ -105,7 +107,7 @@ impl Subject<'_> {
         Some(warning.subject(name).detail(format!("Its type has no place for: {names}.")).help_if(guess))
     }
 
-    fn likely_slip(&self, constraint: &Constraint, value: &Value, path: &Path) -> Option<String> {
+    fn likely_slip(&self, constraint: &Constraint, value: &Value, path: &Path) -> Option<(String, Option<Remedy>)> {
         let fits = |value: &Value| value.is_collection() && constraint.apply(value).is_ok();
         if let Some(text) = value.as_str().filter(|_| !constraint.ty.is_primitive()) {
             if Budget::default().evaluate(text).is_ok_and(|parsed| fits(&parsed)) {
@@ -117,9 +119,7 @@ impl Subject<'_> {
                 } else {
                     advice
                 };
-                return Some(format!(
-                    "{advice}\nStore it with the HCL flag on; --value-file keeps the shell out of it."
-                ));
+                return Some((advice, Some(Remedy::StoreAsHcl)));
             }
         }
 
@@ -130,7 +130,7 @@ impl Subject<'_> {
         };
         let children: Vec<_> =
             value.items().into_iter().flatten().chain(value.entries().into_iter().flat_map(BTreeMap::values)).collect();
-        match &constraint.ty {
+        let advice = match &constraint.ty {
             Type::Map(_) if let Some(shape) = shape() => Some(format!(
                 "A map level is missing: {} holds one object, whose attributes were taken for keys. Give it a key:\n{{ \"KEY\" = {shape} }}",
                 self.name(path)
@@ -153,31 +153,30 @@ impl Subject<'_> {
                 ))
             }
             _ => None,
-        }
+        };
+        Some((advice?, None))
     }
 
-    fn unquoting_advice(&self, path: &Path) -> String {
+    fn unquoting_advice(&self, path: &Path) -> (String, Option<Remedy>) {
         let is_literal = path.0.is_empty() && self.assignment.expression.is_none();
-        let command = |set: String| {
-            format!(
-                "The text is right, but its HCL flag is off. Turn it on:\ntfvarsync set {} --hcl{set}",
-                shell_word(self.key)
-            )
+        let set = match &self.assignment.origin {
+            Origin::Workspace if is_literal => None,
+            Origin::Set { name, .. } if is_literal => Some(name.clone()),
+            _ => {
+                return ("The text is right, but it is inside a string. Remove the quotes around it.".to_owned(), None);
+            }
         };
-        match &self.assignment.origin {
-            Origin::Workspace if is_literal => command(String::new()),
-            Origin::Set { name, .. } if is_literal => command(format!(" --varset {}", shell_word(name))),
-            _ => "The text is right, but it is inside a string. Remove the quotes around it.".to_owned(),
-        }
+        (
+            "The text is right, but its HCL flag is off.".to_owned(),
+            Some(Remedy::TurnHclOn { key: self.key.to_owned(), set }),
+        )
     }
 }
 
-fn plain_advice(key: &str, found: &Value, wanted: &Type) -> Option<String> {
+fn plain_advice(found: &Value, wanted: &Type) -> Option<String> {
     let advice = match (found, wanted) {
         (Value::Unknown(_), _) => {
-            return Some(format!(
-                "Its HCL flag is off. A secret's flag cannot change, so `tfvarsync unset {key}` and set it again with --hcl --sensitive."
-            ));
+            "Its HCL flag is off. A secret's flag cannot change, so unset it, and set it again as HCL."
         }
         (Value::String(text), _) if wanted.is_primitive() && Value::string(text.trim()).convert(wanted).is_ok() => {
             "Remove the whitespace around it."

@@ -4,6 +4,7 @@ mod approval;
 mod child;
 mod commands;
 mod flags;
+mod hints;
 mod prompt;
 mod terminal;
 

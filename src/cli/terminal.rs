@@ -58,7 +58,10 @@ impl Terminal {
     }
 
     pub fn report(&self, diagnostics: impl IntoIterator<Item = Diagnostic>) {
-        diagnostics.into_iter().for_each(|diagnostic| self.tell(Page::default().diagnostic(&diagnostic)));
+        for mut diagnostic in diagnostics {
+            super::hints::add([&mut diagnostic]);
+            self.tell(Page::default().diagnostic(&diagnostic));
+        }
     }
 
     /// Writes to stderr. If that fails, there is nowhere left to say so.

@@ -1,6 +1,7 @@
 //! One difference, at its path inside a value.
 
 use std::collections::BTreeSet;
+use std::fmt::Display;
 
 use serde::Serialize;
 
@@ -46,16 +47,16 @@ pub struct Change {
 }
 
 impl Change {
-    pub(crate) fn new(subject: &str, before: Option<Value>, after: Option<Value>) -> Self {
+    pub(crate) fn new(subject: impl Display, before: Option<Value>, after: Option<Value>) -> Self {
         let kind = match (&before, &after) {
             (None, _) => ChangeKind::Added,
             (_, None) => ChangeKind::Removed,
             _ => ChangeKind::Changed,
         };
-        Self { kind, subject: subject.to_owned(), path: String::new(), before, after, masked: false }
+        Self { kind, subject: subject.to_string(), path: String::new(), before, after, masked: false }
     }
 
-    pub(crate) fn masked(subject: &str, kind: ChangeKind) -> Self {
+    pub(crate) fn masked(subject: impl Display, kind: ChangeKind) -> Self {
         Self { kind, masked: true, ..Self::new(subject, None, None) }
     }
 
@@ -72,7 +73,7 @@ impl Change {
     }
 
     /// Every difference between two known values. Kinds of sequence, of map and of null are not told apart.
-    pub(crate) fn within(subject: &str, before: &Value, after: &Value) -> Vec<Self> {
+    pub(crate) fn within(subject: impl Display + Copy, before: &Value, after: &Value) -> Vec<Self> {
         let mut changes = Vec::new();
         walk(Some(before), Some(after), &Path::default, &mut |path, before, after| {
             changes.push(Self { path: path.to_string(), ..Self::new(subject, before.cloned(), after.cloned()) });

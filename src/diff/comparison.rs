@@ -140,6 +140,6 @@ pub(crate) fn attributes(before: &Variable, after: &Variable) -> Vec<Change> {
     };
     let differing = describe(before).into_iter().zip(describe(after)).filter(|(old, new)| old != new);
     differing
-        .map(|((name, old), (_, new))| Change::new(&after.subject(), Some(old), Some(new)).of_attribute(name))
+        .map(|((name, old), (_, new))| Change::new(after.subject(), Some(old), Some(new)).of_attribute(name))
         .collect()
 }

@@ -14,6 +14,7 @@ use crate::model::{
     Address, Attributes, Capabilities, Category, Host, Organization, Part, Product, Selection, SetName, Variable,
     VariableSet, Workspace,
 };
+use crate::remedy::Remedy;
 use crate::{Code, Diagnostic, Result};
 
 const KIND: &str = "tfvarsync-snapshot";
@@ -193,7 +194,7 @@ pub(crate) fn parse(source: &Source) -> Result<Organization> {
         }
         Ok(Header { kind: Some(kind), .. }) if kind == KIND => parsed.map_err(|fault| source.invalid(&fault))?,
         Err(fault) if source.text.contains(KIND) => return Err(source.invalid(&fault).into()),
-        _ => return Err(refusal("is not a snapshot".into()).help("Make one with `tfvarsync snapshot`.").into()),
+        _ => return Err(refusal("is not a snapshot".into()).remedy(Remedy::TakeSnapshot).into()),
     };
     organization(document).map_err(|problem| refusal("is not a valid snapshot".into()).detail(problem).into())
 }

@@ -13,6 +13,7 @@ use crate::hcl::scan::{Kind, Scanner};
 use crate::hcl::{Budget, Fault, is_expression, shell_damage};
 use crate::limits::{FILE_ELEMENTS, FILE_VARIABLES};
 use crate::model::{Assignment, Assignments, Category, Declaration, Origin};
+use crate::remedy::Remedy;
 use crate::value::Value;
 use crate::{Code, Diagnostic, Error, Result};
 
@@ -97,9 +98,7 @@ impl VariableFile {
     fn read(source: Source, format: Format, declarations: Option<&Declarations>) -> Result<Self> {
         if format == Format::Json && snapshot::is_one(&source.text) {
             let problem = Diagnostic::error(Code::Usage, format!("{} is a snapshot, not a variable file", source.name));
-            return Err(problem
-                .help("Restore it with `tfvarsync migrate`, or take values from it with `tfvarsync pull --from`.")
-                .into());
+            return Err(problem.remedy(Remedy::UseAsSnapshot).into());
         }
         let record = Record::find(&source.text);
         let format = record.as_ref().map_or(format, |record| record.format);

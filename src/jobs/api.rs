@@ -14,7 +14,7 @@ use crate::audit::{Audit, Report};
 use crate::diff::Change;
 use crate::format::{Format, VariableFile};
 use crate::model::{Address, Fetched, Host, Location, Module, Organization, Part};
-use crate::plan::edit::Edit;
+use crate::plan::intent::Edit;
 use crate::report::listing::Listing;
 use crate::server::Client;
 use crate::{Diagnostic, Result};
@@ -134,7 +134,7 @@ impl Session {
     /// Writes the blanks for a migration's missing secrets, and returns how many there are.
     /// A file that exists may have been filled in, so it is never replaced.
     pub fn write_secrets_template(&self, migration: &PreparedMigration, path: &Path) -> Result<usize> {
-        migrate::write_secrets_template(self, migration, path)
+        migrate::write_template(self, migration, path)
     }
 
     /// Verifies `token`, stores it in the OS keyring, and returns whose it is.

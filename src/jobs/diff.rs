@@ -106,7 +106,7 @@ pub(super) fn diff(session: &Session, left: &Side, right: &Side, address: Option
         (Some(variable), _) | (_, Some(variable)) if !is_comparable(&variable.key) => Vec::new(),
         // Leaving a secret out of a file is the only way to write it, not a difference.
         (Some(only), None) | (None, Some(only)) if only.text.is_none() => {
-            vec![Change::masked(&only.subject(), ChangeKind::CannotTell)]
+            vec![Change::masked(only.subject(), ChangeKind::CannotTell)]
         }
         (before, after) => comparison.value(before, after),
     });

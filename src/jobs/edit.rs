@@ -1,22 +1,15 @@
-//! Push, set and unset: read, plan, apply, and read again.
+//! Push, set and unset.
 
 use super::Session;
-use super::execute::{Applied, Executor};
-use super::stop::Stop;
-use crate::diff::Comparison;
-use crate::hcl::Budget;
-use crate::jobs::validate::validate;
-use crate::jobs::workspace::{fetch_stored, inputs};
-use crate::model::settings::Reference;
-use crate::model::{
-    Address, Assignment, Assignments, Category, Location, Module, Names, Organization, Origin, Target, VariableSet,
-    tf_var,
-};
-use crate::plan::edit::{Edit, Store};
-use crate::plan::step::{Action, Plan};
-use crate::server::Client;
+use super::validate::validate_writes;
+use super::workspace::{fetch_stored, in_module_of, inputs};
+use super::write::{Applied, Goal, Prepared, Reading, Stop};
+use crate::model::{Address, Assignment, Assignments, Location, Masking, Organization, Origin, Target, VariableSet};
+use crate::plan::intent::{Edit, Round};
+use crate::plan::{Current, Desired, Plan, Policy};
+use crate::server::{Client, Depth};
 use crate::text::{did_you_mean, listed};
-use crate::{Code, Diagnostic, Error, Result, Type, Value};
+use crate::{Code, Diagnostic, Result, Type, Value};
 
 /// Where an [`Edit`] goes.
 #[derive(Clone, Debug)]
@@ -34,126 +27,109 @@ pub struct PreparedEdit<'a> {
     pub plan: Plan,
     /// The host and the organization.
     pub place: String,
-    session: &'a Session,
-    destination: &'a Destination,
+    prepared: Prepared<EditGoal<'a>>,
+}
+
+struct EditGoal<'a> {
+    session: Session,
+    masking: Masking,
     edit: &'a Edit,
     client: Client,
     organization: String,
-    names: Names,
+    target: Target,
 }
 
 pub(super) async fn prepare_edit<'a>(
-    session: &'a Session,
-    destination: &'a Destination,
+    session: &Session,
+    destination: &Destination,
     edit: &'a Edit,
 ) -> Result<PreparedEdit<'a>> {
-    plan_edit(session, destination, edit, false).await
-}
-
-/// What the module's `validation` blocks say to the values that `plan` would write over `current`.
-fn validate_writes(session: &Session, plan: &Plan, current: impl FnOnce() -> Assignments) -> Result<Vec<Diagnostic>> {
-    let has_rules = |module: &&Module| module.declarations.values().any(|declared| !declared.validations.is_empty());
-    let Some(module) = session.workdir.module()?.filter(has_rules) else { return Ok(Vec::new()) };
-    let mut written = Assignments::new();
-    for step in &plan.steps {
-        let variable = match &step.action {
-            Action::CreateVariable(after) => after,
-            Action::UpdateVariable { before, after } if (&before.text, before.hcl) != (&after.text, after.hcl) => after,
-            _ => continue,
-        };
-        let (key, value) = match (&variable.category, tf_var::key(&variable.key), &variable.text) {
-            (Category::Terraform, _, Some(_)) => (&*variable.key, variable.value(&mut Budget::default()).ok()),
-            (Category::Env, Some(key), Some(text)) => (key, session.workdir.read_given(key, text).ok()),
-            _ => continue,
-        };
-        let assignment = value.map(|value| Assignment::new(value, Origin::User));
-        written.extend(assignment.map(|plain| (key.to_owned(), Assignment { is_secret: variable.sensitive, ..plain })));
-    }
-    let values = current().into_iter().chain(written.clone()).collect();
-    Error::check(validate(session, module, &values, |key| written.contains_key(key))?)
-}
-
-async fn plan_edit<'a>(
-    session: &'a Session,
-    destination: &'a Destination,
-    edit: &'a Edit,
-    is_verification: bool,
-) -> Result<PreparedEdit<'a>> {
-    let (module, masking, mut names) = (session.workdir.module()?, session.masking()?, Names::default());
-    // A set serves other modules too, and a value that is given outright is stored as given.
-    let converts = matches!((destination, edit), (Destination::Workspace(_), Edit::Push(_)));
-    let plan = |target, own, effective, server| {
-        let comparison = Comparison::new(module.filter(|_| converts), &masking);
-        Store { target, own, effective, server, module, comparison }.plan(edit, is_verification)
-    };
-    let (fetched, holder);
-    let (plan, host, organization) = match destination {
+    let mut session = session.clone();
+    let mut notes = Vec::new();
+    // What the module's other variables are, for its validation rules.
+    let mut others = Assignments::new();
+    let (organization, target) = match destination {
         Destination::Workspace(address) => {
-            fetched = fetch_stored(session, address.as_ref()).await?;
-            let Location { host, organization, name } = fetched.location.clone();
-            names.insert(Reference::Workspace, &fetched.workspace.id, &name);
-            let mut plan =
-                plan(Target::Workspace(name), &fetched.workspace.variables, fetched.effective(), &fetched.server)?;
+            let fetched = fetch_stored(&session, address.as_ref()).await?;
+            session = in_module_of(&session, &fetched)?;
             if let Edit::Push(push) = edit {
-                plan.notes.extend(push.files.iter().filter_map(|file| file.pulled_elsewhere(&fetched.location)));
+                notes.extend(push.files.iter().filter_map(|file| file.pulled_elsewhere(&fetched.location)));
             }
-            if !is_verification {
-                plan.notes.extend(validate_writes(session, &plan, || inputs(session, &fetched, &masking).values)?);
+            if session.workdir.module()?.is_some_and(|module| module.has_validations()) {
+                others = inputs(&session, &fetched, &session.masking()?).values;
             }
-            (plan, host, organization)
+            let target = Target::Workspace(fetched.location.name.clone());
+            (Organization::of_one(fetched), target)
         }
         Destination::Set(name) => {
-            let (organization, host) =
-                (session.workdir.find_organization(None)?.value, session.workdir.find_host(None)?.value);
-            holder = session.servers.client(&host).await?.read_sets(&organization).await?;
-            let set = find_set(&holder, name)?;
-            names.sets.insert(set.name.clone(), set.id.clone());
-            let mut plan = plan(Target::Set(set.name.clone()), &set.variables, Vec::new(), &holder.server)?;
-            if !is_verification {
-                // The other variables differ from one workspace to the next.
-                let unknown = Assignment::new(Value::Unknown(Type::Any), Origin::Workspace);
-                let keys = module.into_iter().flat_map(|module| module.declarations.keys());
-                plan.notes.extend(validate_writes(session, &plan, || {
-                    keys.map(|key| (key.clone(), unknown.clone())).collect()
-                })?);
+            let (organization, host) = (session.workdir.find_organization(None)?, session.workdir.find_host(None)?);
+            let organization = session.servers.client(&host.value).await?.read_sets(&organization.value).await?;
+            // They differ from one workspace to the next.
+            for key in session.workdir.module()?.into_iter().flat_map(|module| module.declarations.keys()) {
+                others.insert(key.clone(), Assignment::new(Value::Unknown(Type::Any), Origin::Workspace));
             }
-            (plan, host, organization)
+            let target = Target::Set(find_set(&organization, name)?.name.clone());
+            (organization, target)
         }
     };
-    Ok(PreparedEdit {
-        plan,
-        place: format!("{host}/{organization}"),
-        session,
-        destination,
-        edit,
-        client: session.servers.client(&host).await?,
-        organization,
-        names,
-    })
+
+    let (client, masking) = (session.servers.client(&organization.host).await?, session.masking()?);
+    let goal = EditGoal { session, masking, edit, client, organization: organization.name.clone(), target };
+    let prepared = Prepared::new(goal, Reading { current: Current::of(organization), facts: () }).await?;
+    let mut plan = prepared.draft.plan.clone();
+    plan.notes.extend(notes);
+    plan.notes.extend(validate_writes(&prepared.goal.session, &plan, others)?);
+    Ok(PreparedEdit { plan, place: prepared.place(), prepared })
+}
+
+impl Goal for EditGoal<'_> {
+    type Facts = ();
+
+    fn client(&self) -> &Client {
+        &self.client
+    }
+
+    fn policy(&self) -> Policy<'_> {
+        self.edit.policy(&self.target, self.session.workdir.partial_module(), &self.masking)
+    }
+
+    fn desired<'a>(&'a self, reading: &'a Reading<()>, policy: &Policy, round: Round) -> Result<Desired<'a>> {
+        self.edit.desired(&self.target, &reading.current, policy, round)
+    }
+
+    async fn read_again(&self, (): &()) -> Result<Reading<()>> {
+        let organization = match &self.target {
+            Target::Workspace(name) => {
+                let location = Location {
+                    host: self.client.host().clone(),
+                    organization: self.organization.clone(),
+                    name: name.clone(),
+                };
+                Organization::of_one(self.client.read_workspace(&location, self.session.sets, Depth::Stored).await?)
+            }
+            _ => self.client.read_sets(&self.organization).await?,
+        };
+        let current = Current::of(organization);
+        if matches!(&self.target, Target::Set(name) if current.find_set(name).is_none()) {
+            return Err(Diagnostic::error(Code::NotFound, format!("The {} is gone", self.target)).into());
+        }
+        Ok(Reading { current, facts: () })
+    }
 }
 
 impl PreparedEdit<'_> {
     /// Reads again, and returns the new plan if it is another one.
     pub async fn changed(&self) -> Result<Option<Plan>> {
-        let fresh = plan_edit(self.session, self.destination, self.edit, false).await?.plan;
-        Ok(Some(fresh).filter(|fresh| fresh.steps != self.plan.steps))
+        self.prepared.changed().await
     }
 
     /// Writes, then reads back to see what took effect.
-    pub async fn apply(self) -> Applied {
-        let executor = Executor {
-            client: &self.client,
-            organization: &self.organization,
-            names: self.names.into(),
-            stop: Stop::never(),
-            mover: None,
-        };
-        let mut applied = executor.run(self.plan.steps).await;
-        match plan_edit(self.session, self.destination, self.edit, true).await {
-            Ok(remaining) => {
-                applied.verify(&remaining.plan);
-                applied.add_unplanned(remaining.plan);
-            }
+    pub async fn apply(mut self) -> Applied {
+        self.prepared.draft.plan = self.plan;
+        let written = self.prepared.apply(Stop::never()).await;
+        let mut applied = written.applied;
+        match written.remaining.and_then(|(draft, ())| draft.plan.checked()) {
+            Ok(remaining) => applied.add_unplanned(remaining),
             Err(error) => applied.unverified = Some(error),
         }
         applied

@@ -6,6 +6,7 @@ pub(super) use crate::model::env_policy::Use;
 use crate::model::env_policy::{is_portable_name, steers};
 use crate::model::injected::dynamic_providers;
 use crate::model::{Assignment, Assignments, Category, Effective, Fetched, Origin, matches_any};
+use crate::remedy::Remedy;
 use crate::text::listed;
 use crate::value::{Type, Value};
 use crate::{Code, Diagnostic};
@@ -33,25 +34,30 @@ impl Export {
             export.values.insert(winner.variable.key.clone(), assignment);
         }
         export.leave_out(Category::Env, |name, _| match steers(name, purpose) {
-            _ if !is_portable_name(name) => Some("Its name is not one that a shell can hold.".to_owned()),
-            Some(what) if !matches_any(allowed, name) => Some(format!(
-                "It steers {what}, so it is held back. If you trust everyone who can edit it, pass --allow-env {name}."
-            )),
+            _ if !is_portable_name(name) => Some(Self::reason("Its name is not one that a shell can hold.")),
+            Some(what) if !matches_any(allowed, name) => Some(
+                Self::reason(format!("It steers {what}, so it is held back."))
+                    .remedy(Remedy::AllowEnv { name: name.to_owned() }),
+            ),
             _ => None,
         });
         export
     }
 
+    /// For [`Self::leave_out`], which says what it is about.
+    pub fn reason(reason: impl std::fmt::Display) -> Diagnostic {
+        Diagnostic::warning(Code::LeftOut, "").detail(reason)
+    }
+
     /// Removes each variable for which `objection` gives a reason, with a warning.
-    pub fn leave_out(&mut self, category: Category, objection: impl Fn(&str, &Value) -> Option<String>) {
+    pub fn leave_out(&mut self, category: Category, objection: impl Fn(&str, &Value) -> Option<Diagnostic>) {
         self.values.retain(|key, assignment| {
             let Some(reason) = objection(key, &assignment.value) else { return true };
             let subject = category.subject(key);
             self.warnings.push(
-                Diagnostic::warning(Code::LeftOut, format!("{subject} is left out"))
+                Diagnostic { summary: format!("{subject} is left out"), ..reason }
                     .subject(subject)
-                    .source(&assignment.origin)
-                    .detail(reason),
+                    .source(&assignment.origin),
             );
             self.left_out.insert(key.clone());
             false

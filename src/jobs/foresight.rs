@@ -7,6 +7,7 @@ use std::fmt;
 use super::Session;
 use crate::local::Tool;
 use crate::model::{Assignment, Category, Effective, Fetched, Origin, matches_any};
+use crate::remedy::Remedy;
 use crate::{Code, Diagnostic};
 
 /// What would silently pass for a secret, and end up in the state.
@@ -96,7 +97,8 @@ impl StandIn {
         } else {
             Diagnostic::error(Code::SecretDefault, format!("{subject} would silently take {self} in place of {what}"))
                 .source(&missing.origin)
-                .help(format!("To supply it, {supply}. To accept that, pass --allow-default {key}."))
+                .help(format!("To supply it, {supply}."))
+                .remedy(Remedy::AllowDefault { key: key.to_owned() })
         };
         finding.subject(subject)
     }

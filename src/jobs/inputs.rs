@@ -7,6 +7,7 @@ use crate::model::arguments::{Argument, STORED_ARGUMENTS, split_words};
 use crate::model::{
     Assignment, Assignments, Candidate, Category, Effective, Fetched, Inputs, Masking, Module, Origin, Sources,
 };
+use crate::remedy::Remedy;
 use crate::{Code, Diagnostic, Error, Result, Value};
 
 /// Looks up what the user gives for a withheld env variable.
@@ -66,7 +67,8 @@ impl StoredArguments {
             let Some(text) = stored.variable.text.clone().or_else(|| given(name)) else {
                 let problem = Diagnostic::error(Code::ValueUnavailable, format!("{subject} is withheld"))
                     .detail("It may hold -var or -var-file arguments, which would change any value.")
-                    .help(format!("Export {name} with the same text, or give it to `run` with --secrets FILE."));
+                    .help(format!("Export {name} with the same text."))
+                    .remedy(Remedy::SupplyToRun);
                 read.gaps.push(problem.subject(subject).source(stored.origin()));
                 continue;
             };
@@ -130,6 +132,7 @@ pub(crate) fn unread_arguments(effective: &[Effective]) -> Option<Diagnostic> {
     let subject = stored.variable.subject();
     let warning = Diagnostic::warning(Code::LeftOut, "The values may be incomplete")
         .detail(format!("{subject} may give a run other values, with -var or -var-file."))
-        .help("Those are read for one workspace, in its module's directory. Work there, or pass -C DIR.");
+        .help("Those are read for one workspace, in its module's directory.  Work there.")
+        .remedy(Remedy::WorkInModule);
     Some(warning.subject(subject))
 }

@@ -5,7 +5,6 @@ mod check;
 pub(crate) mod diff;
 pub(crate) mod edit;
 mod env_export;
-pub(crate) mod execute;
 mod foresight;
 pub(crate) mod inputs;
 pub(crate) mod list;
@@ -16,9 +15,9 @@ pub(crate) mod run;
 mod servers;
 
 mod session;
-mod stop;
 pub(crate) mod survey;
 mod validate;
 pub(crate) mod workspace;
+pub(crate) mod write;
 
 pub use session::Session;

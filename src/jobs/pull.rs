@@ -12,6 +12,7 @@ use crate::jobs::workspace::{in_module_of, inputs};
 use crate::limits::RESPONSE_BYTES;
 use crate::local::{exposure, files};
 use crate::model::{Assignments, Category, Fetched, Inputs, KeyFilter, glob_matches, tf_var};
+use crate::remedy::Remedy;
 use crate::text::{did_you_mean, listed};
 use crate::{Code, Diagnostic, Error, Result, check};
 
@@ -139,8 +140,7 @@ fn foresee_import(
         } else if !is_in_file {
             continue;
         } else if let Some(filed) = filed {
-            let beaten =
-                in_shell.map(|_| format!("That file beats your shell's {name}. To use yours, use `tfvarsync run`."));
+            let beaten = in_shell.map(|_| format!("That file beats your shell's {name}."));
             findings.push(supplied_by(key, &filed.origin).help_if(beaten));
         } else if in_shell.is_some_and(|text| !text.is_empty()) {
             let summary = format!("var.{key} cannot be read, so your shell's {name} is used");
@@ -163,6 +163,7 @@ fn terraform_export(session: &Session, fetched: &Fetched, mut inputs: Inputs, fi
     let hide = |finding: Diagnostic| Diagnostic {
         snippet: finding.snippet.map(crate::Snippet::masked),
         help: None,
+        remedies: Vec::new(),
         ..finding
     };
     Error::check(
@@ -190,7 +191,7 @@ fn terraform_export(session: &Session, fetched: &Fetched, mut inputs: Inputs, fi
         .collect();
     let mut export = Export { values, warnings, ..Export::default() };
     export.leave_out(Category::Terraform, |key, _| {
-        (!is_identifier(key)).then(|| "Its key is not an identifier, so no module can declare it.".to_owned())
+        (!is_identifier(key)).then(|| Export::reason("Its key is not an identifier, so no module can declare it."))
     });
     Ok(export)
 }
@@ -203,7 +204,7 @@ fn unmatched_globs(fetched: &Fetched, filter: &KeyFilter, values: &Assignments) 
     let keys = || fetched.winners().map(|variable| variable.key.as_str());
     let unmatched = filter.only.iter().filter(|glob| !values.keys().any(|key| glob_matches(glob, key)));
     let warning = |glob: &String| {
-        Diagnostic::warning(Code::NotFound, format!("--only {glob} matches nothing that this file can hold"))
+        Diagnostic::warning(Code::NotFound, format!("{glob} matches nothing that this file can hold"))
             .help_if(did_you_mean(glob, keys().filter(|key| key != glob)))
     };
     unmatched.map(warning).collect()
@@ -214,11 +215,12 @@ fn unread_tf_vars(fetched: &Fetched, values: &Assignments, filter: &KeyFilter) -
     let unread = env.filter(|variable| {
         tf_var::key(&variable.key).is_some_and(|key| filter.admits(key) && !values.contains_key(key))
     });
-    let warning = |subject: String| {
+    let warning = |subject: crate::model::Subject| {
         Diagnostic::warning(Code::LeftOut, format!("{subject} is left out"))
             .subject(subject)
             .detail("Only the declared type says how Terraform reads it, and there is no module here.")
-            .help("Pull in the module's directory, or pass -C DIR.")
+            .help("Pull in the module's directory.")
+            .remedy(Remedy::WorkInModule)
     };
     unread.map(|variable| warning(variable.subject())).collect()
 }
@@ -227,7 +229,7 @@ fn env_export(fetched: &Fetched, filter: &KeyFilter, request: &Pull, format: For
     let mut export = Export::of_env(&fetched.effective(), |name| filter.admits(name), &request.allow_env, Use::File);
     export.leave_out(Category::Env, |name, value| {
         let reason = envfile::assignment(format, name, value.as_str()?).err()?;
-        Some(format!("{reason} `--format shell` or `tfvarsync run` may hold it."))
+        Some(Export::reason(reason).remedy(Remedy::PullAsShell))
     });
     export
 }
@@ -241,7 +243,7 @@ fn typed_in(path: &Path, new: &Record, values: &Assignments, force: bool) -> Res
         if force {
             Ok(Filled::new())
         } else {
-            Err(problem.detail(reason).help("Move it away, or pass --force to overwrite it.").into())
+            Err(problem.detail(reason).help("Move it away.").remedy(Remedy::Overwrite).into())
         }
     };
     let source = match files::read_if_present(path, RESPONSE_BYTES) {

@@ -9,6 +9,7 @@ use crate::format::snapshot;
 use crate::limits::SNAPSHOT_BYTES;
 use crate::local::files;
 use crate::model::{Address, Fetched, Organization, Part, Selection, Workspace, looks_secret};
+use crate::remedy::Remedy;
 use crate::server::{CrossCheck, Scan, sets_unreadable};
 use crate::text::{counted, did_you_mean, listed};
 use crate::{Code, Diagnostic, Error, Result};
@@ -76,7 +77,7 @@ impl Organization {
             return Ok(());
         }
         Err(Diagnostic::error(Code::Unreadable, "The snapshot was taken without variable sets")
-            .help("Pass --no-sets here too.")
+            .remedy(Remedy::GoWithoutSets)
             .into())
     }
 
@@ -167,9 +168,9 @@ pub(super) fn snapshot(session: &Session, mut organization: Organization) -> Res
             Code::ReadableSecret,
             format!("The snapshot leaves out {} that may be secret", counted(omitted.len(), "readable value")),
         );
-        session.observer().report([warning
-            .detail(omitted.join("\n"))
-            .help("Mark them sensitive, or pass --reveal to save those that only look secret.")]);
+        session
+            .observer()
+            .report([warning.detail(omitted.join("\n")).help("Mark them sensitive.").remedy(Remedy::SaveLookAlikes)]);
     }
     Ok(snapshot::render(organization))
 }

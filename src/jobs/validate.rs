@@ -4,10 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use super::Session;
+use crate::hcl::Budget;
 use crate::local::engine::{self, Complaint};
 use crate::model::validation::{Validation, variables_in};
-use crate::model::{Assignments, Category, Masking, Module};
-use crate::{Code, Diagnostic, Result, Value};
+use crate::model::{Assignment, Assignments, Category, Masking, Module, Origin, tf_var};
+use crate::plan::{Action, Plan};
+use crate::{Code, Diagnostic, Error, Result, Value};
 
 /// What follows a block's own message. A line number of our file comes next.
 const CHECKED_BY: &str = "\n\nThis was checked by the validation rule at main.tf:";
@@ -182,4 +184,28 @@ fn not_evaluated(key: &str, rule: &Validation, reason: &str) -> Diagnostic {
         .subject(subject)
         .source(&rule.place)
         .detail(reason)
+}
+
+/// What the module's `validation` blocks say to the values that `plan` would write over `current`.
+pub(super) fn validate_writes(session: &Session, plan: &Plan, current: Assignments) -> Result<Vec<Diagnostic>> {
+    let Some(module) = session.workdir.module()?.filter(|module| module.has_validations()) else {
+        return Ok(Vec::new());
+    };
+    let mut written = Assignments::new();
+    for step in &plan.steps {
+        let variable = match &step.action {
+            Action::CreateVariable(after) => after,
+            Action::UpdateVariable { before, after } if (&before.text, before.hcl) != (&after.text, after.hcl) => after,
+            _ => continue,
+        };
+        let (key, value) = match (&variable.category, tf_var::key(&variable.key), &variable.text) {
+            (Category::Terraform, _, Some(_)) => (&*variable.key, variable.value(&mut Budget::default()).ok()),
+            (Category::Env, Some(key), Some(text)) => (key, session.workdir.read_given(key, text).ok()),
+            _ => continue,
+        };
+        let assignment = value.map(|value| Assignment::new(value, Origin::User));
+        written.extend(assignment.map(|plain| (key.to_owned(), Assignment { is_secret: variable.sensitive, ..plain })));
+    }
+    let values = current.into_iter().chain(written.clone()).collect();
+    Error::check(validate(session, module, &values, |key| written.contains_key(key))?)
 }

@@ -8,6 +8,7 @@ use super::{Environment, files};
 use crate::format::body::{Body, Item};
 use crate::format::json;
 use crate::limits::FILE_BYTES;
+use crate::remedy::Remedy;
 use crate::value::{Type, Value};
 use crate::{Code, Diagnostic, Error, Result};
 
@@ -144,7 +145,8 @@ impl Block {
                         || {
                             usage(format!("The backend's {name} is not a literal"))
                                 .source(&self.place)
-                                .help("Run `tofu init` first, or name the workspace in full: -w HOST/ORG/WORKSPACE")
+                                .help("Run `tofu init` first.")
+                                .remedy(Remedy::NameWorkspace)
                         },
                     )?;
                 }

@@ -9,6 +9,7 @@ use super::keyring::Keyring;
 use super::{CliConfig, Environment, Found, Tool};
 use crate::limits::HELPER_WAIT;
 use crate::model::Host;
+use crate::remedy::Remedy;
 use crate::{Code, Diagnostic, Result};
 
 pub(crate) const KEYRING: &str = "the OS keyring";
@@ -92,7 +93,8 @@ pub(crate) async fn find(
         .filter(|name| !name.contains(':'))
         .unwrap_or(format!("TFE_TOKEN and TFE_HOSTNAME={host}"));
     let problem = Diagnostic::error(Code::NoToken, format!("No token for {host}"))
-        .help(format!("Run `tfvarsync login --hostname {host}` or `terraform login {host}`, or set {variables}."));
+        .help(format!("Run `terraform login {host}`, or set {variables}."))
+        .remedy(Remedy::LogIn { host: host.to_string() });
     Err(if remarks.is_empty() { problem } else { problem.detail(remarks.join("\n")) }.into())
 }
 

@@ -5,6 +5,7 @@ use std::process::{Command, Stdio};
 
 use super::directory::is_auto_loaded;
 use super::{Environment, files};
+use crate::remedy::Remedy;
 use crate::{Code, Diagnostic};
 
 /// Warnings for a file just written at `path`. `uploads` is whether the directory has a remote backend.
@@ -17,7 +18,7 @@ pub(crate) fn warnings(path: &Path, environment: &Environment, uploads: bool) ->
         warnings.push(
             warning("is a name that Terraform loads by itself")
                 .detail("Once stale, it overrides the workspace in imports and outlives deleted variables in runs.")
-                .help("Leave out --out, and pass the file with -var-file."),
+                .remedy(Remedy::PullToDefaultPath),
         );
     }
     if uploads && file.strip_prefix(&module).is_ok_and(|relative| is_uploaded(&module, relative)) {

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::credentials::{self, Credential};
 use super::{Backend, Directory, Environment, Found, Tool};
 use crate::model::{Address, Category, Host, Location, Module};
+use crate::remedy::Remedy;
 use crate::{Code, Diagnostic, Result, Value};
 
 /// It need not hold a module. A fault in one matters only to a job that asks for it.
@@ -40,7 +41,8 @@ impl Workdir {
     pub fn required_module(&self) -> Result<&Module> {
         self.module()?.ok_or_else(|| {
             Diagnostic::error(Code::Usage, "There is no Terraform module here")
-                .help("Work in a directory with .tf files, or pass -C DIR.")
+                .help("Work in a directory with .tf files.")
+                .remedy(Remedy::WorkInModule)
                 .into()
         })
     }
@@ -98,7 +100,11 @@ impl Workdir {
     fn backend_host(&self, backend: &Backend) -> Result<Found<Host>> {
         if backend.hostname.is_none() && self.directory.tool == Tool::OpenTofu {
             let problem = Diagnostic::error(Code::Usage, "The backend names no hostname, and OpenTofu has no default");
-            return Err(problem.source(&backend.place).help("Set hostname in the block, or pass --hostname.").into());
+            return Err(problem
+                .source(&backend.place)
+                .help("Set hostname in the block.")
+                .remedy(Remedy::NameHost)
+                .into());
         }
         parsed(backend.hostname.clone())
     }
@@ -115,7 +121,12 @@ impl Workdir {
                 None => Found::in_environment(&self.environment, "TF_CLOUD_ORGANIZATION"),
             },
         };
-        named("organization", found, "Write the workspace as ORG/WORKSPACE, pass -o ORG, or set TF_CLOUD_ORGANIZATION.")
+        named(
+            "organization",
+            found,
+            "Write the workspace as ORG/WORKSPACE, or set TF_CLOUD_ORGANIZATION.",
+            Remedy::NameOrganization,
+        )
     }
 
     pub fn find_name(&self, address: Option<&Address>) -> Result<Found> {
@@ -129,11 +140,7 @@ impl Workdir {
                 Found::in_environment(&self.environment, "TF_WORKSPACE").filter(|_| self.directory.module.is_none())
             }
         };
-        named(
-            "workspace",
-            found,
-            "Pass -w ORG/WORKSPACE, or work in a directory with a cloud block or a remote backend.",
-        )
+        named("workspace", found, "Work in a directory with a cloud block or a remote backend.", Remedy::NameWorkspace)
     }
 }
 
@@ -150,7 +157,7 @@ fn parsed(hostname: Option<Found>) -> Result<Found<Host>> {
     Ok(Found { value, source })
 }
 
-fn named(what: &str, found: Option<Found>, help: &str) -> Result<Found> {
+fn named(what: &str, found: Option<Found>, help: &str, remedy: Remedy) -> Result<Found> {
     match found {
         Some(found) if Address::is_name(&found.value) => Ok(found),
         Some(Found { value, source }) => {
@@ -158,6 +165,6 @@ fn named(what: &str, found: Option<Found>, help: &str) -> Result<Found> {
                 .source(source)
                 .into())
         }
-        None => Err(Diagnostic::error(Code::Usage, format!("No {what} is named")).help(help).into()),
+        None => Err(Diagnostic::error(Code::Usage, format!("No {what} is named")).help(help).remedy(remedy).into()),
     }
 }

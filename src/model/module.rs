@@ -75,6 +75,10 @@ impl Declaration {
 }
 
 impl Module {
+    pub(crate) fn has_validations(&self) -> bool {
+        self.declarations.values().any(|declaration| !declaration.validations.is_empty())
+    }
+
     /// `value` as the module would see it; unchanged if it is undeclared or does not fit.
     pub(crate) fn interpret(&self, key: &str, value: Value) -> Value {
         self.declarations

@@ -5,7 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 use super::capabilities::Syntax;
-use super::{Capabilities, Category, Effective, Fetched, Host, Location, Selection, Variable, VariableSet, Workspace};
+use super::{
+    Capabilities, Category, Effective, Fetched, Host, Location, Selection, Target, Variable, VariableSet, Workspace,
+};
 use crate::text::listed;
 use crate::{Code, Diagnostic, Error};
 
@@ -70,6 +72,28 @@ impl Organization {
         self.server.precedence.resolve(workspace, &self.sets)
     }
 
+    /// Empty for a set, and for a workspace that does not exist.
+    pub(crate) fn effective_in(&self, target: &Target) -> Vec<Effective<'_>> {
+        match target {
+            Target::Workspace(name) if let Some(workspace) = self.workspaces.get(name) => self.effective(workspace),
+            _ => Vec::new(),
+        }
+    }
+
+    /// What a workspace or a set stores itself.
+    pub(crate) fn variables_in(&self, target: &Target) -> &[Variable] {
+        match target {
+            Target::Workspace(name) if let Some(workspace) = self.workspaces.get(name) => &workspace.variables,
+            Target::Set(name) if let Some(set) = self.sets.iter().find(|set| set.name == *name) => &set.variables,
+            _ => &[],
+        }
+    }
+
+    pub(crate) fn of_one(Fetched { location, workspace, sets, server, .. }: Fetched) -> Self {
+        let empty = Self::empty(location.host, &location.organization, Selection::named(&location.name));
+        Self { workspaces: [(location.name, workspace)].into(), sets, server, ..empty }
+    }
+
     /// Gives what is stored the meaning that it has on this server. Call it after any change.
     pub(crate) fn interpret(&mut self) {
         let (precedence, keeps_versions) = (self.server.precedence, self.server.variable_versions);
@@ -116,7 +140,7 @@ impl Organization {
                 }
             }
         }
-        let warning = |(subject, sets): (String, String)| {
+        let warning = |(subject, sets): (super::Subject, String)| {
             Diagnostic::warning(Code::SetOrder, format!("Cannot tell which set's {subject} a run gets"))
                 .subject(subject)
                 .detail(format!("These disagree, and this server's order among them is not known: {sets}."))

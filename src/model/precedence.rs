@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 use std::fmt;
 
 use super::capabilities::{Precedence, SetOrder};
-use super::{Category, Variable, VariableSet, Workspace};
+use super::{Category, Module, Subject, Variable, VariableSet, Workspace, tf_var};
 use crate::hcl::Budget;
 
 /// Where a value comes from.
@@ -129,6 +129,15 @@ impl Candidate<'_> {
         self.rank == Rank::Workspace
     }
 
+    /// For a stored `TF_VAR_x` that gives `subject` its value, its name. Otherwise, where it is stored.
+    pub(crate) fn describe_as_source_of(&self, subject: &Subject) -> String {
+        if self.variable.category == subject.category {
+            self.origin().to_string()
+        } else {
+            self.variable.subject().to_string()
+        }
+    }
+
     pub(crate) fn has_priority(&self) -> bool {
         self.set.is_some_and(|set| set.priority)
     }
@@ -149,6 +158,23 @@ impl<'a> Effective<'a> {
         all.binary_search_by(|rivals| rivals.winner.variable.identity().cmp(&(category, key)))
             .ok()
             .map(|index| &all[index])
+    }
+
+    /// What a run gets for `subject` from a set or a stored `TF_VAR_x`, and the variable that it comes from.
+    pub(crate) fn inherited(
+        all: &[Self],
+        subject: &Subject,
+        module: Option<&Module>,
+    ) -> Option<(Variable, Candidate<'a>)> {
+        let Subject { category, key } = subject;
+        if let Some(Self { winner, .. }) = Self::find(all, category, key) {
+            return (!winner.is_own()).then(|| (winner.variable.clone(), *winner));
+        }
+        if *category != Category::Terraform || module.is_some_and(|module| module.auto_values.contains_key(key)) {
+            return None;
+        }
+        let env = Self::find(all, &Category::Env, &tf_var::name(key))?.winner;
+        Some((tf_var::as_terraform(env.variable, module.and_then(|module| module.declarations.get(key))), env))
     }
 
     pub(crate) fn candidates(&self) -> impl Iterator<Item = &Candidate<'a>> {

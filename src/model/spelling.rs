@@ -50,7 +50,7 @@ pub(super) fn pasted_value(text: &str, budget: &mut Budget) -> Result<Value, Fau
             fault.offset.saturating_sub(opening.len()).min(text.len()),
             "This server pastes a string into HCL without escaping it, and a run fails on this one.",
         )
-        .advise("Store it again with `tfvarsync set` or `push`, which escape it for this server.")
+        .advise("Store it again with tfvarsync, which escapes it for this server.")
     })
 }
 

@@ -5,6 +5,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use super::Subject;
 use super::capabilities::Syntax;
 use super::spelling::pasted_value;
 use crate::hcl::{Budget, Fault, render};
@@ -25,12 +26,8 @@ pub enum Category {
 }
 
 impl Category {
-    /// How messages name the variable `key`: `var.region`, `env.AWS_REGION`.
-    pub(crate) fn subject(&self, key: &str) -> String {
-        match self {
-            Self::Terraform => format!("var.{key}"),
-            _ => format!("{self}.{key}"),
-        }
+    pub(crate) fn subject(&self, key: &str) -> Subject {
+        Subject { category: self.clone(), key: key.to_owned() }
     }
 }
 
@@ -112,7 +109,13 @@ impl Variable {
         (&self.category, &self.key)
     }
 
-    pub(crate) fn subject(&self) -> String {
+    /// `all` is sorted by category and key.
+    pub(crate) fn find<'a>(all: &'a [Self], subject: &Subject) -> Option<&'a Self> {
+        let position = all.binary_search_by(|variable| variable.identity().cmp(&(&subject.category, &subject.key)));
+        all.get(position.ok()?)
+    }
+
+    pub(crate) fn subject(&self) -> Subject {
         self.category.subject(&self.key)
     }
 

@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::Variable;
 use super::settings::{Reference, Settings};
+use super::{Lock, Variable};
 
 /// Attributes of something that is copied and compared whole, under the API's names.
 pub(crate) type Attributes = BTreeMap<String, serde_json::Value>;
@@ -35,8 +35,9 @@ pub struct Workspace {
     /// The workspaces that may read this one's state.
     pub(crate) consumers: BTreeSet<String>,
     pub(crate) notifications: BTreeMap<String, Notification>,
-    /// Why it is locked, if it is. The reason may be empty.
-    pub(crate) lock: Option<String>,
+    pub(crate) lock: Option<Lock>,
+    /// The ID of its current state version, where the server gives that along.
+    pub(crate) state_version: Option<String>,
     /// Whether the server says that it has state. It may have some all the same.
     pub(crate) claims_state: bool,
 }

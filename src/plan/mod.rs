@@ -1,5 +1,47 @@
-//! Planning writes.
+//! The one planner. Every write comes from comparing what is with what should be, so after any interruption the next
+//! plan holds exactly what is left.
 
-pub(crate) mod edit;
-pub(crate) mod migration;
-pub(crate) mod step;
+mod attachments;
+mod current;
+mod desired;
+mod draft;
+mod fit;
+pub(crate) mod intent;
+mod outcome;
+mod policy;
+mod sets;
+mod settings;
+mod state;
+mod step;
+mod variables;
+
+pub(crate) use current::{Current, PresentState};
+pub(crate) use desired::{Desired, SourceState};
+pub(crate) use draft::Draft;
+pub(crate) use policy::{Policy, SecretPolicy, SideEffects};
+pub(crate) use step::{Action, Phase, StateCopy, TargetState};
+pub use step::{Plan, Step};
+
+use crate::model::Target;
+use policy::Planner;
+
+pub(crate) fn plan(current: &Current, mut desired: Desired, policy: &Policy) -> Draft {
+    let planner = Planner { current, policy };
+    let mut draft = std::mem::take(&mut desired.remarks);
+    planner.plan_projects(&desired.projects, &mut draft);
+    for wanted in &mut desired.workspaces {
+        let target = Target::Workspace(wanted.name.clone());
+        let existing = current.organization.workspaces.get(&wanted.name);
+        draft.prerequisites.insert(target.clone(), vec![target.clone()]);
+        planner.fit_workspace(&target, wanted, &mut draft);
+        planner.plan_state(&target, wanted, existing, &mut draft);
+        planner.plan_settings(&target, wanted, existing, &mut draft);
+        let stored = existing.map_or(&[][..], |existing| &existing.variables);
+        planner.plan_variables(&target, &wanted.variables, stored, &mut draft);
+        attachments::plan(&target, wanted, existing, &mut draft);
+        state::require_for_runs(&target, wanted, existing, &mut draft);
+    }
+    planner.plan_sets(&desired, &mut draft);
+    planner.check_outcome(&desired, &mut draft);
+    draft.finish()
+}

@@ -1,16 +1,14 @@
-//! What is to be written. Every plan comes from comparing what is with what should be, so after
-//! any interruption the next plan holds exactly what is left.
+//! What is to be written.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
-use crate::diff::{Change, ChangeKind, Comparison, attributes};
-use crate::limits::{DESCRIPTION_CHARS, KEY_CHARS, VALUE_BYTES};
-use crate::model::settings::Reference;
-use crate::model::{Attributes, Capabilities, Configuration, Notification, Target, Variable, VariableSet};
-use crate::text::shortened;
-use crate::{Code, Diagnostic};
+use crate::diff::Change;
+use crate::model::settings::{Reference, Settings};
+use crate::model::{Attributes, Configuration, Notification, Subject, Target, Variable, VariableSet};
+use crate::text::counted;
+use crate::{Diagnostic, Error, Result};
 
 /// The writes that a job would make, and what it leaves alone.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
@@ -49,8 +47,10 @@ pub(crate) enum Action {
     CreateProject(BTreeMap<String, String>),
     CreateWorkspace(Configuration),
     Configure(Configuration),
-    /// Settings that can start a run.
-    GoLive(Configuration),
+    ConnectRepository(Settings),
+    DisconnectRepository(Settings),
+    ScheduleDestroy(Settings),
+    CallOffDestroy(Settings),
     AddTags(Configuration),
     SetSshKey(Option<String>),
     /// Its own attributes only.
@@ -64,18 +64,35 @@ pub(crate) enum Action {
     },
     AddConsumers(BTreeSet<String>),
     AddTrigger(String),
-    Notify(Notification),
-    /// `over` is the ID of the target's present state version, if the workspace is not new.
-    CopyState {
-        source_id: String,
-        source_name: String,
-        over: Option<Option<String>>,
-        is_locked: bool,
+    Notify {
+        name: String,
+        notification: Notification,
     },
+    CopyState(StateCopy),
     ReleaseLock,
     LockSource {
-        source_id: String,
+        id: String,
+        name: String,
     },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct StateCopy {
+    pub source_id: String,
+    pub source_name: String,
+    pub serial: u64,
+    pub over: TargetState,
+    /// Whether an earlier run has left the target locked for this.
+    pub holds_lock: bool,
+}
+
+/// What a plan has found in the workspace that state is copied to.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum TargetState {
+    NewWorkspace,
+    Empty,
+    /// The ID of its current version.
+    Version(String),
 }
 
 /// Steps of one phase run together, after all those of earlier phases.
@@ -96,112 +113,109 @@ impl Action {
         match self {
             Self::LockSource { .. } => Phase::FreezeSource,
             Self::CreateProject(_) => Phase::Projects,
-            Self::CreateWorkspace(_) | Self::Configure(_) | Self::CreateSet(_) => Phase::Containers,
+            Self::CreateWorkspace(_) | Self::Configure(_) | Self::CallOffDestroy(_) | Self::CreateSet(_) => {
+                Phase::Containers
+            }
             Self::UpdateSet(_) | Self::Attach(..) => Phase::Scopes,
-            Self::GoLive(_) | Self::AddTrigger(_) => Phase::GoLive,
+            Self::ConnectRepository(_)
+            | Self::DisconnectRepository(_)
+            | Self::ScheduleDestroy(_)
+            | Self::AddTrigger(_) => Phase::GoLive,
             _ => Phase::Contents,
         }
     }
 }
 
+/// Equal for steps on one target that stand for the same piece of work, however much of it is left.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum StepKey {
+    Creation,
+    Settings,
+    Repository,
+    AutoDestroy,
+    Tags,
+    SshKey,
+    Variable(Subject),
+    Attachments(Reference),
+    Access(String),
+    Consumers,
+    Trigger(String),
+    Notification(String),
+    State,
+    Lock,
+    SourceLock,
+}
+
+impl Action {
+    fn key(&self) -> StepKey {
+        match self {
+            Self::CreateVariable(variable)
+            | Self::UpdateVariable { after: variable, .. }
+            | Self::DeleteVariable(variable) => StepKey::Variable(variable.subject()),
+            Self::CreateProject(_) | Self::CreateWorkspace(_) | Self::CreateSet(_) => StepKey::Creation,
+            Self::Configure(_) | Self::UpdateSet(_) => StepKey::Settings,
+            Self::ConnectRepository(_) | Self::DisconnectRepository(_) => StepKey::Repository,
+            Self::ScheduleDestroy(_) | Self::CallOffDestroy(_) => StepKey::AutoDestroy,
+            Self::AddTags(_) => StepKey::Tags,
+            Self::SetSshKey(_) => StepKey::SshKey,
+            Self::Attach(kind, _) => StepKey::Attachments(*kind),
+            Self::Grant { team, .. } => StepKey::Access(team.clone()),
+            Self::AddConsumers(_) => StepKey::Consumers,
+            Self::AddTrigger(source) => StepKey::Trigger(source.clone()),
+            Self::Notify { name, .. } => StepKey::Notification(name.clone()),
+            Self::CopyState(_) => StepKey::State,
+            Self::ReleaseLock => StepKey::Lock,
+            Self::LockSource { .. } => StepKey::SourceLock,
+        }
+    }
+
+    fn summary(&self) -> String {
+        let words = match self {
+            Self::CreateVariable(variable) => &format!("create {}", variable.subject()),
+            Self::UpdateVariable { after, .. } => &format!("update {}", after.subject()),
+            Self::DeleteVariable(variable) => &format!("delete {}", variable.subject()),
+            Self::CreateProject(_) => "create the project",
+            Self::CreateWorkspace(_) => "create the workspace",
+            Self::Configure(_) => "change settings",
+            Self::ConnectRepository(_) => "connect the repository",
+            Self::DisconnectRepository(_) => "disconnect the repository",
+            Self::ScheduleDestroy(_) | Self::CallOffDestroy(_) => "change auto-destroy",
+            Self::AddTags(_) => "add tags",
+            Self::SetSshKey(_) => "set the SSH key",
+            Self::CreateSet(_) => "create the set",
+            Self::UpdateSet(_) => "change the set's attributes",
+            Self::Attach(kind, names) => &format!("attach it to {}", counted(names.len(), kind.noun())),
+            Self::Grant { team, .. } => &format!("grant access to team \"{team}\""),
+            Self::AddConsumers(_) => "share the state",
+            Self::AddTrigger(source) => &format!("add a run trigger from {source}"),
+            Self::Notify { name, notification } if notification.id.is_empty() => {
+                &format!("create notification \"{name}\"")
+            }
+            Self::Notify { name, .. } => &format!("update notification \"{name}\""),
+            Self::CopyState(copy) => &format!("copy the state, serial {}", copy.serial),
+            Self::ReleaseLock => "release the lock of an earlier run",
+            Self::LockSource { name, .. } => &format!("lock the source, {name}"),
+        };
+        words.to_owned()
+    }
+}
+
 impl Step {
-    /// Equal for steps that stand for the same piece of work, at whatever stage.
-    pub(crate) fn identity(&self) -> (&Target, &str) {
-        (&self.target, self.summary.split_once(' ').map_or(&*self.summary, |(_verb, object)| object))
+    pub(crate) fn key(&self) -> (Target, StepKey) {
+        (self.target.clone(), self.action.key())
     }
 }
 
 impl Plan {
-    /// `summary` is a verb and its object.
-    pub(crate) fn add(
-        &mut self,
-        target: &Target,
-        summary: impl Into<String>,
-        action: Action,
-        mut changes: Vec<Change>,
-    ) {
+    pub(super) fn add(&mut self, target: &Target, action: Action, mut changes: Vec<Change>) {
         if matches!(action, Action::CreateVariable(_) | Action::CreateWorkspace(_) | Action::CreateSet(_)) {
             changes = changes.into_iter().map(Change::into_addition).collect();
         }
-        self.steps.push(Step { target: target.clone(), summary: summary.into(), changes, action });
-    }
-
-    /// Makes `stored` into `wanted`, to the letter. A `wanted` without text keeps the stored value.
-    pub(crate) fn write_variable(
-        &mut self,
-        target: &Target,
-        stored: Option<&Variable>,
-        wanted: Variable,
-        comparison: &Comparison,
-    ) {
-        let subject = wanted.subject();
-        self.notes.extend(past_limits(&wanted).map(|problem| problem.subject(&subject).source(target)));
-        let Some(stored) = stored else {
-            let summary = format!("create {subject}");
-            let mut changes = comparison.value(None, Some(&wanted));
-            changes.extend(attributes(&Variable { hcl: wanted.hcl, ..Variable::default() }, &wanted));
-            return self.add(target, summary, Action::CreateVariable(wanted), changes);
-        };
-
-        let rewrites = wanted.text.is_some() && wanted.text != stored.text;
-        let mut changes =
-            if wanted.text.is_some() { comparison.value(Some(stored), Some(&wanted)) } else { Vec::new() };
-        changes.iter_mut().filter(|change| change.masked).for_each(|change| change.kind = ChangeKind::Changed);
-        changes.extend(attributes(stored, &wanted));
-        if rewrites && changes.is_empty() {
-            changes.push(Change::masked(&subject, ChangeKind::Changed).of_attribute("spelling only"));
-        }
-        if !changes.is_empty() {
-            self.add(
-                target,
-                format!("update {subject}"),
-                Action::UpdateVariable { before: stored.clone(), after: wanted },
-                changes,
-            );
-        }
-    }
-
-    pub(crate) fn delete_variable(&mut self, target: &Target, stored: &Variable, comparison: &Comparison) {
-        self.add(
-            target,
-            format!("delete {}", stored.subject()),
-            Action::DeleteVariable(stored.clone()),
-            comparison.value(Some(stored), None),
-        );
-    }
-
-    /// Where the categories compete, one key cannot be stored in both. Call it once `target`'s steps are the last.
-    pub(crate) fn refuse_shared_keys(&mut self, target: &Target, stored: &[Variable], server: &Capabilities) {
-        if !server.precedence.categories_compete {
-            return;
-        }
-        let mut keys: BTreeSet<_> = stored.iter().map(|variable| &variable.key).collect();
-        for step in self.steps.iter().rev().take_while(|step| step.target == *target) {
-            if let Action::CreateVariable(variable) = &step.action
-                && !keys.insert(&variable.key)
-            {
-                let summary = format!("{} cannot be stored: the other category has that key", variable.subject());
-                let problem = Diagnostic::error(Code::Unsupported, summary).subject(variable.subject()).source(target);
-                self.notes.push(problem.help("This server takes each key once. Rename or delete one of the two."));
-            }
-        }
+        self.steps.push(Step { target: target.clone(), summary: action.summary(), changes, action });
     }
 
     /// The plan, unless a note in it is an error.
-    pub(crate) fn checked(self) -> crate::Result<Self> {
-        Ok(Self { notes: crate::Error::check(self.notes)?, ..self })
+    pub(crate) fn checked(self) -> Result<Self> {
+        Ok(Self { notes: Error::check(self.notes)?, ..self })
     }
-}
-
-fn past_limits(variable: &Variable) -> impl Iterator<Item = Diagnostic> {
-    let sizes = [
-        ("key", variable.key.chars().count(), KEY_CHARS, "characters"),
-        ("value", variable.text.as_ref().map_or(0, String::len), VALUE_BYTES, "bytes"),
-        ("description", variable.description.chars().count(), DESCRIPTION_CHARS, "characters"),
-    ];
-    let subject = variable.subject();
-    sizes.into_iter().filter(|(_, size, limit, _)| size > limit).map(move |(part, size, limit, unit)| {
-        Diagnostic::error(Code::Limit, format!("The {part} of {} is too long", shortened(&subject, 60)))
-            .detail(format!("It has {size} {unit}, and the server takes {limit}."))
-    })
 }

@@ -6,7 +6,7 @@ use similar::{ChangeTag, TextDiff};
 use super::page::{BOLD, DIM, GREEN, Page, RED, YELLOW};
 use crate::Value;
 use crate::diff::{Change, ChangeKind};
-use crate::plan::step::Plan;
+use crate::plan::Plan;
 use crate::text::counted;
 
 /// Past this, a rougher line diff will do.

@@ -9,6 +9,7 @@ use super::Client;
 use super::http::root_cause;
 use super::request::{Purpose, Request};
 use super::response::Response;
+use crate::remedy::Remedy;
 use crate::text::shortened;
 use crate::{Code, Diagnostic, Error, Result};
 
@@ -56,18 +57,16 @@ impl Client {
             Broken::Unreachable(cause) => (Code::Network, format!("Cannot connect: {cause}."), retry),
             Broken::Dropped(cause) => (Code::Network, format!("The connection broke: {cause}."), retry),
             Broken::Down => (Code::Network, "The server has stopped answering.".into(), retry),
-            Broken::Stalled(wait) => {
-                (Code::Network, format!("No answer within {wait:?}."), "Run the command again, or raise --timeout.")
-            }
+            Broken::Stalled(wait) => (Code::Network, format!("No answer within {wait:?}."), "Run the command again."),
             Broken::Untrusted(cause) if cause.contains("UnknownIssuer") || cause.contains("CaUsedAsEndEntity") => (
                 Code::Refused,
                 "The server's certificate is not signed by anyone that this machine trusts.".into(),
-                "Pass its CA's certificate, or a self-signed one itself, with --ca-cert FILE.",
+                "If it is the right server, trust its CA.",
             ),
             Broken::Untrusted(cause) => (
                 Code::Refused,
                 format!("The server is not trusted: {cause}."),
-                "Check the hostname and this machine's clock. For a private CA, pass --ca-cert FILE.",
+                "Check the hostname and this machine's clock.",
             ),
             Broken::TooLarge(limit) => {
                 (Code::Limit, format!("The answer passes the limit of {} MiB.", limit >> 20), "Check the hostname.")
@@ -81,10 +80,13 @@ impl Client {
                 "If the server has moved, name its new host.",
             ),
         };
-        Diagnostic::error(code, format!("{} {} failed", request.method, request.describe(url)))
-            .detail(detail)
-            .help(help)
-            .into()
+        let problem = Diagnostic::error(code, format!("{} {} failed", request.method, request.describe(url)));
+        let problem = problem.detail(detail).help(help);
+        match broken {
+            Broken::Stalled(_) => problem.remedy(Remedy::WaitLonger).into(),
+            Broken::Untrusted(_) => problem.remedy(Remedy::TrustCertificate).into(),
+            _ => problem.into(),
+        }
     }
 
     pub(super) fn refusal(&self, request: &Request, response: &Response) -> Error {
@@ -94,7 +96,8 @@ impl Client {
                 Code::Unauthorized,
                 format!("{host} refused the token from {}", self.0.token_source),
             )
-            .help("Replace that token. `tfvarsync status` shows which one is used.")
+            .help("Replace that token.")
+            .remedy(Remedy::ShowToken)
             .into();
         }
         let (code, help) = match status.as_u16() {

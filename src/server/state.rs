@@ -4,7 +4,6 @@ use base64::Engine;
 use bytes::Bytes;
 use md5::{Digest, Md5};
 use reqwest::Method;
-use serde::Deserialize;
 use serde_json::json;
 
 use super::request::{Purpose, Request};
@@ -12,7 +11,7 @@ use super::transport::once_only;
 use super::wire::Resource;
 use super::{Absent, Client};
 use crate::limits::STATE_BYTES;
-use crate::model::Product;
+use crate::model::{Lock, Product, StateIdentity};
 use crate::text::hex;
 use crate::{Code, Diagnostic, Result};
 
@@ -33,14 +32,6 @@ impl StateVersion {
     pub fn awaits_upload(&self) -> bool {
         self.size == Some(0) && self.upload_url.is_some()
     }
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
-pub(crate) struct StateIdentity {
-    pub lineage: String,
-    pub serial: u64,
-    #[serde(skip)]
-    pub md5: String,
 }
 
 pub(crate) struct State {
@@ -161,17 +152,17 @@ impl Client {
     }
 
     /// Takes the lock. After an attempt of unknown fate, the reason shows whether we hold it.
-    pub(crate) async fn lock(&self, workspace: &str, reason: &str) -> Result<()> {
+    pub(crate) async fn lock(&self, workspace: &str, lock: &Lock) -> Result<()> {
         let mut request = Request::new(Method::POST, &["workspaces", workspace, "actions", "lock"]);
-        request.body = json!({ "reason": reason }).to_string().into();
-        let holds_it = async || Ok(self.lock_reason(workspace).await?.filter(|found| found == reason).map(drop));
+        request.body = json!({ "reason": lock.reason() }).to_string().into();
+        let holds_it = async || Ok(self.lock_of(workspace).await?.filter(|found| found == lock).map(drop));
         once_only(async || self.perform(request.clone()).await, holds_it).await
     }
 
     /// `None` if it is not locked.
-    pub(crate) async fn lock_reason(&self, workspace: &str) -> Result<Option<String>> {
+    pub(crate) async fn lock_of(&self, workspace: &str) -> Result<Option<Lock>> {
         let (workspace, _) = self.one(Request::get(&["workspaces", workspace]).vital()).await?;
-        Ok(super::workspaces::lock_reason(&workspace))
+        Ok(super::workspaces::lock_of(&workspace))
     }
 
     /// Sent once: by a second attempt, the lock could be that of a run under the same user.

@@ -35,7 +35,7 @@ pub(super) fn configuration(extra_pem: &[u8], is_plain: bool) -> Result<ClientCo
 fn unusable(cause: impl std::fmt::Display) -> Error {
     Diagnostic::error(Code::Io, "Cannot load the trusted certificates")
         .detail(cause)
-        .help("Check SSL_CERT_FILE and --ca-cert: each must name a PEM file.")
+        .help("SSL_CERT_FILE, and any file of extra certificates, must hold PEM.")
         .into()
 }
 

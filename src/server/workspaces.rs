@@ -7,7 +7,7 @@ use super::learnt::Identity;
 use super::request::Request;
 use super::wire::{Included, Resource};
 use crate::model::settings::{SETTINGS, Setting, Settings};
-use crate::model::{Capabilities, Product, Workspace};
+use crate::model::{Capabilities, Lock, Product, Workspace};
 use crate::{Code, Result};
 
 /// From most to least. A server refuses the whole list for one name that it does not know.
@@ -82,7 +82,8 @@ impl Client {
                 variables: self.read_variables(variables.unwrap_or_default())?,
                 settings: self.settings(resource),
                 tags: tags.map(str::to_owned).collect(),
-                lock: lock_reason(resource),
+                lock: lock_of(resource),
+                state_version: resource.related("current-state-version").map(str::to_owned),
                 claims_state: resource.related("current-state-version").is_some()
                     || attributes["resource-count"].as_u64() > Some(0),
                 ..Workspace::default()
@@ -146,8 +147,14 @@ pub(super) fn wire_name(setting: &Setting) -> (Option<&'static str>, String) {
 }
 
 /// `None` if it is not locked.
-pub(super) fn lock_reason(workspace: &Resource) -> Option<String> {
-    workspace.flag("locked").then(|| workspace.text("locked-reason").unwrap_or_default().to_owned())
+pub(super) fn lock_of(workspace: &Resource) -> Option<Lock> {
+    if !workspace.flag("locked") {
+        return None;
+    }
+    Some(match workspace.attributes().get("locked-reason") {
+        Some(reason) => Lock::of_reason(reason.as_str().unwrap_or_default()),
+        None => Lock::Unexplained,
+    })
 }
 
 fn reported(resource: &Resource, setting: &Setting) -> Option<Json> {

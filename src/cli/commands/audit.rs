@@ -1,7 +1,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::cli::flags::{Narrowing, Reading, parsed};
-use crate::cli::{Status, Terminal};
+use crate::cli::{Status, Terminal, hints};
 use crate::job::{Rules, SurveySource};
 use crate::limits::SNAPSHOT_BYTES;
 use crate::local::files;
@@ -50,12 +50,13 @@ impl Audit {
         let rules = self.rules.as_deref().map(Rules::open).transpose()?.unwrap_or_default();
         let baseline = self.baseline.as_deref().map(Organization::open).transpose()?;
         let survey = self.narrowing.of(self.source.clone());
-        let report = self
+        let mut report = self
             .reading
             .apply(session)
             .audit(&survey, crate::job::Audit { baseline, rules, ignore: self.ignore.clone() })
             .await?;
 
+        hints::add(report.unreadable.values_mut().flatten());
         match (out, self.format.or(out.map(ReportFormat::of)).unwrap_or(ReportFormat::Text)) {
             (None, ReportFormat::Text) => terminal.show(&report::text(&report))?,
             (None, format) => terminal.show_file(&format.render(&report, self.strict))?,

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 use crate::cli::flags::{OneWorkspace, Reading};
-use crate::cli::{Status, Terminal};
+use crate::cli::{Status, Terminal, hints};
 use crate::report::page::{BOLD, Page};
 use crate::text::counted;
 use crate::{Diagnostic, Result, Session};
@@ -43,7 +43,7 @@ impl Check {
     pub(in crate::cli) async fn execute(self, session: Session, terminal: &Terminal) -> Result<Status> {
         let session = self.reading.apply(session);
         let address = self.workspace.address.as_ref();
-        let findings = if self.var_file.is_empty() {
+        let mut findings = if self.var_file.is_empty() {
             // A workspace that is named may lead to its module.
             if session.locate(address).is_err() {
                 session.workdir.required_module()?;
@@ -53,6 +53,7 @@ impl Check {
             session.check_paths(&self.var_file)?
         };
 
+        hints::add(&mut findings);
         let errors = findings.iter().filter(|finding| finding.is_error()).count();
         let report = Report { errors, warnings: findings.len() - errors, findings };
         let status = Status::outstanding_if(errors > 0 || self.strict && report.warnings > 0);

@@ -169,7 +169,8 @@ impl Writing {
     async fn perform(self, edit: Edit, session: Session, terminal: &Terminal) -> Result<Status> {
         let session = self.reading.apply(session);
         let destination = self.varset.map_or(Destination::Workspace(self.workspace.address), Destination::Set);
-        let prepared = session.prepare_edit(&destination, &edit).await?;
+        let mut prepared = session.prepare_edit(&destination, &edit).await?;
+        crate::cli::hints::add(&mut prepared.plan.notes);
         terminal.show(Page::default().plan(&prepared.plan, &prepared.place))?;
         if prepared.plan.steps.is_empty() || self.approval.dry_run {
             return Ok(Status::outstanding_if(!prepared.plan.steps.is_empty()));

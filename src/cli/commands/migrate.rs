@@ -163,6 +163,7 @@ impl Migrate {
     fn show_plan(&self, prepared: &PreparedMigration, terminal: &Terminal, only_plans: bool) -> Result<()> {
         let mut plan = prepared.plan().clone();
         plan.notes.extend(prepared.outstanding().cloned());
+        crate::cli::hints::add(&mut plan.notes);
         let mut page = Page::default();
         page.plan(&plan, &prepared.place());
         if self.json && !only_plans && !self.approval.auto_approve {

@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
-use crate::jobs::execute::Applied;
+use super::goal::Facts;
+use crate::jobs::write::{Applied, Written};
 use crate::model::Target;
-use crate::plan::migration::Draft;
-use crate::{Code, Diagnostic, Result};
+use crate::{Code, Diagnostic};
 
 /// What was done, what is outstanding and what failed.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -21,8 +21,6 @@ pub struct Migrated {
     pub notes: Vec<Diagnostic>,
     #[serde(skip)]
     positions: BTreeMap<Target, usize>,
-    #[serde(skip)]
-    failed_steps: BTreeSet<(Target, String)>,
 }
 
 /// How one workspace, set or project fared.
@@ -50,10 +48,10 @@ impl Migrated {
         !self.has_failed() && self.rows.iter().all(|row| row.outstanding.is_empty())
     }
 
-    pub(super) fn of(targets: impl Iterator<Item = Target>) -> Self {
+    pub(super) fn of<'a>(workspaces: impl Iterator<Item = &'a String>) -> Self {
         let mut migrated = Self::default();
-        for target in targets {
-            migrated.row(&target);
+        for name in workspaces {
+            migrated.row(&Target::Workspace(name.clone()));
         }
         migrated
     }
@@ -71,10 +69,11 @@ impl Migrated {
         &mut self.rows[position]
     }
 
-    pub(super) fn record(&mut self, Applied { done, failed, .. }: Applied) {
-        done.into_iter().for_each(|step| self.row(&step.target).done.push(step.summary));
+    fn record(&mut self, Applied { done, failed, .. }: Applied) {
+        for step in done {
+            self.row(&step.target).done.push(step.summary);
+        }
         for (step, error) in failed {
-            self.failed_steps.insert((step.target.clone(), step.identity().1.to_owned()));
             let row = self.row(&step.target);
             // What could not be tried only follows from something else.
             let is_consequence = matches!(error.code(), Code::Unmatched | Code::Interrupted);
@@ -84,25 +83,21 @@ impl Migrated {
         }
     }
 
-    /// `last` is the plan that the target still calls for.
-    pub(super) fn conclude(mut self, last: Result<Draft>, unfinished: &BTreeSet<Target>) -> Self {
-        match last {
+    pub(super) fn conclude(mut self, Written { applied, remaining }: Written<Facts>) -> Self {
+        let failed: BTreeSet<_> = applied.failed.iter().map(|(step, _)| step.key()).collect();
+        self.record(applied);
+        match remaining {
             Err(error) => self.errors.extend(error.map(|problem| problem.source("reading the target back"))),
-            Ok(mut draft) => {
-                draft.hold_back(unfinished);
+            Ok((mut draft, _)) => {
                 for step in std::mem::take(&mut draft.plan.steps) {
-                    if !self.failed_steps.contains(&(step.target.clone(), step.identity().1.to_owned())) {
-                        draft.leave_outstanding(
-                            &step.target,
-                            format!("Still to do: {}", step.summary),
-                            "Run the same command again.",
-                        );
+                    if !failed.contains(&step.key()) {
+                        let left = Diagnostic::outstanding(format!("Still to do: {}", step.summary));
+                        draft.leave_outstanding(&step.target, left.help("Run the same command again."));
                     }
                 }
-                draft
-                    .outstanding
-                    .into_iter()
-                    .for_each(|(target, diagnostic)| self.row(&target).outstanding.push(diagnostic));
+                for (target, diagnostic) in draft.outstanding {
+                    self.row(&target).outstanding.push(diagnostic);
+                }
                 self.errors.extend(draft.plan.notes.extract_if(.., |note| note.is_error()));
                 self.notes.extend(draft.plan.notes.into_iter().filter(|note| note.code == Code::NotMigrated));
             }

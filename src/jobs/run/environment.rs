@@ -13,6 +13,7 @@ use crate::local::platform::Os;
 use crate::model::arguments::{Argument, STORED_ARGUMENTS};
 use crate::model::env_policy::{chooses_server, is_portable_name};
 use crate::model::{Assignment, Candidate, Category, Fetched, Origin, matches_any, tf_var};
+use crate::remedy::Remedy;
 use crate::text::listed;
 use crate::{Code, Diagnostic, Error, Result, Value};
 
@@ -51,7 +52,7 @@ pub(super) fn export_env(
     for (name, value) in injected.into_iter().filter(|(name, value)| value.is_known() && !is_kept(name)) {
         export.values.entry(name).or_insert(Assignment::new(value, Origin::Run));
     }
-    export.leave_out(Category::Env, |name, value| unfit_for_environment(name, value.as_str()?));
+    export.leave_out(Category::Env, |name, value| unfit_for_environment(name, value.as_str()?).map(Export::reason));
     findings.append(&mut export.warnings);
 
     let mut replaced = Vec::new();
@@ -65,13 +66,14 @@ pub(super) fn export_env(
             None if in_shell.is_some() => findings.push(shell_supplies(name)),
             None => findings.push(
                 unavailable(&Category::Env, name, assignment)
-                    .help(format!("If it is needed, export {name} or give it with --secrets FILE.")),
+                    .help(format!("If it is needed, export {name}."))
+                    .remedy(Remedy::SupplyToRun),
             ),
         }
     }
     if !replaced.is_empty() {
         let summary = format!("The workspace's values replace your shell's: {}", listed(replaced));
-        findings.push(Diagnostic::note(Code::Overridden, summary).help("Pass --keep-env NAME to keep yours."));
+        findings.push(Diagnostic::note(Code::Overridden, summary).remedy(Remedy::KeepEnv { name: "NAME".into() }));
     }
     session.observer().report(Error::check(findings)?);
     Ok(())
@@ -99,10 +101,10 @@ fn settle_server(
     }
     let yours = if in_shell.is_some() { "has another value" } else { "does not set it" };
     let problem = Diagnostic::error(Code::Conflict, format!("{subject} chooses where a provider connects"))
-            .detail(format!("Your shell {yours}, so the command would not reach the server that a remote run does."))
-            .help(format!(
-                "To send your credentials where it says, pass --allow-env {name}. To go by your shell, pass --keep-env {name}."
-            ));
+        .detail(format!("Your shell {yours}, so the command would not reach the server that a remote run does."))
+        .help("Exporting it sends your credentials where it says.")
+        .remedy(Remedy::AllowEnv { name: name.clone() })
+        .remedy(Remedy::KeepEnv { name: name.clone() });
     Some(problem.subject(subject).source(stored.origin()))
 }
 

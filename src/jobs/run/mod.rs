@@ -27,6 +27,7 @@ use crate::jobs::workspace::{fetch, in_module_of};
 use crate::local::credentials::Credential;
 use crate::local::{Environment, Tool, Workdir, Workspaces};
 use crate::model::{Address, Fetched, Host, Location, Module, Organization};
+use crate::remedy::Remedy;
 use crate::server::Depth;
 use crate::{Code, Diagnostic, Result};
 
@@ -116,9 +117,9 @@ async fn launch(session: &Session, run: &Call<'_>, fetched: &Fetched, ask: Ask<'
     let mut environment = steered(session, run, &location)?;
     let native = native(session, run, fetched, &location, &environment).await?;
     if run.request.as_env && !native.operations_are_local && OPERATIONS.iter().any(|name| run.invocation.is(name)) {
-        let problem = Diagnostic::error(Code::Usage, "--as-env cannot be used for a command that runs remotely")
+        let problem = Diagnostic::error(Code::Usage, "The values cannot be exported for a command that runs remotely")
             .detail("Terraform would send each TF_VAR_x along, where it overrides the workspace.");
-        return Err(problem.help("Leave out --as-env: the remote run has the values already.").into());
+        return Err(problem.help("The remote run has the values already.").remedy(Remedy::DropAsEnv).into());
     }
 
     let supplied = supplied_secrets(session, run, fetched)?;

@@ -6,7 +6,8 @@ use crate::jobs::env_export::unavailable;
 use crate::jobs::foresight::Foresight;
 use crate::jobs::run::child_module;
 use crate::local::Tool;
-use crate::model::{Assignment, Assignments, Category, Origin};
+use crate::model::{Assignment, Assignments, Category, Origin, tf_var};
+use crate::remedy::Remedy;
 use crate::{Code, Error, Result, Value};
 
 const ATTEMPTS: usize = 3;
@@ -33,9 +34,9 @@ pub(super) fn settle_secrets(
             *assignment = Assignment::new(value, Origin::User).as_secret();
             continue;
         }
-        let supply = format!("set TF_VAR_{key}, or give it with --secrets FILE");
+        let supply = format!("set {}", tf_var::name(key));
         let missing = unavailable(&Category::Terraform, key, assignment);
-        findings.push(match foresight.stand_in(key).filter(|_| !console_knows_nothing) {
+        let mut finding = match foresight.stand_in(key).filter(|_| !console_knows_nothing) {
             // A test writes no state, and may well set the variable itself.
             Some(stand_in) if is_test => stand_in.report(key, assignment, std::slice::from_ref(key), &supply),
             Some(stand_in) => stand_in.report(key, assignment, &run.request.allow_default, &supply),
@@ -43,7 +44,11 @@ pub(super) fn settle_secrets(
             None => missing.help(format!(
                 "With no module here, nothing says whether a default will take its place. To be safe, {supply}."
             )),
-        });
+        };
+        if finding.help.is_some() {
+            finding.remedies.insert(0, Remedy::SupplyToRun);
+        }
+        findings.push(finding);
     }
     session.observer().report(Error::check(findings)?);
     Ok(())

@@ -2,6 +2,7 @@
 
 use crate::model::settings::Reference;
 use crate::model::{Host, Location, Names, Organization, Selection};
+use crate::remedy::Remedy;
 use crate::server::Client;
 use crate::text::{did_you_mean, listed};
 use crate::{Code, Diagnostic, Error};
@@ -9,7 +10,8 @@ use crate::{Code, Diagnostic, Error};
 pub(crate) fn sets_unreadable(location: &Location) -> Error {
     Diagnostic::error(Code::Unreadable, format!("The variable sets of {location} cannot be read"))
         .detail("Either the token may not see them or the server has none. Its answer is the same for both.")
-        .help("Use a token that may read them, or pass --no-sets to take workspaces' own variables alone.")
+        .help("Use a token that may read them.")
+        .remedy(Remedy::GoWithoutSets)
         .into()
 }
 

@@ -1,6 +1,7 @@
 //! Turning the rows of a list of sets into whole sets, with their variables and their scope.
 
 use crate::model::{Capabilities, Names, Organization, Product, Variable};
+use crate::remedy::Remedy;
 use crate::server::sets::SetRow;
 use crate::server::{Absent, Client, Owner};
 use crate::{Code, Diagnostic, Error, Result};
@@ -74,8 +75,8 @@ impl Client {
             (row.set.workspaces, row.set.projects) = (scope.workspaces, scope.projects);
         } else if row.lacks_scope && row.listed_for.is_none() {
             let summary = format!("The server does not say what {} is attached to", row.set.name);
-            let help = "Use a token that may read that set, or pass --no-sets.";
-            return Err(Diagnostic::error(Code::Unreadable, summary).help(help).into());
+            let problem = Diagnostic::error(Code::Unreadable, summary).help("Use a token that may read that set.");
+            return Err(problem.remedy(Remedy::GoWithoutSets).into());
         }
         Ok(row)
     }

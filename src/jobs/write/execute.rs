@@ -3,66 +3,15 @@
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::migrate::state::{StateMover, Transfer, release};
+use super::applied::Applied;
+use super::locks::release;
+use super::state::StateMover;
 use super::stop::Stop;
 use crate::model::settings::Reference;
-use crate::model::{Names, Target};
-use crate::plan::step::{Action, Phase, Plan, Step};
+use crate::model::{Configuration, Names, Target};
+use crate::plan::{Action, Phase, Step};
 use crate::server::{Client, Owner};
 use crate::{Code, Diagnostic, Error, Result};
-
-/// What became of a plan's steps.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct Applied {
-    /// The steps that took effect.
-    pub done: Vec<Step>,
-    /// The steps that did not, and why.
-    pub failed: Vec<(Step, Error)>,
-    /// Why the result could not be read back. If so, a failed step may have taken effect after all.
-    pub unverified: Option<Error>,
-}
-
-impl Applied {
-    /// Corrects the record by what a fresh plan says is still to do.
-    pub(super) fn verify(&mut self, remaining: &Plan) {
-        let remaining: BTreeSet<_> = remaining.steps.iter().map(Step::identity).collect();
-        let is_left = |step: &Step| remaining.contains(&step.identity());
-        // A fresh plan cannot see an overwritten secret, or a lock or a state that failed its own check.
-        let is_opaque = |step: &Step| match &step.action {
-            Action::UpdateVariable { before, .. } => before.sensitive,
-            action => matches!(action, Action::CopyState { .. } | Action::LockSource { .. }),
-        };
-        let may_have_landed = |step: &Step, error: &Error| match error.code() {
-            Code::Network => true,
-            // An earlier attempt may have deleted it.
-            Code::NotFound => matches!(step.action, Action::DeleteVariable(_)),
-            _ => false,
-        };
-        let landed: Vec<_> = self
-            .failed
-            .extract_if(.., |(step, error)| may_have_landed(step, error) && !is_left(step) && !is_opaque(step))
-            .collect();
-        let undone = self.done.extract_if(.., |step| is_left(step)).map(|step| {
-            let problem =
-                Diagnostic::error(Code::BadResponse, "The server accepted this, but reads back something else")
-                    .help("Some servers ignore what they do not support.");
-            (step, problem.into())
-        });
-        self.failed.extend(undone);
-        self.done.extend(landed.into_iter().map(|(step, _)| step));
-    }
-
-    /// Counts as failed what a fresh plan asks for and the first did not.
-    pub(super) fn add_unplanned(&mut self, remaining: Plan) {
-        let planned: BTreeSet<_> =
-            self.done.iter().chain(self.failed.iter().map(|(step, _)| step)).map(Step::identity).collect();
-        let unplanned: Vec<_> =
-            remaining.steps.into_iter().filter(|step| !planned.contains(&step.identity())).collect();
-        let problem = Diagnostic::error(Code::Conflict, "This became necessary while the plan was being applied");
-        self.failed.extend(unplanned.into_iter().map(|step| (step, problem.clone().into())));
-    }
-}
 
 pub(super) struct Executor<'a, 's> {
     pub client: &'a Client,
@@ -122,21 +71,8 @@ impl Executor<'_, '_> {
     /// A step that takes a lock sees to its own interruption, since it has to release that lock.
     async fn perform(&self, Step { target, action, .. }: &Step) -> Result<()> {
         match (action, self.mover) {
-            (Action::LockSource { source_id }, Some(mover)) => mover.freeze(source_id).await,
-            (Action::CopyState { source_id, source_name, over, is_locked }, Some(mover)) => {
-                mover
-                    .copy(
-                        Transfer {
-                            source_id,
-                            source_name,
-                            target_id: &self.id(target)?,
-                            over: over.as_ref(),
-                            is_locked: *is_locked,
-                        },
-                        &self.stop,
-                    )
-                    .await
-            }
+            (Action::LockSource { id, .. }, Some(mover)) => mover.freeze(id).await,
+            (Action::CopyState(copy), Some(mover)) => mover.copy(copy, &self.id(target)?, &self.stop).await,
             (Action::ReleaseLock, _) => release(self.client, &self.id(target)?).await,
             (Action::CreateProject(_) | Action::CreateWorkspace(_) | Action::CreateSet(_), _) => {
                 self.stop.limit(self.create(target, action)).await
@@ -171,6 +107,11 @@ impl Executor<'_, '_> {
         Ok(())
     }
 
+    async fn configure(&self, id: &str, configuration: &Configuration) -> Result<()> {
+        let configuration = self.names.borrow().with_ids(configuration)?;
+        self.client.update_workspace(id, &configuration).await
+    }
+
     async fn change(&self, target: &Target, id: &str, action: &Action) -> Result<()> {
         let client = self.client;
         let owner = if matches!(target, Target::Set(_)) { Owner::Set(id) } else { Owner::Workspace(id) };
@@ -179,9 +120,12 @@ impl Executor<'_, '_> {
             Action::CreateVariable(variable) => client.create_variable(owner, variable).await,
             Action::UpdateVariable { before, after } => client.update_variable(owner, before, after).await,
             Action::DeleteVariable(variable) => client.delete_variable(owner, variable).await,
-            Action::Configure(configuration) | Action::GoLive(configuration) => {
-                let configuration = self.names.borrow().with_ids(configuration)?;
-                client.update_workspace(id, &configuration).await
+            Action::Configure(configuration) => self.configure(id, configuration).await,
+            Action::ConnectRepository(settings)
+            | Action::DisconnectRepository(settings)
+            | Action::ScheduleDestroy(settings)
+            | Action::CallOffDestroy(settings) => {
+                self.configure(id, &Configuration { settings: settings.clone(), ..Configuration::default() }).await
             }
             Action::AddTags(configuration) => client.add_tags(id, configuration).await,
             Action::SetSshKey(key) => {
@@ -201,7 +145,7 @@ impl Executor<'_, '_> {
             }
             Action::AddConsumers(names) => client.add_consumers(id, &self.ids(Reference::Workspace, names)?).await,
             Action::AddTrigger(source) => client.add_trigger(id, &id_of(Reference::Workspace, source)?).await,
-            Action::Notify(notification) => client.write_notification(id, notification).await,
+            Action::Notify { notification, .. } => client.write_notification(id, notification).await,
             _ => Err(misplanned(target)),
         }
     }

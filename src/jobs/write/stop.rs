@@ -11,7 +11,7 @@ use crate::{Code, Diagnostic, Error, Result};
 const GRACE: Duration = Duration::from_secs(3);
 
 #[derive(Clone)]
-pub(super) struct Stop<'a>(Shared<LocalBoxFuture<'a, ()>>);
+pub(in crate::jobs) struct Stop<'a>(Shared<LocalBoxFuture<'a, ()>>);
 
 impl<'a> Stop<'a> {
     pub fn when(requested: impl Future<Output = ()> + 'a) -> Self {

@@ -2,27 +2,26 @@
 
 use serde_json::Value as Json;
 
-use super::{Draft, Inputs, Kind};
+use super::desired::DesiredWorkspace;
+use super::draft::Draft;
+use super::policy::Planner;
+use crate::Diagnostic;
 use crate::model::settings::{Setting, Settings, Stage};
-use crate::model::{Capabilities, Target, Workspace};
+use crate::model::{Capabilities, Target};
+use crate::remedy::Remedy;
 
-impl Inputs<'_> {
-    pub(super) fn fit_workspace(&self, wanted: &mut Workspace, draft: &mut Draft) {
-        let (server, target) = (&self.destination.organization.server, Target::Workspace(wanted.name.clone()));
-        let mut lacks = |what: &str, kind: &str| {
-            draft.leave_outstanding(
-                &target,
-                format!("The target has no {what}"),
-                &format!("Pass --skip {kind} to go without."),
-            );
+impl Planner<'_> {
+    pub(super) fn fit_workspace(&self, target: &Target, wanted: &mut DesiredWorkspace, draft: &mut Draft) {
+        let server = self.current.server();
+        let mut lacks = |what: &str, kind| {
+            let problem = Diagnostic::outstanding(format!("The target has no {what}"));
+            draft.leave_outstanding(target, problem.remedy(Remedy::Skip(kind)));
         };
-        if self.choices.moves(Kind::Tags) {
-            if !server.flat_tags && !std::mem::take(&mut wanted.tags).is_empty() {
-                lacks("flat tags", "tags");
-            }
-            if !server.tag_bindings && !std::mem::take(&mut wanted.tag_bindings).is_empty() {
-                lacks("key-value tags", "tags");
-            }
+        if !server.flat_tags && !std::mem::take(&mut wanted.tags).is_empty() {
+            lacks("flat tags", "tags");
+        }
+        if !server.tag_bindings && !std::mem::take(&mut wanted.tag_bindings).is_empty() {
+            lacks("key-value tags", "tags");
         }
         if !server.team_access && !std::mem::take(&mut wanted.access).is_empty() {
             lacks("API for team access", "access");
@@ -30,15 +29,15 @@ impl Inputs<'_> {
         if !server.state_consumers && !std::mem::take(&mut wanted.consumers).is_empty() {
             lacks("list of state consumers", "consumers");
         }
-        wanted.settings = self.fit_settings(&target, &wanted.settings, draft);
+        wanted.settings = self.fit_settings(target, &wanted.settings, draft);
     }
 
     fn fit_settings(&self, target: &Target, wanted: &Settings, draft: &mut Draft) -> Settings {
-        let server = &self.destination.organization.server;
+        let server = self.current.server();
         let mut fitted = Settings::default();
         for (setting, value) in wanted.iter() {
-            if let Some((summary, help)) = self.objection(wanted, setting, value) {
-                draft.leave_outstanding(target, summary, help);
+            if let Some(objection) = self.objection(wanted, setting, value) {
+                draft.leave_outstanding(target, objection);
             } else if server.has_setting(setting.name) || setting.stage == Stage::AutoDestroy {
                 fitted.set(setting, value.clone());
             }
@@ -50,32 +49,30 @@ impl Inputs<'_> {
     }
 
     /// Why the target cannot be given this value, and what to do about it.
-    fn objection(&self, wanted: &Settings, setting: &Setting, value: &Json) -> Option<(String, &'static str)> {
-        let server = &self.destination.organization.server;
+    fn objection(&self, wanted: &Settings, setting: &Setting, value: &Json) -> Option<Diagnostic> {
+        let server = self.current.server();
         if !server.has_setting(setting.name) {
             let is_moved = match setting.stage {
                 Stage::AtCreation => false,
-                Stage::AutoDestroy => self.choices.auto_destroy && !wanted.inherits(setting),
+                Stage::AutoDestroy => self.policy.auto_destroy && !wanted.inherits(setting),
                 // Where there is no repository at all, saying so once is enough.
                 Stage::Vcs => setting.name == "vcs-repo.identifier" || server.has_setting("vcs-repo.identifier"),
                 Stage::Always | Stage::SshKey => true,
             };
             let matters = is_moved && *value != setting.default && !setting.is_inheritance_flag();
-            let help = match setting.stage {
-                Stage::Vcs => "Change it on the source, or pass --skip vcs.",
-                _ => "Change it on the source, or pass --skip settings.",
-            };
-            return matters.then(|| (format!("The target has no setting {}", setting.name), help));
+            let skip = Remedy::Skip(if setting.stage == Stage::Vcs { "vcs" } else { "settings" });
+            let problem = || Diagnostic::outstanding(format!("The target has no setting {}", setting.name));
+            return matters.then(|| problem().help("Change it on the source.").remedy(skip));
         }
         match (setting.name, value.as_str()?) {
-            ("execution-mode", mode) if !server.execution_modes.contains(&mode) => Some((
-                format!("The target has no execution mode \"{mode}\""),
-                "Choose one of its modes on the source, or pass --skip settings.",
-            )),
-            ("terraform-version", version) if !accepts_version(server, version) => Some((
-                format!("The target takes no version constraint such as \"{version}\""),
-                "Give an exact version for it under terraform_versions in --map FILE.",
-            )),
+            ("execution-mode", mode) if !server.execution_modes.contains(&mode) => {
+                let problem = Diagnostic::outstanding(format!("The target has no execution mode \"{mode}\""));
+                Some(problem.help("Choose one of its modes on the source.").remedy(Remedy::Skip("settings")))
+            }
+            ("terraform-version", version) if !accepts_version(server, version) => {
+                let summary = format!("The target takes no version constraint such as \"{version}\"");
+                Some(Diagnostic::outstanding(summary).remedy(Remedy::MapVersion))
+            }
             _ => None,
         }
     }
@@ -106,7 +103,7 @@ impl Inputs<'_> {
             && settings.get("working-directory").is_string()
         {
             let summary = "On the target every push starts a run, and not only one that changes the working directory";
-            draft.stays_behind(target, summary.into());
+            draft.stays_behind(target, summary);
         }
         settings.set(switch, has_filter.into());
     }

@@ -1,0 +1,169 @@
+//! The one job behind every write: plan, have the plan confirmed, write, and plan again to see what is left.
+
+mod applied;
+mod execute;
+mod locks;
+mod state;
+mod stop;
+
+use std::collections::BTreeSet;
+
+pub use applied::Applied;
+use execute::Executor;
+pub(super) use state::StateMover;
+pub(super) use stop::Stop;
+
+use crate::Result;
+use crate::model::{Part, Selection, Workspace};
+use crate::plan::intent::Round;
+use crate::plan::{self, Current, Desired, Draft, Phase, Plan, Policy, SecretPolicy, Step};
+use crate::server::{Client, Scan};
+
+/// What a command wants, and how to read whatever its plan depends on.
+pub(super) trait Goal {
+    /// What is read besides the organization that is written to.
+    type Facts;
+
+    fn client(&self) -> &Client;
+
+    fn mover(&self) -> Option<&StateMover> {
+        None
+    }
+
+    fn policy(&self) -> Policy<'_>;
+
+    fn desired<'a>(&'a self, reading: &'a Reading<Self::Facts>, policy: &Policy, round: Round) -> Result<Desired<'a>>;
+
+    async fn read_again(&self, earlier: &Self::Facts) -> Result<Reading<Self::Facts>>;
+}
+
+/// Everything that a plan is made from, at one moment.
+pub(super) struct Reading<F> {
+    pub current: Current,
+    pub facts: F,
+}
+
+/// A plan that has been checked. Nothing has been written yet.
+pub(super) struct Prepared<G: Goal> {
+    pub goal: G,
+    pub reading: Reading<G::Facts>,
+    pub draft: Draft,
+}
+
+pub(super) struct Written<F> {
+    pub applied: Applied,
+    /// The plan that is still called for, and what it was made from.
+    pub remaining: Result<(Draft, F)>,
+}
+
+fn draft<G: Goal>(goal: &G, reading: &Reading<G::Facts>, round: Round) -> Result<Draft> {
+    let mut policy = goal.policy();
+    if round == Round::Proving && policy.secrets == SecretPolicy::Overwrite {
+        policy.secrets = SecretPolicy::Overwritten;
+    }
+    Ok(plan::plan(&reading.current, goal.desired(reading, &policy, round)?, &policy))
+}
+
+/// Reads the organization's other workspaces only if the plan could touch them.
+async fn checked_draft<G: Goal>(goal: &G, reading: &mut Reading<G::Facts>) -> Result<Draft> {
+    let mut planned = draft(goal, reading, Round::Writing)?;
+    if planned.may_have_side_effects()
+        && reading.current.bystanders.is_none()
+        && goal.policy().side_effects != plan::SideEffects::Intended
+    {
+        let organization = &reading.current.organization;
+        let own: BTreeSet<_> = organization.workspaces.values().map(|workspace| &workspace.id).collect();
+        let is_bystander = |workspace: &Workspace| !own.contains(&workspace.id);
+        let scan = Scan { wanted: &is_bystander, ..Scan::of(Selection::named("*"), [Part::Sets].into()) };
+        reading.current.bystanders = Some(goal.client().read_workspaces(&organization.name, scan).await?.organization);
+        planned = draft(goal, reading, Round::Writing)?;
+    }
+    Ok(Draft { plan: planned.plan.checked()?, ..planned })
+}
+
+impl<G: Goal> Prepared<G> {
+    /// Fails with every problem that can be known before the first write.
+    pub async fn new(goal: G, mut reading: Reading<G::Facts>) -> Result<Self> {
+        let draft = checked_draft(&goal, &mut reading).await?;
+        Ok(Self { goal, reading, draft })
+    }
+
+    /// For when the goal has changed.
+    pub async fn plan_again(&mut self) -> Result<()> {
+        self.draft = checked_draft(&self.goal, &mut self.reading).await?;
+        Ok(())
+    }
+
+    /// The host and the organization.
+    pub fn place(&self) -> String {
+        let organization = &self.reading.current.organization;
+        format!("{}/{}", organization.host, organization.name)
+    }
+
+    /// Reads again, and returns the new plan if it is another one.
+    pub async fn changed(&self) -> Result<Option<Plan>> {
+        let mut reading = self.goal.read_again(&self.reading.facts).await?;
+        let fresh = checked_draft(&self.goal, &mut reading).await?.plan;
+        Ok((fresh.steps != self.draft.plan.steps).then_some(fresh))
+    }
+
+    /// Steps that can start a run come last, and only where the rest has been read back and found complete.
+    pub async fn apply(self, stop: Stop<'_>) -> Written<G::Facts> {
+        let Self { goal, reading, draft } = self;
+        let mut applied = Applied::default();
+        if draft.plan.steps.is_empty() {
+            return Written { applied, remaining: Ok((draft, reading.facts)) };
+        }
+        let goes_live = |step: &Step| step.action.phase() == Phase::GoLive;
+        let (going_live, building): (Vec<_>, Vec<_>) = draft.plan.steps.into_iter().partition(goes_live);
+        let approved: BTreeSet<_> = going_live.iter().map(Step::key).collect();
+
+        let remaining = async {
+            let (mut draft, mut reading) = write(&goal, building, &reading, &stop, &mut applied).await?;
+            let failed = applied.failed.iter().map(|(step, _)| step);
+            let left = draft.plan.steps.iter().filter(|step| !goes_live(step));
+            let unfinished = failed.chain(left).map(|step| step.target.clone()).collect();
+            draft.hold_back(&unfinished);
+
+            let ready: Vec<_> =
+                draft.plan.steps.iter().filter(|step| approved.contains(&step.key())).cloned().collect();
+            if !ready.is_empty() {
+                (draft, reading) = write(&goal, ready, &reading, &stop, &mut applied).await?;
+                draft.hold_back(&unfinished);
+            }
+            Ok((draft, reading.facts))
+        }
+        .await;
+        Written { applied, remaining }
+    }
+}
+
+/// Runs `steps`, adds how they fared to `record`, and plans anew from what the organization has become.
+async fn write<G: Goal>(
+    goal: &G,
+    steps: Vec<Step>,
+    reading: &Reading<G::Facts>,
+    stop: &Stop<'_>,
+    record: &mut Applied,
+) -> Result<(Draft, Reading<G::Facts>)> {
+    let executor = Executor {
+        client: goal.client(),
+        organization: &reading.current.organization.name,
+        names: reading.current.names.clone().into(),
+        stop: stop.clone(),
+        mover: goal.mover(),
+    };
+    let mut applied = executor.run(steps).await;
+    let next = async {
+        stop.check()?;
+        let reading = stop.limit(goal.read_again(&reading.facts)).await?;
+        Ok((draft(goal, &reading, Round::Proving)?, reading))
+    }
+    .await;
+    if let Ok((remaining, _)) = &next {
+        applied.verify(&remaining.plan);
+    }
+    record.done.extend(applied.done);
+    record.failed.extend(applied.failed);
+    next
+}

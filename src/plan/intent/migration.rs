@@ -1,0 +1,329 @@
+//! A migration's source in the target's terms: renamed, mapped, and with the supplied secrets filled in.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::choices::{Choices, Kind};
+use super::references::References;
+use crate::format::map::NameMap;
+use crate::format::secrets::{Holder, Secrets};
+use crate::hcl::render;
+use crate::model::capabilities::Syntax;
+use crate::model::settings::Reference;
+use crate::model::{Candidate, Organization, Target, Variable, VariableSet, Workspace};
+use crate::plan::current::Current;
+use crate::plan::desired::{
+    Desired, DesiredSet, DesiredState, DesiredVariable, DesiredVariables, DesiredWorkspace, Extent, Original,
+    SourceLock, SourceState,
+};
+use crate::plan::draft::Draft;
+use crate::text::listed;
+use crate::{Code, Diagnostic};
+
+/// Everything that a migration's `Desired` is made from.
+pub(crate) struct Translation<'a, 'c> {
+    pub source: &'a Organization,
+    pub current: &'c Current,
+    /// The target's name for each of the source's workspaces.
+    pub pairs: &'a BTreeMap<String, String>,
+    /// By the source's name, the state that is to be copied.
+    pub states: &'a BTreeMap<String, SourceState>,
+    pub map: &'a NameMap,
+    pub secrets: &'a Secrets,
+    pub choices: &'a Choices,
+    pub is_snapshot: bool,
+}
+
+impl<'a> Translation<'a, '_> {
+    pub fn desired(&self, remarks: Draft) -> Desired<'a> {
+        let mut desired = Desired { remarks, ..Desired::default() };
+        let mut references = References::new(self.current, self.map);
+        for source in self.source.workspaces.values() {
+            let wanted = self.workspace(source, &mut references, &mut desired.remarks);
+            if let Some(project) = &wanted.project {
+                let tags = desired.projects.entry(project.clone()).or_default();
+                if self.choices.moves(Kind::Tags) {
+                    tags.extend(source.inherited_tag_bindings.clone());
+                }
+            }
+            self.mention_extras(&wanted, &mut desired.remarks);
+            self.mention_inheritance(source, &wanted, &mut desired.remarks);
+            desired.workspaces.push(wanted);
+        }
+        if self.choices.moves(Kind::Sets) && !self.choices.flatten_sets {
+            for set in &self.source.sets {
+                self.add_set(set, &mut desired);
+            }
+        }
+
+        let notes = &mut desired.remarks.plan.notes;
+        notes.extend(references.unmatched());
+        notes.extend(self.unused_secrets());
+        let has_projects = self.source.workspaces.values().any(|source| source.project.is_some());
+        if has_projects && self.choices.moves(Kind::Project) && !self.current.has_projects() {
+            notes.push(Diagnostic::note(
+                Code::NotMigrated,
+                "Projects stay behind: the target has none, or the token may not list them",
+            ));
+        }
+        desired
+    }
+
+    /// Whether the source is a snapshot of the very organization that is written to.
+    fn is_restore(&self) -> bool {
+        self.is_snapshot && self.source.is_same_as(&self.current.organization)
+    }
+
+    /// `None` where workspaces are to stay out of any particular project.
+    fn project(&self, name: &str) -> Option<String> {
+        if !self.choices.moves(Kind::Project) || !self.current.has_projects() {
+            return None;
+        }
+        let name = self.map.translate(Reference::Project, name)?;
+        Some(self.current.names.find(Reference::Project, name).unwrap_or_else(|| name.to_owned()))
+    }
+
+    fn workspace(
+        &self,
+        source: &'a Workspace,
+        references: &mut References,
+        remarks: &mut Draft,
+    ) -> DesiredWorkspace<'a> {
+        let (choices, name) = (self.choices, &self.pairs[&source.name]);
+        let mut wanted = DesiredWorkspace {
+            name: name.clone(),
+            project: source.project.as_deref().and_then(|project| self.project(project)),
+            settings: references.settings(&source.settings, choices),
+            state: self.state(source),
+            original: Some(Original { effective: self.source.effective(source), must_match: self.extent() }),
+            ..DesiredWorkspace::default()
+        };
+        if choices.moves(Kind::Tags) {
+            (wanted.tags, wanted.tag_bindings) = (source.tags.clone(), source.tag_bindings.clone());
+        }
+        if choices.moves(Kind::Variables) {
+            wanted.variables =
+                self.variables(&Target::Workspace(name.clone()), self.stored_variables(source), Some(source), remarks);
+        }
+        if choices.moves(Kind::Access) {
+            for (team, access) in &source.access {
+                if let Some((_, team)) = references.counterpart(Reference::Team, team) {
+                    wanted.access.insert(team, access.clone());
+                }
+            }
+        }
+        if choices.moves(Kind::Triggers) {
+            wanted.triggers = self.neighbours(name, &source.triggers, "The run trigger from", remarks);
+        }
+        if choices.moves(Kind::Consumers) {
+            wanted.consumers = self.neighbours(name, &source.consumers, "The state consumer", remarks);
+        }
+        if choices.moves(Kind::Notifications) {
+            wanted.notifications.clone_from(&source.notifications);
+        }
+        if choices.lock_source {
+            let (workspace_id, workspace_name) = (source.id.clone(), source.name.clone());
+            wanted.source_lock = Some(SourceLock { workspace_id, workspace_name, present: source.lock.clone() });
+        }
+        wanted
+    }
+
+    fn extent(&self) -> Extent {
+        match (self.choices.moves(Kind::Variables), self.choices.moves(Kind::Sets)) {
+            (false, _) => Extent::Nothing,
+            (true, false) => Extent::OwnVariables,
+            (true, true) if self.choices.flatten_sets => Extent::Flattened,
+            (true, true) => Extent::Everything,
+        }
+    }
+
+    fn state(&self, source: &Workspace) -> DesiredState {
+        let may_stay_behind = self.is_snapshot || source.claims_state && !self.choices.moves(Kind::State);
+        match self.states.get(&source.name) {
+            Some(state) => DesiredState::Copy(state.clone()),
+            None if may_stay_behind && !self.choices.forgoes_state() => DesiredState::Elsewhere,
+            None => DesiredState::Unsaid,
+        }
+    }
+
+    /// The target's names for `others`, which the workspace that will be called `name` is linked to.
+    fn neighbours(&self, name: &str, others: &BTreeSet<String>, link: &str, remarks: &mut Draft) -> BTreeSet<String> {
+        let mut found = BTreeSet::new();
+        for other in others {
+            match self.pairs.get(other).cloned().or_else(|| self.current.names.find(Reference::Workspace, other)) {
+                Some(counterpart) if counterpart == name => {}
+                Some(counterpart) => found.extend([counterpart]),
+                None => {
+                    let summary = format!("{link} {other} stays behind: the target has no such workspace");
+                    remarks.stays_behind(&Target::Workspace(name.to_owned()), summary);
+                }
+            }
+        }
+        found
+    }
+
+    /// The variables that the counterpart is to store itself, each with where the source has it.
+    fn stored_variables(&self, source: &'a Workspace) -> Vec<(Holder, &'a Variable)> {
+        let own = Holder::workspace(&source.name);
+        if !self.choices.flatten_sets {
+            return source.variables.iter().map(|variable| (own.clone(), variable)).collect();
+        }
+        let holder = |winner: &Candidate| winner.set.map_or_else(|| own.clone(), |set| Holder::set(&set.name));
+        self.source.effective(source).iter().map(|rivals| (holder(&rivals.winner), rivals.winner.variable)).collect()
+    }
+
+    /// Whatever else `target` stores is unlisted. A secret that is supplied for `workspace` beats its holder's.
+    fn variables(
+        &self,
+        target: &Target,
+        sources: Vec<(Holder, &Variable)>,
+        workspace: Option<&Workspace>,
+        remarks: &mut Draft,
+    ) -> DesiredVariables {
+        let stored = self.current.organization.variables_in(target);
+        let mut desired: DesiredVariables =
+            stored.iter().map(|variable| (variable.subject(), DesiredVariable::Unlisted)).collect();
+        for (holder, source) in sources {
+            let mut variable = source.clone();
+            let supplied_for =
+                |holder: Holder| self.secrets.0.get(&(holder, source.category.clone(), source.key.clone()));
+            if source.text.is_none()
+                && let Some(value) = workspace
+                    .and_then(|own| supplied_for(Holder::workspace(&own.name)))
+                    .or_else(|| supplied_for(holder.clone()))
+            {
+                variable.text = if source.is_expression() {
+                    Some(render::expanded(value))
+                } else {
+                    value.as_str().map(str::to_owned)
+                };
+                if variable.text.is_none() {
+                    let summary = format!("The secret for {} in {holder} must be a string", source.subject());
+                    remarks.plan.notes.push(Diagnostic::error(Code::WrongType, summary).help("Put it in quotes."));
+                }
+            }
+            // What a person supplies is the value itself, not the source server's spelling of it.
+            if source.text.is_none() && source.syntax == Syntax::Pasted {
+                variable.syntax = Syntax::ByFlag;
+            }
+            desired.insert(source.subject(), DesiredVariable::Copy { variable, holder });
+        }
+        desired
+    }
+
+    /// A set that applies to none of the migrated workspaces is left out, unless a whole organization is restored.
+    fn add_set(&self, source: &VariableSet, desired: &mut Desired) {
+        let mut set = VariableSet {
+            name: source.name.clone(),
+            description: source.description.clone(),
+            priority: source.priority,
+            global: source.global,
+            ..VariableSet::default()
+        };
+        set.name.project = source.name.project.as_deref().and_then(|project| self.project(project));
+        let mut has_members = false;
+        for (workspace, counterpart) in self.source.workspaces.values().zip(&desired.workspaces) {
+            has_members |= source.applies_to(workspace);
+            if source.global || !source.applies_to(workspace) {
+                continue;
+            }
+            if workspace.project.as_ref().is_some_and(|project| source.projects.contains(project)) {
+                set.projects.extend(counterpart.project.clone());
+            }
+            // Where the project does not move, an attachment to the workspace takes its place.
+            if source.workspaces.contains(&workspace.name) || counterpart.project.is_none() {
+                set.workspaces.insert(counterpart.name.clone());
+            }
+        }
+        if self.is_restore() && self.source.selection.is_everything() {
+            set.projects.extend(
+                source.projects.iter().filter_map(|project| self.current.names.find(Reference::Project, project)),
+            );
+        } else if !has_members {
+            return;
+        }
+        let name = self.current.find_set(&set.name).map_or(&set.name, |existing| &existing.name).clone();
+        let sources = source.variables.iter().map(|variable| (Holder::set(&source.name), variable)).collect();
+        let variables = self.variables(&Target::Set(name.clone()), sources, None, &mut desired.remarks);
+        desired.sets.push(DesiredSet { name, definition: Some(set), variables });
+    }
+
+    fn mention_extras(&self, wanted: &DesiredWorkspace, remarks: &mut Draft) {
+        let Some(existing) = self.current.organization.workspaces.get(&wanted.name) else { return };
+        let mut extras = Vec::new();
+        if self.choices.moves(Kind::Tags) {
+            let bindings = existing.tag_bindings.keys().filter(|key| !wanted.tag_bindings.contains_key(*key));
+            extras.extend(existing.tags.difference(&wanted.tags).chain(bindings).map(|tag| format!("tag {tag}")));
+        }
+        let teams = existing.access.keys().filter(|team| !wanted.access.contains_key(*team));
+        extras.extend(teams.map(|team| format!("access for team \"{team}\"")));
+        extras
+            .extend(existing.triggers.difference(&wanted.triggers).map(|source| format!("run trigger from {source}")));
+        if !extras.is_empty() {
+            let summary = format!("Only the target has these, and nothing is deleted: {}", listed(extras));
+            remarks.stays_behind(&Target::Workspace(wanted.name.clone()), summary);
+        }
+    }
+
+    /// What a workspace inherits is its organization's or its project's, and those do not move.
+    fn mention_inheritance(&self, source: &Workspace, wanted: &DesiredWorkspace, remarks: &mut Draft) {
+        if self.source.is_same_as(&self.current.organization) {
+            return;
+        }
+        let (target, existing) =
+            (Target::Workspace(wanted.name.clone()), self.current.organization.workspaces.get(&wanted.name));
+        for (setting, mode) in wanted.settings.iter().filter(|(setting, _)| setting.name == "execution-mode") {
+            let stays_inherited = wanted.settings.inherits(setting)
+                && self.current.server().has_setting("setting-overwrites.execution-mode");
+            if existing.is_none() && stays_inherited && *mode != "remote" {
+                remarks.stays_behind(
+                    &target,
+                    format!("execution-mode stays inherited, so it is {mode} here only if the target's default is"),
+                );
+            }
+        }
+        let has_project = wanted
+            .project
+            .as_ref()
+            .is_some_and(|project| self.current.names.find(Reference::Project, project).is_some());
+        let is_lacking = |(key, value): &(&String, &String)| {
+            existing.is_none_or(|existing| existing.inherited_tag_bindings.get(*key) != Some(value))
+        };
+        let tags = listed(source.inherited_tag_bindings.iter().filter(is_lacking).map(|(key, _)| key));
+        if has_project && !tags.is_empty() && self.choices.moves(Kind::Tags) {
+            remarks.stays_behind(
+                &target,
+                format!("The target's project exists, and is not given the tags of the source's: {tags}"),
+            );
+        }
+    }
+
+    /// Probably a slip of the keyboard, which would otherwise show only as a missing secret.
+    fn unused_secrets(&self) -> Vec<Diagnostic> {
+        let mut unused: BTreeSet<_> = self.secrets.0.keys().cloned().collect();
+        let mut uses = |holder: Holder, variable: &Variable| {
+            unused.remove(&(holder, variable.category.clone(), variable.key.clone()))
+        };
+        for set in &self.source.sets {
+            for variable in set.variables.iter().filter(|_| !self.secrets.0.is_empty()) {
+                uses(Holder::set(&set.name), variable);
+            }
+        }
+        let named: BTreeSet<_> = self.secrets.0.keys().map(|(holder, ..)| holder).collect();
+        for workspace in
+            self.source.workspaces.values().filter(|workspace| named.contains(&Holder::workspace(&workspace.name)))
+        {
+            for candidate in self.source.effective(workspace).iter().flat_map(|rivals| rivals.candidates()) {
+                uses(Holder::workspace(&workspace.name), candidate.variable);
+            }
+        }
+        let mut warnings = Vec::new();
+        for (holder, category, key) in unused {
+            let summary = format!(
+                "A secret was given for {} in {holder}, which this migration does not have",
+                category.subject(&key)
+            );
+            warnings.push(Diagnostic::warning(Code::Undeclared, summary));
+        }
+        warnings
+    }
+}

@@ -1,0 +1,17 @@
+//! From what a command asks for to a `Desired` and a `Policy`.
+
+mod choices;
+mod edit;
+mod migration;
+mod push;
+mod references;
+mod round;
+mod single;
+mod store;
+
+pub use choices::{Choices, Kind};
+pub use edit::Edit;
+pub(crate) use migration::Translation;
+pub use push::Push;
+pub(crate) use round::Round;
+pub use single::{Set, TextSource};

@@ -1,0 +1,78 @@
+//! What a plan may do.
+
+use super::current::Current;
+use super::draft::Draft;
+use crate::Diagnostic;
+use crate::diff::Comparison;
+use crate::model::{Module, Target};
+
+pub(crate) struct Policy<'a> {
+    pub comparison: Comparison<'a>,
+    /// What given values must fit.
+    pub module: Option<&'a Module>,
+    /// Whether to delete readable variables that the source lacks.
+    pub prune: bool,
+    pub secrets: SecretPolicy,
+    pub obstacles: Obstacles,
+    pub side_effects: SideEffects,
+    /// Whether to write the settings that schedule a destroy.
+    pub auto_destroy: bool,
+    pub disconnects_repositories: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum SecretPolicy {
+    Keep,
+    Overwrite,
+    /// They have just been overwritten. A secret never compares equal, so the proof leaves them alone.
+    Overwritten,
+}
+
+/// What becomes of a variable that cannot be written as it is wanted.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Obstacles {
+    Refuse,
+    LeaveOutstanding,
+}
+
+/// What becomes of a write to a set that changes the values of other workspaces.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum SideEffects {
+    Refuse,
+    Warn,
+    Intended,
+}
+
+impl<'a> Policy<'a> {
+    /// Nothing is deleted or overwritten that cannot be got back.
+    pub fn cautious(comparison: Comparison<'a>) -> Self {
+        Self {
+            comparison,
+            module: None,
+            prune: false,
+            secrets: SecretPolicy::Keep,
+            obstacles: Obstacles::Refuse,
+            side_effects: SideEffects::Refuse,
+            auto_destroy: false,
+            disconnects_repositories: false,
+        }
+    }
+}
+
+/// What every part of the planner works from.
+pub(super) struct Planner<'a> {
+    pub current: &'a Current,
+    pub policy: &'a Policy<'a>,
+}
+
+impl Planner<'_> {
+    pub fn obstruct(&self, target: &Target, problem: Diagnostic, draft: &mut Draft) {
+        match self.policy.obstacles {
+            Obstacles::Refuse => draft.plan.notes.push(problem.source(target)),
+            Obstacles::LeaveOutstanding => {
+                draft.incomplete.insert(target.clone());
+                draft.leave_outstanding(target, problem);
+            }
+        }
+    }
+}

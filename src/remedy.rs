@@ -1,0 +1,88 @@
+//! Ways out of a problem that take a choice by the caller. The command line names the flag for each.
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Remedy {
+    // Reaching a workspace.
+    NameHost,
+    NameOrganization,
+    NameWorkspace,
+    WorkInModule,
+    LogIn {
+        host: String,
+    },
+    ShowToken,
+    TrustCertificate,
+    WaitLonger,
+    GoWithoutSets,
+
+    // Files.
+    TakeSnapshot,
+    UseAsSnapshot,
+    SaveLookAlikes,
+    Overwrite,
+    PullToDefaultPath,
+    PullAsShell,
+
+    // Running.
+    UseRun,
+    SupplyToRun,
+    AllowDefault {
+        key: String,
+    },
+    AllowEnv {
+        name: String,
+    },
+    KeepEnv {
+        name: String,
+    },
+    DropAsEnv,
+
+    // Writing variables.
+    Store {
+        key: String,
+        spelling: Spelling,
+    },
+    StoreAsHcl,
+    TurnHclOn {
+        key: String,
+        set: Option<String>,
+    },
+    StoreAsSecret,
+    GiveValuePrivately,
+    GiveEmptyValue,
+    NameValueSource,
+    ChooseHclFlag,
+    ChooseCategory,
+    WriteKeyAs {
+        key: String,
+        is_env: bool,
+    },
+    Unset,
+    Prune,
+    OverwriteSecrets,
+
+    // Migrating.
+    SupplyToMigration,
+    NameSecretsFolder,
+    /// The word for a kind of thing that a migration moves.
+    Skip(&'static str),
+    FlattenSets,
+    AllowSideEffects,
+    CopyAutoDestroy,
+    /// The entries to fill in.
+    Map(String),
+    MapVersion,
+    DecideOnState,
+    GoWithoutState,
+    GoWithoutHistory,
+    LockSource,
+    LeaveSourceUnlocked,
+}
+
+/// How a variable has to be stored.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Spelling {
+    Text,
+    Hcl,
+    Secret,
+}
