@@ -57,7 +57,7 @@ pub mod job {
     pub use crate::jobs::diff::Side;
     pub use crate::jobs::edit::{Destination, PreparedEdit};
     pub use crate::jobs::list::List;
-    pub use crate::jobs::migrate::{Migrated, Migration, PreparedMigration, Row};
+    pub use crate::jobs::migrate::{Migration, PreparedMigration};
     pub use crate::jobs::pull::{Pull, Pulled};
     pub use crate::jobs::run::{Launch, Run};
     pub use crate::jobs::survey::{Survey, SurveySource};
@@ -65,7 +65,9 @@ pub mod job {
     pub use crate::local::ValuesFile;
     pub use crate::model::{Part, SetName, Target};
     pub use crate::plan::intent::{Choices, Edit, Kind, Push, Set, TextSource};
+    pub use crate::report::audit::ReportFormat;
+    pub use crate::report::plan::Detail;
 
-    pub use crate::plan::{Plan, Step};
+    pub use crate::plan::{Effect, Migrated, Plan, Row, Step};
     pub use crate::report::listing::{Entry, Listed, Listing, Shown};
 }

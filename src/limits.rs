@@ -48,6 +48,8 @@ pub const THROTTLED_ATTEMPTS: u32 = 30;
 pub const THROTTLED_WAIT: Duration = Duration::from_secs(120);
 /// Silence from a server before a request is given up, unless the caller sets another.
 pub const SILENCE: Duration = Duration::from_secs(30);
+/// Wait for a server to acknowledge uploaded state, so that the workspace can be unlocked.
+pub const UNLOCK_WAIT: Duration = Duration::from_secs(600);
 /// Wait for the OS keyring.
 pub const KEYRING_WAIT: Duration = Duration::from_secs(5);
 /// The same at a terminal, where a person may be answering an unlock dialog.

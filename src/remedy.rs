@@ -62,6 +62,8 @@ pub(crate) enum Remedy {
     OverwriteSecrets,
 
     // Migrating.
+    ChooseWorkspaces(String),
+    CopyAllWorkspaces,
     SupplyToMigration,
     NameSecretsFolder,
     /// The word for a kind of thing that a migration moves.

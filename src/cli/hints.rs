@@ -69,6 +69,10 @@ fn hint(remedy: Remedy) -> String {
         Remedy::Prune => "--prune does that for a readable variable in a migrated workspace or set.",
         Remedy::OverwriteSecrets => "Pass --update-secrets to overwrite it.",
 
+        Remedy::ChooseWorkspaces(glob) => {
+            &format!("To restore only what matches, pass --workspaces {}.", shell_word(&glob))
+        }
+        Remedy::CopyAllWorkspaces => "To make the copies, pass --workspaces '*'.",
         Remedy::SupplyToMigration => "Give it with --secrets. --secrets-template writes the blanks to fill in.",
         Remedy::NameSecretsFolder => "Or fill in the .hcl file that --secrets-template writes.",
         Remedy::Skip(kind) => &format!("Pass --skip {kind} to go without."),

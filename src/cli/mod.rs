@@ -1,12 +1,12 @@
 //! The command line: flags, prompts, rendering and exit statuses.
 
-mod approval;
 mod child;
 mod commands;
 mod flags;
 mod hints;
 mod prompt;
 mod terminal;
+mod writing;
 
 use std::process::ExitCode;
 

@@ -66,17 +66,14 @@ impl Terminal {
 
     /// Writes to stderr. If that fails, there is nowhere left to say so.
     pub fn tell(&self, page: &Page) {
-        let _unheard = self.progress.suspend(|| anstream::stderr().write_all(page.as_str().as_bytes()));
+        let _unheard = self.progress.suspend(|| anstream::stderr().write_all(page.styled().as_bytes()));
     }
 
     pub fn show(&self, page: &Page) -> Result<()> {
-        let mut stripped = anstream::AutoStream::new(Vec::new(), anstream::AutoStream::choice(&io::stdout()));
-        match io::stdout().is_terminal() {
-            true => emit(anstream::stdout(), page.as_str().as_bytes()),
-            // One write, where a line-buffered stream would make one for every line.
-            false => {
-                emit(&mut stripped, page.as_str().as_bytes()).and_then(|()| emit(io::stdout(), &stripped.into_inner()))
-            }
+        if anstream::AutoStream::choice(&io::stdout()) == anstream::ColorChoice::Never {
+            emit(io::stdout(), page.plain().as_bytes())
+        } else {
+            emit(anstream::stdout(), page.styled().as_bytes())
         }
     }
 

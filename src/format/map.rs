@@ -1,4 +1,4 @@
-//! The file that says what a migration's projects, pools, teams, keys and connections are called on the target.
+//! The file that says what a migration's workspaces, projects, pools, teams, keys and connections are called on the target.
 
 use std::collections::BTreeMap;
 
@@ -10,7 +10,7 @@ use crate::model::settings::Reference;
 use crate::value::Value;
 
 const VERSIONS: &str = "terraform_versions";
-const SECTIONS: [&str; 6] = ["projects", "agent_pools", "ssh_keys", "vcs_connections", "teams", VERSIONS];
+const SECTIONS: [&str; 7] = ["projects", "agent_pools", "ssh_keys", "vcs_connections", "teams", "workspaces", VERSIONS];
 
 /// By section and source name. `None` says to go without.
 #[derive(Clone, Debug, Default)]
@@ -18,7 +18,8 @@ pub(crate) struct NameMap(BTreeMap<(&'static str, String), Option<String>>);
 
 fn section(kind: Reference) -> &'static str {
     match kind {
-        Reference::Project | Reference::Workspace => SECTIONS[0],
+        Reference::Project => SECTIONS[0],
+        Reference::Workspace => SECTIONS[5],
         Reference::AgentPool => SECTIONS[1],
         Reference::SshKey => SECTIONS[2],
         Reference::OauthToken | Reference::GithubApp => SECTIONS[3],
@@ -47,6 +48,11 @@ impl NameMap {
     /// The target's name for `name`: the same, unless the map says otherwise.
     pub fn translate<'a>(&'a self, kind: Reference, name: &'a str) -> Option<&'a str> {
         self.0.get(&(section(kind), name.to_owned())).map_or(Some(name), Option::as_deref)
+    }
+
+    /// The source's workspaces that it has an entry for.
+    pub fn workspaces(&self) -> impl Iterator<Item = &str> {
+        self.0.keys().filter(|(found, _)| *found == section(Reference::Workspace)).map(|(_, name)| name.as_str())
     }
 
     /// The version or constraint that takes the place of `version`. Null, like no entry, keeps it.

@@ -111,6 +111,11 @@ impl Organization {
             interpret(&mut set.variables, precedence.set_syntax);
         }
         for workspace in self.workspaces.values_mut() {
+            workspace.settings.forget_computed();
+            // Earlier snapshots hold the project's workspaces here.
+            if workspace.settings.shares_state_widely() {
+                workspace.consumers.clear();
+            }
             interpret(&mut workspace.variables, precedence.workspace_syntax);
             interpret(&mut workspace.unlisted, precedence.set_syntax);
             workspace.undecided = precedence.undecided(workspace, &self.sets);
@@ -180,6 +185,9 @@ impl Organization {
     /// Keeps the workspaces that `narrower` selects too. None is an error.
     pub(crate) fn narrowed(mut self, narrower: Selection) -> crate::Result<Self> {
         self.workspaces.retain(|_, workspace| narrower.matches(workspace));
+        if narrower.name != "*" {
+            self.selection.name = narrower.name;
+        }
         self.selection.project = narrower.project.or(self.selection.project);
         self.selection.tags.extend(narrower.tags);
         if self.workspaces.is_empty() {

@@ -25,6 +25,8 @@ pub(crate) enum Stage {
     Vcs,
     /// Last and only on request, because it schedules a destroy run.
     AutoDestroy,
+    /// Because it cannot be undone.
+    Never,
 }
 
 /// What the API takes for "not set".
@@ -106,7 +108,7 @@ pub(crate) static SETTINGS: [Setting; 32] = [
     text("description"),
     flag("file-triggers-enabled", true),
     flag("global-remote-state", false),
-    flag("hyok-enabled", false),
+    flag("hyok-enabled", false).at(Stage::Never),
     flag("project-remote-state", false),
     flag("queue-all-runs", false),
     flag("speculative-enabled", true),
@@ -175,6 +177,20 @@ impl Settings {
 
     pub fn iter(&self) -> impl Iterator<Item = (&'static Setting, &Json)> {
         SETTINGS.iter().filter_map(|setting| Some((setting, self.reported(setting.name)?)))
+    }
+
+    /// Beside a duration, the server computes the date, and moves it at each state write.
+    pub fn forget_computed(&mut self) {
+        if self.get("auto-destroy-activity-duration").is_string()
+            && let Ok(index) = self.position("auto-destroy-at")
+        {
+            self.0[index].1 = Json::Null;
+        }
+    }
+
+    /// If so, its list of consumers is everyone's, or the project's, and says nothing.
+    pub fn shares_state_widely(&self) -> bool {
+        *self.get("global-remote-state") == true || *self.get("project-remote-state") == true
     }
 
     pub fn is_empty(&self) -> bool {

@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use super::desired::DesiredWorkspace;
 use super::draft::Draft;
 use super::step::Action;
-use crate::Diagnostic;
 use crate::diff::{Change, ChangeKind};
 use crate::model::{Notification, Target, Workspace};
 use crate::remedy::Remedy;
+use crate::{Code, Diagnostic};
 
 pub(super) fn plan(target: &Target, wanted: &DesiredWorkspace, existing: Option<&Workspace>, draft: &mut Draft) {
     let nothing = Workspace::default();
@@ -47,17 +47,23 @@ fn plan_notification(
         let problem = Diagnostic::outstanding(format!("The URL of {subject} cannot be read")).help("Make it by hand.");
         return draft.leave_outstanding(target, problem.remedy(Remedy::Skip("notifications")));
     }
-    let notification =
+    let mut notification =
         Notification { id: present.map(|present| present.id.clone()).unwrap_or_default(), ..wanted.clone() };
+    // Enabling one calls its URL, and a receiver that checks signatures refuses. Nothing shows whether it has a token.
+    let is_enabled =
+        |notification: &Notification| notification.attributes.get("enabled").is_some_and(|flag| *flag == true);
+    if kind == Some("generic") && is_enabled(wanted) && !present.is_some_and(is_enabled) {
+        notification.attributes.insert("enabled".into(), false.into());
+        let note = Diagnostic::note(
+            Code::NotMigrated,
+            format!("The {subject} is disabled, since any signing token stays behind"),
+        );
+        draft.note(target, note.help("Give it its token on the target, if it has one, and enable it there."));
+    }
     if present.is_some_and(|present| present.attributes == notification.attributes) {
         return;
     }
-    if kind == Some("generic") {
-        draft.stays_behind(
-            target,
-            format!("If {subject} signs its requests, the token stays behind: it cannot be read"),
-        );
-    } else if wanted.has_users {
+    if wanted.has_users {
         draft.stays_behind(target, format!("The members that {subject} is sent to stay behind"));
     }
     let change = Change::masked(&subject, if present.is_some() { ChangeKind::Changed } else { ChangeKind::Added });

@@ -6,7 +6,8 @@ use super::draft::Draft;
 use crate::format::secrets::Holder;
 use crate::model::settings::Settings;
 use crate::model::{
-    Assignment, Attributes, Effective, Lock, Notification, SetName, StateIdentity, Subject, Variable, VariableSet,
+    Assignment, Attributes, Effective, Lock, Notification, SetName, StateIdentity, Subject, Target, Variable,
+    VariableSet,
 };
 
 pub(crate) type Tags = BTreeMap<String, String>;
@@ -18,6 +19,8 @@ pub(crate) struct Desired<'a> {
     pub projects: BTreeMap<String, Tags>,
     pub workspaces: Vec<DesiredWorkspace<'a>>,
     pub sets: Vec<DesiredSet>,
+    /// Sources that are to be unlocked, each under its counterpart.
+    pub source_unlocks: Vec<(Target, SourceLock)>,
     /// What there was to say while this was worked out. It has no steps.
     pub remarks: Draft,
 }
@@ -80,7 +83,7 @@ pub(crate) struct SourceState {
     pub identity: Option<StateIdentity>,
 }
 
-/// A source that is to be locked.
+/// A source, and its lock as it is.
 pub(crate) struct SourceLock {
     pub workspace_id: String,
     pub workspace_name: String,
@@ -90,6 +93,8 @@ pub(crate) struct SourceLock {
 /// The values that runs get in the workspace which this one is a copy of.
 pub(crate) struct Original<'a> {
     pub effective: Vec<Effective<'a>>,
+    /// Whether its sets were read, so that `effective` is all that its runs get.
+    pub has_sets: bool,
     pub must_match: Extent,
 }
 

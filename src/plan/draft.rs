@@ -16,6 +16,8 @@ pub(crate) struct Draft {
     pub outstanding: Vec<(Target, Diagnostic)>,
     /// The secrets that nobody has supplied, under the source's names.
     pub missing: Vec<(Holder, Variable)>,
+    /// How many secrets are on both ends, with nothing to show that their values are the same.
+    pub secrets_not_compared: usize,
     /// What is not fit to be run with.
     pub incomplete: BTreeSet<Target>,
     /// For each workspace, itself and the sets that must be complete before it may run.

@@ -53,7 +53,7 @@ impl Planner<'_> {
         let server = self.current.server();
         if !server.has_setting(setting.name) {
             let is_moved = match setting.stage {
-                Stage::AtCreation => false,
+                Stage::AtCreation | Stage::Never => false,
                 Stage::AutoDestroy => self.policy.auto_destroy && !wanted.inherits(setting),
                 // Where there is no repository at all, saying so once is enough.
                 Stage::Vcs => setting.name == "vcs-repo.identifier" || server.has_setting("vcs-repo.identifier"),

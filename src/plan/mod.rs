@@ -7,20 +7,24 @@ mod desired;
 mod draft;
 mod fit;
 pub(crate) mod intent;
+mod migrated;
 mod outcome;
 mod policy;
 mod sets;
 mod settings;
 mod state;
 mod step;
+#[cfg(test)]
+mod tests;
 mod variables;
 
 pub(crate) use current::{Current, PresentState};
 pub(crate) use desired::{Desired, SourceState};
 pub(crate) use draft::Draft;
-pub(crate) use policy::{Policy, SecretPolicy, SideEffects};
-pub(crate) use step::{Action, Phase, StateCopy, TargetState};
-pub use step::{Plan, Step};
+pub use migrated::{Migrated, Row};
+pub(crate) use policy::{Policy, SideEffects};
+pub(crate) use step::{Action, Phase, StateCopy, StepKey, TargetState};
+pub use step::{Effect, Plan, Step};
 
 use crate::model::Target;
 use policy::Planner;
@@ -40,6 +44,9 @@ pub(crate) fn plan(current: &Current, mut desired: Desired, policy: &Policy) -> 
         planner.plan_variables(&target, &wanted.variables, stored, &mut draft);
         attachments::plan(&target, wanted, existing, &mut draft);
         state::require_for_runs(&target, wanted, existing, &mut draft);
+    }
+    for (target, source) in &desired.source_unlocks {
+        state::plan_source_unlock(target, source, &mut draft);
     }
     planner.plan_sets(&desired, &mut draft);
     planner.check_outcome(&desired, &mut draft);

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::desired::{Desired, Extent, Original};
 use super::draft::Draft;
 use super::policy::{Planner, SideEffects};
-use super::step::{Action, Step};
+use super::step::{Action, Effect, Step};
 use crate::model::settings::Reference;
 use crate::model::{
     Candidate, Category, Effective, Organization, Origin, Subject, Target, Variable, VariableSet, Workspace,
@@ -19,26 +19,69 @@ use crate::{Code, Diagnostic};
 /// What runs get for each key.
 type Winners<'a> = BTreeMap<(&'a Category, &'a str), Candidate<'a>>;
 
+/// For each set that is written to, the workspaces that get another value.
+type Effects = BTreeMap<Target, BTreeSet<String>>;
+
 impl Planner<'_> {
     pub(super) fn check_outcome(&self, desired: &Desired, draft: &mut Draft) {
         if desired.sets.is_empty() && desired.workspaces.iter().all(|wanted| wanted.original.is_none()) {
             return;
         }
-        let mut future = self.current.organization.clone();
-        let mut steps: Vec<_> = draft.plan.steps.iter().collect();
-        steps.sort_by_key(|step| step.action.phase());
-        for step in steps {
-            simulate(&mut future, step);
-        }
-        future.interpret();
-
+        let present = &self.current.organization;
+        let future = simulated(present.clone(), draft.plan.steps.iter());
         draft.plan.notes.extend(clashes(&future.sets));
-        if let Some(bystanders) = self.current.bystanders.as_ref().filter(|_| draft.may_have_side_effects()) {
-            self.check_bystanders(bystanders, &future, draft);
+
+        let mut effects = Effects::new();
+        for step in draft.plan.steps.iter().filter(|step| matches!(step.target, Target::Set(_))) {
+            effects.entry(step.target.clone()).or_default();
         }
+        if !effects.is_empty() {
+            self.changed_values(present, &future, &mut effects);
+        }
+        match &self.current.bystanders {
+            _ if !draft.may_have_side_effects() => {}
+            Some(bystanders) => self.check_bystanders(bystanders, &mut effects, draft),
+            None => effects.clear(),
+        }
+        // That a new set touches nothing which exists is no news.
+        effects.retain(|set, workspaces| {
+            !workspaces.is_empty() || matches!(set, Target::Set(name) if self.current.find_set(name).is_some())
+        });
+        draft.plan.effects = effects
+            .into_iter()
+            .map(|(set, workspaces)| Effect { set, workspaces: Vec::from_iter(workspaces) })
+            .collect();
+
         for wanted in &desired.workspaces {
             if let (Some(original), Some(workspace)) = (&wanted.original, future.workspaces.get(&wanted.name)) {
+                self.refuse_regressions(original, workspace, &future, draft);
                 self.compare_values(original, workspace, &future, draft);
+            }
+        }
+    }
+
+    /// Whatever kinds move, no run that gets the right value now may get a wrong one afterwards.
+    fn refuse_regressions(&self, original: &Original, workspace: &Workspace, future: &Organization, draft: &mut Draft) {
+        let present = &self.current.organization;
+        let Some(existing) = present.workspaces.get(&workspace.name) else { return };
+        if !original.has_sets || draft.plan.steps.is_empty() {
+            return;
+        }
+        let (before, after) = (winners(&present.effective(existing)), winners(&future.effective(workspace)));
+        let expected = winners(&original.effective);
+        self.policy.comparison.renew();
+        for (subject, expected, found) in paired(&expected, &after) {
+            let now = before.get(&(&subject.category, &subject.key));
+            if self.is_right(expected, now, original.must_match) && !self.is_right(expected, found, original.must_match)
+            {
+                let afterwards = found.map_or("none".to_owned(), |found| format!("the one from {}", found.origin()));
+                let problem = Diagnostic::error(
+                    Code::SideEffect,
+                    format!("This plan would make {subject} wrong, which is right now"),
+                )
+                .detail(format!("Runs get what they get on the source, and would get {afterwards}."))
+                .help("Move more kinds, or put that right on the target first.");
+                draft.note(&Target::Workspace(workspace.name.clone()), problem.subject(subject));
             }
         }
     }
@@ -79,22 +122,20 @@ impl Planner<'_> {
         }
     }
 
-    fn check_bystanders(&self, bystanders: &Organization, future: &Organization, draft: &mut Draft) {
-        // The plan's sets were read with their attachments to the plan's own workspaces only.
-        let attached: BTreeMap<_, _> = bystanders.sets.iter().map(|set| (&set.name, &set.workspaces)).collect();
-        let mut changed = Organization { sets: future.sets.clone(), ..bystanders.clone() };
-        for set in &mut changed.sets {
-            set.workspaces = attached.get(&set.name).map(|&names| names.clone()).unwrap_or_default();
+    fn check_bystanders(&self, bystanders: &Organization, effects: &mut Effects, draft: &mut Draft) {
+        // A reading of sets alone may know a set's owner only by ID.
+        let mut present = bystanders.clone();
+        for set in &mut present.sets {
+            if let Some(known) = self.current.organization.sets.iter().find(|known| known.id == set.id) {
+                set.name.clone_from(&known.name);
+            }
         }
-        changed.interpret();
+        let set_steps = draft.plan.steps.iter().filter(|step| matches!(step.target, Target::Set(_)));
+        let future = simulated(present.clone(), set_steps);
 
         let mut lines = Vec::new();
-        for (name, workspace) in &bystanders.workspaces {
-            let (before, after) = (bystanders.effective(workspace), changed.effective(&changed.workspaces[name]));
-            let subjects = self.changed_values(&winners(&before), &winners(&after));
-            if !subjects.is_empty() {
-                lines.push(format!("{name}: {}", listed(subjects)));
-            }
+        for (name, subjects) in self.changed_values(&present, &future, effects) {
+            lines.push(format!("{name}: {}", listed(subjects)));
         }
         lines.extend(bystanders.unreadable.keys().map(|name| format!("{name}: perhaps, since it cannot be read")));
         if lines.is_empty() {
@@ -110,24 +151,47 @@ impl Planner<'_> {
                 draft.plan.notes.push(problem.remedy(Remedy::FlattenSets).remedy(Remedy::AllowSideEffects))
             }
             SideEffects::Warn => draft.plan.notes.push(problem.into_warning()),
-            SideEffects::Intended => {}
+            SideEffects::Intended if bystanders.unreadable.is_empty() => {}
+            SideEffects::Intended => {
+                let summary = format!(
+                    "These cannot be read, and may get another value too: {}",
+                    listed(bystanders.unreadable.keys())
+                );
+                draft.plan.notes.push(Diagnostic::warning(Code::Unreadable, summary));
+            }
         }
     }
 
-    fn changed_values(&self, before: &Winners, after: &Winners) -> Vec<Subject> {
-        self.policy.comparison.renew();
-        let mut changed = Vec::new();
-        for (subject, before, after) in paired(before, after) {
-            let is_same = before.zip(after).is_some_and(|(before, after)| {
-                let (before, after) = (before.variable, after.variable);
-                (&before.id, &before.text) == (&after.id, &after.text) && before.hcl == after.hcl
-                    || before.text.is_some() && self.policy.comparison.is_same_value(before, after) == Some(true)
-            });
-            if !is_same {
-                changed.push(subject);
+    /// By workspace, the keys whose values change. Each workspace is added to the `effects` of the sets involved.
+    fn changed_values(
+        &self,
+        present: &Organization,
+        future: &Organization,
+        effects: &mut Effects,
+    ) -> BTreeMap<String, Vec<Subject>> {
+        let mut changed: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for (name, workspace) in &present.workspaces {
+            let (before, after) =
+                (winners(&present.effective(workspace)), winners(&future.effective(&future.workspaces[name])));
+            self.policy.comparison.renew();
+            for (subject, before, after) in paired(&before, &after) {
+                if before.zip(after).is_some_and(|(before, after)| self.stays(before.variable, after.variable)) {
+                    continue;
+                }
+                for set in before.into_iter().chain(after).filter_map(|winner| winner.set) {
+                    if let Some(workspaces) = effects.get_mut(&Target::Set(set.name.clone())) {
+                        workspaces.insert(name.clone());
+                    }
+                }
+                changed.entry(name.clone()).or_default().push(subject);
             }
         }
         changed
+    }
+
+    fn stays(&self, before: &Variable, after: &Variable) -> bool {
+        (&before.id, &before.text, before.hcl) == (&after.id, &after.text, after.hcl)
+            || before.text.is_some() && self.policy.comparison.is_same_value(before, after) == Some(true)
     }
 }
 
@@ -193,6 +257,16 @@ fn clashes(sets: &[VariableSet]) -> Vec<Diagnostic> {
         .remedy(Remedy::FlattenSets)
     };
     repeated.map(problem).collect()
+}
+
+fn simulated<'a>(mut organization: Organization, steps: impl Iterator<Item = &'a Step>) -> Organization {
+    let mut steps: Vec<_> = steps.collect();
+    steps.sort_by_key(|step| step.action.phase());
+    for step in steps {
+        simulate(&mut organization, step);
+    }
+    organization.interpret();
+    organization
 }
 
 /// Applies as much of a step as bears on effective values.

@@ -1,7 +1,10 @@
 //! What a plan may do.
 
+use std::collections::BTreeSet;
+
 use super::current::Current;
 use super::draft::Draft;
+use super::step::StepKey;
 use crate::Diagnostic;
 use crate::diff::Comparison;
 use crate::model::{Module, Target};
@@ -10,9 +13,10 @@ pub(crate) struct Policy<'a> {
     pub comparison: Comparison<'a>,
     /// What given values must fit.
     pub module: Option<&'a Module>,
-    /// Whether to delete readable variables that the source lacks.
-    pub prune: bool,
-    pub secrets: SecretPolicy,
+    pub prune: Prune,
+    pub overwrites_secrets: bool,
+    /// The steps that this run has made. A secret never compares equal, so the proof takes those as written.
+    pub written: BTreeSet<(Target, StepKey)>,
     pub obstacles: Obstacles,
     pub side_effects: SideEffects,
     /// Whether to write the settings that schedule a destroy.
@@ -20,12 +24,13 @@ pub(crate) struct Policy<'a> {
     pub disconnects_repositories: bool,
 }
 
+/// Which of the variables that the source lacks are deleted. A secret never is.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum SecretPolicy {
-    Keep,
-    Overwrite,
-    /// They have just been overwritten. A secret never compares equal, so the proof leaves them alone.
-    Overwritten,
+pub(crate) enum Prune {
+    Nothing,
+    /// Those that a snapshot could bring back.
+    Restorable,
+    Readable,
 }
 
 /// What becomes of a variable that cannot be written as it is wanted.
@@ -49,8 +54,9 @@ impl<'a> Policy<'a> {
         Self {
             comparison,
             module: None,
-            prune: false,
-            secrets: SecretPolicy::Keep,
+            prune: Prune::Nothing,
+            overwrites_secrets: false,
+            written: BTreeSet::new(),
             obstacles: Obstacles::Refuse,
             side_effects: SideEffects::Refuse,
             auto_destroy: false,

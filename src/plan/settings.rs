@@ -57,6 +57,12 @@ impl Planner<'_> {
         if let Some(existing) = existing {
             sides.mention_other_defaults(&existing.settings, draft);
         }
+        for change in sides.changes(&sides.to_write(Stage::Never)) {
+            draft.stays_behind(
+                target,
+                format!("{} stays as it is on the target: once it is on, it cannot be undone", change.subject),
+            );
+        }
     }
 }
 

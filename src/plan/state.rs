@@ -30,7 +30,8 @@ impl Planner<'_> {
                 if wanted.original.is_some()
                     && existing.is_some_and(|existing| existing.lock == Some(Lock::Copying)) =>
             {
-                draft.plan.add(target, Action::ReleaseLock, Vec::new());
+                let has_state = matches!(wanted.state, DesiredState::Copy(_));
+                draft.plan.add(target, Action::ReleaseLock { has_state }, Vec::new());
             }
             Ok(None) => {}
             Err(problem) => {
@@ -92,9 +93,31 @@ fn plan_source_lock(target: &Target, source: &SourceLock, draft: &mut Draft) {
     match &source.present {
         None => draft.plan.add(target, Action::LockSource { id, name }, Vec::new()),
         Some(Lock::Frozen) => {}
+        // It may well be an earlier run's, and it serves the purpose whoever's it is.
+        Some(lock @ Lock::Unexplained) => {
+            draft.note(
+                target,
+                Diagnostic::note(Code::Conflict, format!("The source is {lock}. That lock is left as it is")),
+            );
+        }
         Some(lock) => {
             let problem = Diagnostic::error(Code::Conflict, format!("The source {name} is {lock}"));
             draft.plan.notes.push(problem.help("Wait for the run to end.").remedy(Remedy::LeaveSourceUnlocked));
+        }
+    }
+}
+
+pub(super) fn plan_source_unlock(target: &Target, source: &SourceLock, draft: &mut Draft) {
+    let (id, name) = (source.workspace_id.clone(), source.workspace_name.clone());
+    match &source.present {
+        None => {}
+        Some(Lock::Frozen) => draft.plan.add(target, Action::UnlockSource { id, name }, Vec::new()),
+        Some(lock) => {
+            let problem = Diagnostic::outstanding(format!("The source {name} is {lock}"));
+            draft.leave_outstanding(
+                target,
+                problem.help("Nothing shows that a migration locked it. If one did, unlock it by hand."),
+            );
         }
     }
 }

@@ -16,8 +16,20 @@ use crate::{Diagnostic, Error, Result};
 pub struct Plan {
     /// The writes.
     pub steps: Vec<Step>,
+    /// For each variable set that is written to, whose values that changes.
+    pub effects: Vec<Effect>,
     /// What is skipped or stays behind, and why.
     pub notes: Vec<Diagnostic>,
+}
+
+/// What the writes to one variable set do to the workspaces that exist already.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Effect {
+    /// The set.
+    pub set: Target,
+    /// The workspaces whose runs get another value.
+    pub workspaces: Vec<String>,
 }
 
 /// One write.
@@ -69,7 +81,14 @@ pub(crate) enum Action {
         notification: Notification,
     },
     CopyState(StateCopy),
-    ReleaseLock,
+    /// `has_state` is whether the earlier run's upload is known to have finished.
+    ReleaseLock {
+        has_state: bool,
+    },
+    UnlockSource {
+        id: String,
+        name: String,
+    },
     LockSource {
         id: String,
         name: String,
@@ -164,8 +183,15 @@ impl Action {
             Self::AddTrigger(source) => StepKey::Trigger(source.clone()),
             Self::Notify { name, .. } => StepKey::Notification(name.clone()),
             Self::CopyState(_) => StepKey::State,
-            Self::ReleaseLock => StepKey::Lock,
-            Self::LockSource { .. } => StepKey::SourceLock,
+            Self::ReleaseLock { .. } => StepKey::Lock,
+            Self::LockSource { .. } | Self::UnlockSource { .. } => StepKey::SourceLock,
+        }
+    }
+
+    fn written_variable(&self) -> Option<&Variable> {
+        match self {
+            Self::CreateVariable(variable) | Self::UpdateVariable { after: variable, .. } => Some(variable),
+            _ => None,
         }
     }
 
@@ -193,7 +219,8 @@ impl Action {
             }
             Self::Notify { name, .. } => &format!("update notification \"{name}\""),
             Self::CopyState(copy) => &format!("copy the state, serial {}", copy.serial),
-            Self::ReleaseLock => "release the lock of an earlier run",
+            Self::UnlockSource { name, .. } => &format!("unlock the source, {name}"),
+            Self::ReleaseLock { .. } => "release the lock of an earlier run",
             Self::LockSource { name, .. } => &format!("lock the source, {name}"),
         };
         words.to_owned()
@@ -203,6 +230,24 @@ impl Action {
 impl Step {
     pub(crate) fn key(&self) -> (Target, StepKey) {
         (self.target.clone(), self.action.key())
+    }
+
+    /// Whether it asks for nothing but what `earlier`, which has the same key, has asked for.
+    pub(crate) fn repeats(&self, earlier: &Self) -> bool {
+        match (self.action.written_variable(), earlier.action.written_variable(), &self.action, &earlier.action) {
+            (Some(now), Some(then), ..) if now.text.is_some() && now.text != then.text => false,
+            (Some(now), Some(then), ..) => (now.hcl, &now.description) == (then.hcl, &then.description),
+            (.., Action::Notify { notification: now, .. }, Action::Notify { notification: then, .. }) => {
+                now.attributes == then.attributes
+            }
+            (.., Action::CopyState(now), Action::CopyState(then)) => now.serial == then.serial,
+            _ => self.changes.iter().all(|now| {
+                earlier
+                    .changes
+                    .iter()
+                    .any(|then| (&now.subject, &now.path, &now.after) == (&then.subject, &then.path, &then.after))
+            }),
+        }
     }
 }
 

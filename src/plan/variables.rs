@@ -4,13 +4,13 @@ use std::collections::BTreeSet;
 
 use super::desired::{DesiredVariable, DesiredVariables};
 use super::draft::Draft;
-use super::policy::{Obstacles, Planner, SecretPolicy};
-use super::step::Action;
+use super::policy::{Obstacles, Planner, Prune};
+use super::step::{Action, StepKey};
 use crate::check::against_module;
 use crate::diff::{Change, ChangeKind, attributes};
 use crate::format::secrets::Holder;
 use crate::limits::{DESCRIPTION_CHARS, KEY_CHARS, VALUE_BYTES};
-use crate::model::{Assignments, Category, Effective, Module, Subject, Target, Unstorable, Variable};
+use crate::model::{Assignments, Category, Effective, Module, Subject, Target, Unstorable, Variable, looks_secret};
 use crate::remedy::Remedy;
 use crate::text::shortened;
 use crate::{Code, Diagnostic};
@@ -38,6 +38,14 @@ impl Planner<'_> {
         let mut store =
             Store { planner: self, target, effective: self.current.organization.effective_in(target), draft };
         let mut written = Assignments::new();
+        // A value that a snapshot left out, and that may be gone, may live on under another key.
+        let may_be_renamed = desired.iter().find_map(|(subject, wanted)| match wanted {
+            DesiredVariable::Copy { variable, .. } if variable.text.is_none() && !variable.sensitive => {
+                let is_same = |present| self.policy.comparison.is_same_value(present, variable) == Some(true);
+                (!Variable::find(stored, subject).is_some_and(is_same)).then_some(subject)
+            }
+            _ => None,
+        });
         for (subject, wanted) in desired {
             let present = Variable::find(stored, subject);
             let steps = store.draft.plan.steps.len();
@@ -49,7 +57,7 @@ impl Planner<'_> {
                     }
                 }
                 (DesiredVariable::Copy { variable, holder }, _) => store.write_copy(present, variable, holder),
-                (DesiredVariable::Unlisted, Some(extra)) => store.prune(extra),
+                (DesiredVariable::Unlisted, Some(extra)) => store.prune(extra, may_be_renamed),
                 (DesiredVariable::Absent, Some(unwanted)) => store.delete(unwanted),
                 (DesiredVariable::Unlisted | DesiredVariable::Absent, None) => {}
             }
@@ -72,19 +80,17 @@ impl Store<'_> {
         let inherited = Effective::inherited(&self.effective, &subject, policy.module);
         let replaces_secret = stored_secret.is_some() || inherited.is_some_and(|(winner, _)| winner.text.is_none());
         if replaces_secret && wanted.text.is_some() {
-            match policy.secrets {
-                SecretPolicy::Keep => {
-                    let summary = format!("{subject} is skipped: its stored value is a secret");
-                    let note = Diagnostic::note(Code::ValueUnavailable, summary).subject(subject);
-                    return self.draft.plan.notes.push(note.remedy(Remedy::OverwriteSecrets));
-                }
-                SecretPolicy::Overwrite if is_blank(&wanted) => {
-                    let problem =
-                        Diagnostic::error(Code::Conflict, format!("{subject} is blank, and would replace a secret"));
-                    return self.obstruct(problem.subject(subject).help("Fill it in, or take it out of the file."));
-                }
-                SecretPolicy::Overwritten if stored_secret.is_some() => wanted.text = None,
-                SecretPolicy::Overwrite | SecretPolicy::Overwritten => {}
+            if !policy.overwrites_secrets && !self.was_written(&subject) {
+                let summary = format!("{subject} is skipped: its stored value is a secret");
+                let note = Diagnostic::note(Code::ValueUnavailable, summary).subject(subject);
+                return self.draft.plan.notes.push(note.remedy(Remedy::OverwriteSecrets));
+            }
+            if stored_secret.is_some() && self.was_written(&subject) {
+                wanted.text = None;
+            } else if is_blank(&wanted) {
+                let problem =
+                    Diagnostic::error(Code::Conflict, format!("{subject} is blank, and would replace a secret"));
+                return self.obstruct(problem.subject(subject).help("Fill it in, or take it out of the file."));
             }
         }
 
@@ -119,19 +125,26 @@ impl Store<'_> {
         if wanted.text.is_none() {
             return self.write_withheld(stored, wanted, holder);
         }
-        if stored.is_some_and(|stored| stored.sensitive) && self.planner.policy.secrets != SecretPolicy::Overwrite {
-            let note = Diagnostic::note(
-                Code::ValueUnavailable,
-                format!("{subject} is left alone: the target has that secret already"),
-            );
-            self.draft.note(self.target, note.remedy(Remedy::OverwriteSecrets));
+        let policy = self.planner.policy;
+        if let Some(secret) = stored.filter(|stored| stored.sensitive)
+            && (self.was_written(&subject) || !policy.overwrites_secrets)
+        {
             wanted.text = None;
+            if self.was_written(&subject) {
+                self.draft.secrets_not_compared += 1;
+            } else if self.is_unchanged_as_far_as_known(secret, &wanted) {
+                let note = Diagnostic::note(
+                    Code::ValueUnavailable,
+                    format!("{subject} is left alone: the target has that secret already"),
+                );
+                self.draft.note(self.target, note.remedy(Remedy::OverwriteSecrets));
+            }
         }
         // Once its text is known, the version that stood in for it says nothing more.
         self.write(stored, Variable { version: None, ..wanted });
     }
 
-    /// A secret is never created empty, and no other value is made to pass for it.
+    /// A withheld value is never created empty, and no other value is made to pass for it.
     fn write_withheld(&mut self, stored: Option<&Variable>, wanted: Variable, holder: &Holder) {
         let subject = wanted.subject();
         let Some(stored) = stored.filter(|stored| stored.sensitive == wanted.sensitive) else {
@@ -139,29 +152,47 @@ impl Store<'_> {
             self.draft.missing.push((holder.clone(), wanted));
             return self.obstruct(problem.remedy(Remedy::SupplyToMigration));
         };
-        match (self.planner.policy.comparison.is_same_value(stored, &wanted), wanted.sensitive) {
-            (Some(false), false) => {
-                let problem = Diagnostic::outstanding(format!(
-                    "{subject} was written since the snapshot, which does not hold its value"
-                ));
-                self.draft.leave_outstanding(self.target, problem.remedy(Remedy::SupplyToMigration));
+        if wanted.sensitive {
+            if !self.is_unchanged_as_far_as_known(stored, &wanted) {
                 self.draft.missing.push((holder.clone(), wanted.clone()));
             }
-            (Some(false), true) => {
-                self.draft.stays_behind(
-                    self.target,
-                    format!("The secret {subject} was written since the snapshot, and is left alone"),
-                );
-            }
-            (None, false) => {
-                self.draft.stays_behind(
-                    self.target,
-                    format!("{subject} is left alone: the snapshot does not hold its value"),
-                );
-            }
-            _ => {}
+            self.write(Some(stored), wanted);
+            return;
         }
-        self.write(Some(stored), wanted);
+
+        // A snapshot left it out. Its flags mean nothing without its value, so nothing about it is written.
+        let summary = match self.planner.policy.comparison.is_same_value(stored, &wanted) {
+            Some(true) => return,
+            Some(false) => format!("{subject} was written since the snapshot, which does not hold its value"),
+            None => format!("{subject} cannot be compared: the snapshot does not hold its value"),
+        };
+        self.draft.leave_outstanding(self.target, Diagnostic::outstanding(summary).remedy(Remedy::SupplyToMigration));
+        self.draft.missing.push((holder.clone(), wanted));
+    }
+
+    /// For a secret that stays as it is. One that is known to have been written since is left outstanding.
+    fn is_unchanged_as_far_as_known(&mut self, stored: &Variable, wanted: &Variable) -> bool {
+        match self.planner.policy.comparison.is_same_value(stored, wanted) {
+            Some(true) => true,
+            None => {
+                self.draft.secrets_not_compared += 1;
+                true
+            }
+            Some(false) => {
+                let problem =
+                    Diagnostic::outstanding(format!("The secret {} was written since the snapshot", wanted.subject()))
+                        .help("If its new value is right, take a new snapshot.");
+                self.draft.leave_outstanding(
+                    self.target,
+                    problem.remedy(Remedy::SupplyToMigration).remedy(Remedy::OverwriteSecrets),
+                );
+                false
+            }
+        }
+    }
+
+    fn was_written(&self, subject: &Subject) -> bool {
+        self.planner.policy.written.contains(&(self.target.clone(), StepKey::Variable(subject.clone())))
     }
 
     /// `wanted` as this server has to be given it. `None` if it cannot take the place of `stored`.
@@ -198,6 +229,18 @@ impl Store<'_> {
         for problem in past_limits(&wanted) {
             self.draft.note(self.target, problem.subject(&subject));
         }
+        let is_new_text = stored.is_none_or(|stored| stored.text != wanted.text);
+        if wanted.category == Category::Env
+            && is_new_text
+            && wanted.text.as_ref().is_some_and(|text| text.contains('\n'))
+        {
+            let warning = Diagnostic::warning(
+                Code::Refused,
+                format!("{subject} has a line break, which some servers refuse in an env variable"),
+            );
+            self.draft
+                .note(self.target, warning.subject(&subject).help("If it is JSON, put it on one line with `jq -c .`."));
+        }
         let Some(stored) = stored else {
             let mut changes = comparison.value(None, Some(&wanted));
             changes.extend(attributes(&Variable { hcl: wanted.hcl, ..Variable::default() }, &wanted));
@@ -223,13 +266,27 @@ impl Store<'_> {
         true
     }
 
-    fn prune(&mut self, extra: &Variable) {
-        let subject = extra.subject();
-        if !self.planner.policy.prune || matches!(extra.category, Category::Other(_)) {
+    /// `lost` is a variable that `extra` may be the only copy of.
+    fn prune(&mut self, extra: &Variable, lost: Option<&Subject>) {
+        let (subject, policy) = (extra.subject(), self.planner.policy);
+        if policy.prune == Prune::Nothing || matches!(extra.category, Category::Other(_)) {
             return;
         }
-        if extra.sensitive {
-            let kept = Diagnostic::note(Code::ValueUnavailable, format!("{subject} is not pruned: it is a secret"));
+        let is_left_out_of_snapshots = || {
+            policy.comparison.masking.hides(extra)
+                || extra.text.as_ref().is_some_and(|text| looks_secret(&extra.key, text))
+        };
+        let reason = match lost {
+            _ if extra.sensitive => Some("it is a secret".to_owned()),
+            _ if policy.prune == Prune::Readable => None,
+            _ if is_left_out_of_snapshots() => {
+                Some("it may be a secret, which no snapshot could bring back".to_owned())
+            }
+            Some(lost) => Some(format!("it may be {lost} under a new name, whose value the snapshot does not hold")),
+            None => None,
+        };
+        if let Some(reason) = reason {
+            let kept = Diagnostic::note(Code::ValueUnavailable, format!("{subject} is not pruned: {reason}"));
             return self.draft.note(self.target, kept.subject(subject).remedy(Remedy::Unset));
         }
         self.delete(extra);

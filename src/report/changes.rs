@@ -1,13 +1,11 @@
-//! Differences and plans, in the manner of a Terraform plan.
+//! Differences, in the manner of a Terraform plan.
 
 use anstyle::Style;
 use similar::{ChangeTag, TextDiff};
 
-use super::page::{BOLD, DIM, GREEN, Page, RED, YELLOW};
+use super::page::{DIM, GREEN, Page, RED, YELLOW};
 use crate::Value;
 use crate::diff::{Change, ChangeKind};
-use crate::plan::Plan;
-use crate::text::counted;
 
 /// Past this, a rougher line diff will do.
 const LINE_DIFF_TIME: std::time::Duration = std::time::Duration::from_millis(200);
@@ -58,31 +56,5 @@ impl Page {
             self.line(style, format!("{:indent$}{line}", ""));
         }
         self
-    }
-
-    /// `place` is the host and the organization.
-    pub fn plan(&mut self, plan: &Plan, place: &str) -> &mut Self {
-        for steps in plan.steps.chunk_by(|a, b| a.target == b.target) {
-            self.gap().line(BOLD, format!("{} in {place}", steps[0].target));
-            for step in steps {
-                // A variable's changes speak for themselves.
-                if step.changes.first().is_some_and(|change| step.summary.ends_with(&change.subject)) {
-                    self.changes(2, &step.changes);
-                } else {
-                    self.line(BOLD, format!("  {}", step.summary)).changes(4, &step.changes);
-                }
-            }
-        }
-        if !plan.notes.is_empty() {
-            plan.notes.iter().fold(self.gap(), Page::diagnostic);
-        }
-        self.gap().line(
-            BOLD,
-            if plan.steps.is_empty() {
-                "Nothing to write.".to_owned()
-            } else {
-                format!("Plan: {}.", counted(plan.steps.len(), "write"))
-            },
-        )
     }
 }

@@ -3,7 +3,10 @@
 pub(crate) mod audit;
 pub(crate) mod changes;
 pub(crate) mod listing;
+pub(crate) mod markdown;
+pub(crate) mod migrated;
 pub(crate) mod page;
+pub(crate) mod plan;
 
 use serde::Serialize;
 

@@ -1,6 +1,6 @@
 //! Text for a terminal. Everything passes through here, so nothing can smuggle in an escape sequence.
 
-use std::fmt::{Display, Write};
+use std::fmt::Display;
 
 use anstyle::{AnsiColor, Style};
 use comfy_table::{ContentArrangement, Table, presets};
@@ -16,7 +16,7 @@ pub(crate) const GREEN: Style = AnsiColor::Green.on_default();
 pub(crate) const YELLOW: Style = AnsiColor::Yellow.on_default();
 
 #[derive(Default)]
-pub(crate) struct Page(String);
+pub(crate) struct Page(Vec<(Style, String)>);
 
 impl Page {
     pub fn of(line: impl Display) -> Self {
@@ -26,7 +26,7 @@ impl Page {
     }
 
     pub fn line(&mut self, style: Style, text: impl Display) -> &mut Self {
-        let _infallible = writeln!(self.0, "{style}{}{style:#}", printable(&text.to_string()));
+        self.0.push((style, printable(&text.to_string()).into_owned()));
         self
     }
 
@@ -63,7 +63,12 @@ impl Page {
         self
     }
 
-    pub fn as_str(&self) -> &str {
-        &self.0
+    pub fn plain(&self) -> String {
+        self.0.iter().flat_map(|(_, line)| [line, "\n"]).collect()
+    }
+
+    /// With escape sequences for the styles.
+    pub fn styled(&self) -> String {
+        self.0.iter().map(|(style, line)| format!("{style}{line}{style:#}\n")).collect()
     }
 }

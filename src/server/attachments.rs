@@ -53,8 +53,7 @@ impl Client {
                 workspace.access = self.grants(id).await?.into_iter().map(|(_, team, access)| (team, access)).collect()
             }
             Part::Triggers => workspace.triggers = self.triggers(id).await?,
-            // With state shared globally, the list is every other workspace and says nothing.
-            Part::Consumers if *workspace.settings.get("global-remote-state") == true => {}
+            Part::Consumers if workspace.settings.shares_state_widely() => {}
             Part::Consumers => workspace.consumers = self.consumers(id).await?,
             Part::Notifications => workspace.notifications = self.notifications(id).await?,
             Part::Sets => {}

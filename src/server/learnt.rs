@@ -18,4 +18,5 @@ pub(super) struct Learnt {
     pub identity: Identity,
     pub api_version: Option<String>,
     pub takes_state_only_inline: bool,
+    pub reports_lock_reasons: bool,
 }

@@ -56,6 +56,7 @@ impl Client {
         let has = |attribute: &str| resource.attributes().get(attribute).is_some();
         let links = |relationship: &str| resource.linkage(relationship).is_some();
         let mut learnt = self.learnt();
+        learnt.reports_lock_reasons |= has("locked-reason");
         if !matches!(learnt.identity, Identity::Unnamed | Identity::Known(Product::Unknown)) {
             return;
         }

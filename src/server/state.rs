@@ -34,6 +34,12 @@ impl StateVersion {
     }
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Unlock {
+    Plain,
+    Force,
+}
+
 pub(crate) struct State {
     pub identity: StateIdentity,
     bytes: Bytes,
@@ -151,23 +157,33 @@ impl Client {
         Ok(url)
     }
 
-    /// Takes the lock. After an attempt of unknown fate, the reason shows whether we hold it.
-    pub(crate) async fn lock(&self, workspace: &str, lock: &Lock) -> Result<()> {
+    /// Takes the lock. After an attempt of unknown fate, `holds_it` says whether we have it.
+    pub(crate) async fn lock(
+        &self,
+        workspace: &str,
+        lock: &Lock,
+        holds_it: impl AsyncFn() -> Result<Option<()>>,
+    ) -> Result<()> {
         let mut request = Request::new(Method::POST, &["workspaces", workspace, "actions", "lock"]);
         request.body = json!({ "reason": lock.reason() }).to_string().into();
-        let holds_it = async || Ok(self.lock_of(workspace).await?.filter(|found| found == lock).map(drop));
         once_only(async || self.perform(request.clone()).await, holds_it).await
+    }
+
+    /// False until a workspace has shown that it does.
+    pub(crate) fn reports_lock_reasons(&self) -> bool {
+        self.learnt().reports_lock_reasons
     }
 
     /// `None` if it is not locked.
     pub(crate) async fn lock_of(&self, workspace: &str) -> Result<Option<Lock>> {
         let (workspace, _) = self.one(Request::get(&["workspaces", workspace]).vital()).await?;
+        self.learn_from_shape(&workspace);
         Ok(super::workspaces::lock_of(&workspace))
     }
 
     /// Sent once: by a second attempt, the lock could be that of a run under the same user.
-    pub(crate) async fn unlock(&self, workspace: &str, force: bool) -> Result<()> {
-        let action = if force { "force-unlock" } else { "unlock" };
+    pub(crate) async fn unlock(&self, workspace: &str, how: Unlock) -> Result<()> {
+        let action = if how == Unlock::Force { "force-unlock" } else { "unlock" };
         self.perform(Request::new(Method::POST, &["workspaces", workspace, "actions", action]).vital()).await
     }
 }

@@ -22,12 +22,15 @@ mod library;
 #[cfg(target_os = "linux")]
 mod machine;
 mod migrate;
+mod migrate_locks;
+mod migrate_proof;
 mod migrate_recovery;
 mod network;
 #[cfg(unix)]
 mod otf;
 mod other_clients;
 mod paging;
+mod plans;
 mod pull;
 mod push;
 #[cfg(unix)]
@@ -38,6 +41,7 @@ mod real_otf;
 mod real_terraform;
 mod reports;
 mod restore;
+mod restore_properties;
 #[cfg(unix)]
 mod run;
 mod sandbox;

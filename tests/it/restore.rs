@@ -103,3 +103,79 @@ fn a_snapshot_taken_under_another_case_of_the_organization_s_name_still_undoes_a
     let names: Vec<_> = sandbox.server.world().workspaces.iter().map(|workspace| workspace.name.clone()).collect();
     assert_eq!(names, ["shop"]);
 }
+
+#[test]
+fn restoring_an_unchanged_organization_writes_nothing_whatever_moves() {
+    let mut world = shop([]);
+    let project = world.project("acme", "Shop").id.clone();
+    world.workspace("shop").project = project.clone();
+    world.add_set("a-wide", [Var::new("size", "wide")]).projects.insert(project.clone());
+    world.add_set("b-own", [Var::new("size", "own")]);
+    world.attach("b-own", "shop");
+    let owned = world.add_set("owned", [Var::new("tier", "1")]);
+    (owned.parent, owned.projects) = (Some(project.clone()), [project].into());
+    let sandbox = Sandbox::new(world);
+    sandbox.run("snapshot 'acme/*' --out s.json").exits(0);
+    for kinds in ["--only sets", "--skip project", "--only sets,variables"] {
+        sandbox.run(&format!("migrate s.json 'acme/*' {kinds} --auto-approve")).exits(0).prints("Nothing to write");
+    }
+}
+
+#[test]
+fn a_plan_that_would_spoil_a_right_value_is_refused() {
+    let mut world = shop([]);
+    world.add_set("shared", [Var::new("size", "right")]).global = true;
+    let sandbox = Sandbox::new(world);
+    sandbox.run("snapshot 'acme/*' --out s.json").exits(0);
+    sandbox.server.world().set("shared").vars[0].write("wrong");
+    sandbox.server.world().workspace("shop").vars.push(Var::new("size", "right"));
+    sandbox.run("migrate s.json 'acme/*' --only variables --prune --auto-approve").fails("would make var.size wrong");
+    assert!(sandbox.writes().is_empty());
+    sandbox.run("migrate s.json 'acme/*' --prune --auto-approve").exits(0);
+}
+
+#[test]
+fn a_value_that_the_snapshot_left_out_is_neither_touched_nor_lost_nor_called_a_match() {
+    let original = Var::new("api_token", "\"t\"").hcl().described("d");
+    let sandbox = Sandbox::new(shop([original.clone()]));
+    sandbox.run("snapshot '*' --out s.json").exits(0);
+    let restore = |drifted: Var| {
+        sandbox.server.world().workspace("shop").vars = vec![drifted];
+        let outcome = sandbox.run("migrate s.json '*' --prune --auto-approve");
+        assert!(sandbox.writes().is_empty());
+        outcome
+    };
+    restore(original).exits(0);
+    restore(Var::new("api_token", "t")).exits(2).prints("var.api_token was written since");
+    restore(Var::new("deploy_token", "t")).exits(2).prints("var.deploy_token is not pruned");
+    restore(Var::new("innocent", "t")).exits(2).prints("may be var.api_token under a new name");
+
+    sandbox.server.world().add_organization("next");
+    sandbox.server.world().add_workspace("next/shop", [Var::new("api_token", "\"other\"").hcl().described("d")]);
+    sandbox.run("migrate s.json 'next/*' --auto-approve").exits(2).prints("var.api_token cannot be compared");
+}
+
+#[test]
+fn a_rewritten_secret_is_outstanding_until_it_is_overwritten() {
+    let sandbox = Sandbox::new(shop([Var::new("s", "old").sensitive()]));
+    sandbox.write("secret.tfvars", "s = \"old\"").run("snapshot '*' --out s.json").exits(0);
+    sandbox.server.world().workspace("shop").var("s").write("new");
+    for flags in ["", "--secrets secret.tfvars"] {
+        sandbox.run(&format!("migrate s.json '*' {flags} --auto-approve")).exits(2).prints("var.s was written since");
+    }
+    sandbox.run("migrate s.json '*' --secrets secret.tfvars --update-secrets --auto-approve").exits(0);
+    assert_eq!(sandbox.server.world().workspace("shop").var("s").value, "old");
+}
+
+#[test]
+fn a_target_that_may_choose_or_rename_is_asked_about() {
+    let sandbox = Sandbox::new(sample());
+    sandbox.run("snapshot 'acme/*' --out s.json").exits(0);
+    sandbox.server.world().workspace("shop-prod").var("replicas").write("0");
+    sandbox.server.world().workspace("shop-dev").var("replicas").write("0");
+    let migrate = |rest: &str| sandbox.run(&format!("migrate s.json {rest} --dry-run"));
+    migrate("'acme/*-prod'").fails("two ways").warns("--workspaces '*-prod'").warns("shop-dev-prod");
+    migrate("'acme/*-prod' -w '*-prod'").exits(2).prints("workspace shop-prod").prints("Plan: 1 write");
+    migrate("'acme/*-prod' -w '*'").exits(2).prints("shop-dev-prod");
+    migrate("'acme/old-*'").exits(2).prints("old-shop-dev");
+}

@@ -169,6 +169,10 @@ impl Api<'_> {
             Product::Terrence if !self.profile.anonymous => attributes["iac-binary"] = json!("terraform"),
             _ => {}
         }
+        // Beside a duration the date is computed, from the last state write.
+        if attributes["auto-destroy-activity-duration"].is_string() {
+            attributes["auto-destroy-at"] = format!("{}-01-01T00:00:00Z", 2030 + workspace.states.len()).into();
+        }
         attributes
     }
 
@@ -191,6 +195,8 @@ impl Api<'_> {
         }
 
         let pool = workspace.settings.get("agent-pool-id").and_then(Json::as_str);
+        let state = workspace.current_state().map(|version| identifier("state-versions", &version.id));
+        relationships["current-state-version"] = json!({ "data": state });
         relationships["agent-pool"] = json!({ "data": pool.map(|id| identifier("agent-pools", id)) });
         let may_read = !self.user.closed_workspaces.contains(&workspace.name);
         let vars = if may_read { &workspace.vars[..] } else { &[] };

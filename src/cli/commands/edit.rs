@@ -3,11 +3,12 @@
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
-use crate::cli::approval::Approval;
 use crate::cli::flags::{OneWorkspace, Reading};
+use crate::cli::hints;
 use crate::cli::terminal::as_value;
+use crate::cli::writing::{Conclusion, Proposal, Writing};
 use crate::cli::{Status, Terminal};
-use crate::job::{Applied, Destination, Edit, TextSource};
+use crate::job::{Applied, Destination, Edit, Step, TextSource};
 use crate::local::files;
 use crate::report::page::{BOLD, GREEN, Page, RED};
 use crate::text::counted;
@@ -33,7 +34,7 @@ pub struct Push {
     #[arg(long)]
     update_secrets: bool,
     #[command(flatten)]
-    writing: Writing,
+    editing: Editing,
 }
 
 /// Change one variable; flags that are not given stay as they are
@@ -64,7 +65,7 @@ pub struct Set {
     #[arg(long, value_name = "TEXT")]
     description: Option<String>,
     #[command(flatten)]
-    writing: Writing,
+    editing: Editing,
 }
 
 /// Delete one variable, even a secret
@@ -76,7 +77,7 @@ pub struct Unset {
     #[command(flatten)]
     variable: Named,
     #[command(flatten)]
-    writing: Writing,
+    editing: Editing,
 }
 
 #[derive(clap::Args)]
@@ -90,14 +91,14 @@ struct Named {
 }
 
 #[derive(clap::Args)]
-struct Writing {
+struct Editing {
     #[command(flatten)]
     workspace: OneWorkspace,
     /// Write to this variable set, by name or ID, instead of a workspace
     #[arg(long, value_name = "NAME", conflicts_with = "address")]
     varset: Option<String>,
     #[command(flatten)]
-    approval: Approval,
+    writing: Writing,
     #[command(flatten)]
     reading: Reading,
 }
@@ -117,7 +118,7 @@ impl Push {
             update_secrets: self.update_secrets,
             prune: self.prune,
         };
-        self.writing.perform(Edit::Push(push), session, terminal).await
+        self.editing.perform(Edit::Push(push), session, terminal).await
     }
 }
 
@@ -155,46 +156,65 @@ impl Set {
             sensitive: self.sensitive,
             description: self.description,
         };
-        self.writing.perform(Edit::Set(set), session, terminal).await
+        self.editing.perform(Edit::Set(set), session, terminal).await
     }
 }
 
 impl Unset {
     pub(in crate::cli) async fn execute(self, session: Session, terminal: &Terminal) -> Result<Status> {
-        self.writing.perform(Edit::Unset(self.variable.category(), self.variable.key), session, terminal).await
+        self.editing.perform(Edit::Unset(self.variable.category(), self.variable.key), session, terminal).await
     }
 }
 
-impl Writing {
+impl Editing {
     async fn perform(self, edit: Edit, session: Session, terminal: &Terminal) -> Result<Status> {
         let session = self.reading.apply(session);
         let destination = self.varset.map_or(Destination::Workspace(self.workspace.address), Destination::Set);
-        let mut prepared = session.prepare_edit(&destination, &edit).await?;
-        crate::cli::hints::add(&mut prepared.plan.notes);
-        terminal.show(Page::default().plan(&prepared.plan, &prepared.place))?;
-        if prepared.plan.steps.is_empty() || self.approval.dry_run {
-            return Ok(Status::outstanding_if(!prepared.plan.steps.is_empty()));
+        let prepared = session.prepare_edit(&destination, &edit).await?;
+        let proposal = Proposal::new(prepared.plan.clone(), Vec::new(), prepared.place.clone());
+        self.writing.show(&proposal, terminal)?;
+        let (mut status, mut conclusion) = (Status::outstanding_if(proposal.has_work()), None);
+        if proposal.has_work() && !self.writing.dry_run {
+            self.writing.obtain_approval(&proposal, terminal, prepared.changed()).await?;
+            let concluded = conclude(prepared.apply().await);
+            status = Status::Fine.failed_if(!concluded.problems.is_empty());
+            conclusion = Some(concluded);
         }
-        self.approval.obtain(terminal, &prepared.place, prepared.changed()).await?;
-        conclude(prepared.apply().await, terminal)
+        self.writing.finish(proposal, conclusion, terminal).map(|()| status)
     }
 }
 
-fn conclude(Applied { done, failed, unverified }: Applied, terminal: &Terminal) -> Result<Status> {
-    let mut page = Page::default();
+/// The `result` of a JSON document.
+#[derive(serde::Serialize)]
+struct Edited {
+    done: Vec<Step>,
+    failed: Vec<Step>,
+    errors: Vec<Diagnostic>,
+}
+
+fn conclude(Applied { done, failed, unverified }: Applied) -> Conclusion<Edited> {
+    let mut verdict = Page::default();
     if failed.is_empty() && unverified.is_none() {
-        return terminal
-            .show(page.line(GREEN, format!("Made {}, and read back the result.", counted(done.len(), "write"))))
-            .map(|()| Status::Fine);
+        verdict.line(GREEN, format!("Made {}, and read back the result.", counted(done.len(), "write")));
+    } else {
+        let undone = if unverified.is_some() { "perhaps not done" } else { "not done" };
+        for step in &done {
+            verdict.line(GREEN, format!("done: {}", step.summary));
+        }
+        for (step, _) in &failed {
+            verdict.line(RED, format!("{undone}: {}", step.summary));
+        }
+        verdict.line(
+            BOLD,
+            format!("{} done, {} {undone}. Run the same command again to finish.", done.len(), failed.len()),
+        );
     }
-    let undone = if unverified.is_some() { "perhaps not done" } else { "not done" };
-    done.iter().fold(&mut page, |page, step| page.line(GREEN, format!("done: {}", step.summary)));
-    failed.iter().fold(&mut page, |page, (step, _)| page.line(RED, format!("{undone}: {}", step.summary)));
-    terminal.show(page.line(
-        BOLD,
-        format!("{} done, {} {undone}. Run the same command again to finish.", done.len(), failed.len()),
-    ))?;
-    terminal.report(failed.into_iter().flat_map(|(step, error)| error.map(|problem| problem.source(&step.summary))));
-    terminal.report(unverified.into_iter().flatten().map(|problem| problem.source("reading back the result")));
-    Ok(Status::Failed)
+    let mut result = Edited { done, failed: Vec::new(), errors: Vec::new() };
+    for (step, error) in failed {
+        result.errors.extend(error.map(|problem| problem.source(&step.summary)));
+        result.failed.push(step);
+    }
+    result.errors.extend(unverified.into_iter().flatten().map(|problem| problem.source("reading back the result")));
+    hints::add(&mut result.errors);
+    Conclusion { problems: result.errors.clone(), result, verdict }
 }

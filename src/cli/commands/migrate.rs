@@ -1,15 +1,15 @@
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use serde::Serialize;
-
-use crate::cli::approval::Approval;
 use crate::cli::child::Signals;
 use crate::cli::flags::{Narrowing, Reading, parsed};
-use crate::cli::{Status, Terminal};
-use crate::job::{Choices, Kind, Migrated, Migration, Plan, PreparedMigration, SurveySource};
-use crate::report::page::{GREEN, Page, RED, YELLOW};
+use crate::cli::writing::{Conclusion, PlanFormat, Proposal, Writing};
+use crate::cli::{Status, Terminal, hints};
+use crate::job::{Choices, Kind, Migrated, Migration, SurveySource};
+use crate::report::migrated;
+use crate::report::page::Page;
 use crate::text::counted;
-use crate::{Address, Diagnostic, Result, Session};
+use crate::{Address, Result, Session};
 
 /// Copy workspaces to another name, organization or host, or restore a snapshot
 #[derive(clap::Args)]
@@ -27,6 +27,9 @@ pub struct Migrate {
     target: Address,
     #[command(flatten)]
     narrowing: Narrowing,
+    /// Take only these workspaces of a snapshot; a * in the target then stands for this one's
+    #[arg(short, long, value_name = "GLOB")]
+    workspaces: Option<String>,
     /// Move only these kinds of things
     #[arg(long, value_name = "KINDS", value_delimiter = ',')]
     only: Vec<Kind>,
@@ -45,7 +48,10 @@ pub struct Migrate {
     /// Lock each source first, and leave it locked
     #[arg(long)]
     lock_source: bool,
-    /// The target's names for projects, agent pools, teams, SSH keys and VCS connections
+    /// Release the locks that --lock-source left, and move nothing
+    #[arg(long, conflicts_with = "lock_source")]
+    unlock_source: bool,
+    /// The target's names for workspaces, projects, agent pools, teams, SSH keys and VCS connections
     #[arg(long, value_name = "FILE")]
     map: Option<PathBuf>,
     /// Take secrets from this file or folder; may be repeated
@@ -70,9 +76,9 @@ pub struct Migrate {
     #[arg(long)]
     prune: bool,
     #[command(flatten)]
-    approval: Approval,
-    /// Print one JSON document
-    #[arg(long)]
+    writing: Writing,
+    /// Short for --format json
+    #[arg(long, conflicts_with = "format")]
     json: bool,
     #[command(flatten)]
     reading: Reading,
@@ -82,30 +88,22 @@ fn count_or_all(text: &str) -> Result<usize, std::num::ParseIntError> {
     if text == "all" { Ok(usize::MAX) } else { text.parse() }
 }
 
-#[derive(Serialize)]
-struct Document {
-    plan: Plan,
-    outstanding: Vec<Diagnostic>,
-    /// Null until something has been applied.
-    result: Option<Migrated>,
-}
-
 impl Migrate {
-    pub(in crate::cli) async fn execute(self, session: Session, terminal: &Terminal) -> Result<Status> {
+    pub(in crate::cli) async fn execute(mut self, session: Session, terminal: &Terminal) -> Result<Status> {
         let session = self.reading.apply(session);
         let mut prepared = session.prepare_migration(self.migration()).await?;
-        let only_plans = self.approval.dry_run || self.secrets_template.is_some();
-        if !only_plans && !self.approval.auto_approve {
+        self.writing.dry_run |= self.secrets_template.is_some();
+        if self.json {
+            self.writing.format = PlanFormat::Json;
+        }
+        if !self.writing.dry_run && !self.writing.auto_approve {
             prepared
                 .ask_for_secrets(|secret| terminal.ask_hidden(&format!("{secret} (blank leaves it missing)")))
                 .await?;
         }
-        let mut document = Document {
-            plan: prepared.plan().clone(),
-            outstanding: prepared.outstanding().cloned().collect(),
-            result: None,
-        };
-        self.show_plan(&prepared, terminal, only_plans)?;
+        let proposal =
+            Proposal::new(prepared.plan().clone(), prepared.outstanding().cloned().collect(), prepared.place());
+        self.writing.show(&proposal, terminal)?;
         if let Some(path) = &self.secrets_template {
             let blanks = session.write_secrets_template(&prepared, path)?;
             terminal.tell(&Page::of(format!(
@@ -115,25 +113,19 @@ impl Migrate {
             )));
         }
 
-        let mut status = Status::outstanding_if(!document.plan.steps.is_empty() || !document.outstanding.is_empty());
-        if !only_plans {
-            if !document.plan.steps.is_empty() {
-                self.approval.obtain(terminal, &prepared.place(), prepared.changed()).await?;
-            }
+        let (mut status, mut conclusion) = (Status::outstanding_if(proposal.has_work()), None);
+        if !self.writing.dry_run {
+            self.writing.obtain_approval(&proposal, terminal, prepared.changed()).await?;
             let mut signals = Signals::catch()?;
-            let migrated = prepared
-                .apply(async {
-                    signals.next().await;
-                    terminal.tell(&Page::of("Stopping, and releasing locks..."))
-                })
-                .await;
+            let stop = async {
+                signals.next().await;
+                terminal.tell(&Page::of("Stopping, and releasing locks..."));
+            };
+            let migrated = prepared.apply(stop).await;
             status = Status::outstanding_if(!migrated.is_complete()).failed_if(migrated.has_failed());
-            if !self.json {
-                conclude(&migrated, &[&document.plan.notes[..], &document.outstanding].concat(), terminal)?;
-            }
-            document.result = Some(migrated);
+            conclusion = Some(conclude(migrated, &proposal));
         }
-        if self.json { terminal.show_json(document).map(|()| status) } else { Ok(status) }
+        self.writing.finish(proposal, conclusion, terminal).map(|()| status)
     }
 
     fn migration(&self) -> Migration {
@@ -143,7 +135,9 @@ impl Migrate {
             skip: self.skip.clone(),
             state: (self.state || self.no_state).then_some(self.state),
             state_history: self.state_history.unwrap_or(0),
+            workspaces: self.workspaces.clone(),
             lock_source,
+            unlock_source: self.unlock_source,
             flatten_sets,
             auto_destroy,
             allow_side_effects,
@@ -158,51 +152,19 @@ impl Migrate {
             choices,
         }
     }
-
-    /// With `--json`, stdout is the document's, but a person who is asked must still see the plan.
-    fn show_plan(&self, prepared: &PreparedMigration, terminal: &Terminal, only_plans: bool) -> Result<()> {
-        let mut plan = prepared.plan().clone();
-        plan.notes.extend(prepared.outstanding().cloned());
-        crate::cli::hints::add(&mut plan.notes);
-        let mut page = Page::default();
-        page.plan(&plan, &prepared.place());
-        if self.json && !only_plans && !self.approval.auto_approve {
-            terminal.tell(&page);
-        }
-        if self.json { Ok(()) } else { terminal.show(&page) }
-    }
 }
 
-/// `foreseen` were shown with the plan, and are not repeated.
-fn conclude(migrated: &Migrated, foreseen: &[Diagnostic], terminal: &Terminal) -> Result<()> {
-    let foreseen: std::collections::BTreeSet<_> =
-        foreseen.iter().map(|known| (&known.source, &known.summary)).collect();
-    let problems = migrated
-        .rows
-        .iter()
-        .flat_map(|row| row.outstanding.iter().chain(&row.failed))
-        .chain(&migrated.notes)
-        .chain(&migrated.errors);
-    terminal.report(problems.filter(|problem| !foreseen.contains(&(&problem.source, &problem.summary))).cloned());
-
-    const SHORT: usize = 20;
-    let is_fine = |row: &&crate::job::Row| row.outstanding.is_empty() && row.failed.is_empty();
-    let (folded, shown): (Vec<_>, Vec<_>) =
-        migrated.rows.iter().partition(|row| migrated.rows.len() > SHORT && is_fine(row));
-    let cells =
-        |name: String, counts: [usize; 3]| [name].into_iter().chain(counts.map(|count| count.to_string())).collect();
-    let rows = shown
-        .iter()
-        .map(|row| cells(row.target.to_string(), [row.done.len(), row.outstanding.len(), row.failed.len()]));
-    let rest = (!folded.is_empty())
-        .then(|| cells(format!("{} complete", folded.len()), [folded.iter().map(|row| row.done.len()).sum(), 0, 0]));
-    let (style, verdict) = match () {
-        () if migrated.has_failed() => (RED, "Not everything could be done. Run the same command again to finish."),
-        () if migrated.is_complete() => {
-            (GREEN, "The target was read back: its settings, values and state match the source.")
+/// What was shown with the plan is not repeated.
+fn conclude(mut migrated: Migrated, proposal: &Proposal) -> Conclusion<Migrated> {
+    let shown = proposal.plan.notes.iter().chain(&proposal.outstanding);
+    let shown: BTreeSet<_> = shown.map(|known| (&known.source, &known.summary)).collect();
+    let in_rows = migrated.rows.iter_mut().flat_map(|row| row.outstanding.iter_mut().chain(&mut row.failed));
+    let mut problems = Vec::new();
+    for problem in in_rows.chain(&mut migrated.notes).chain(&mut migrated.errors) {
+        hints::add([&mut *problem]);
+        if !shown.contains(&(&problem.source, &problem.summary)) {
+            problems.push(problem.clone());
         }
-        () => (YELLOW, "The target does not match the source yet. See to what is outstanding, then run this again."),
-    };
-    terminal
-        .show(Page::of("").table(&["", "DONE", "OUTSTANDING", "FAILED"], rows.chain(rest)).line(style.bold(), verdict))
+    }
+    Conclusion { verdict: migrated::page(&migrated), result: migrated, problems }
 }

@@ -2,20 +2,25 @@
 
 use std::collections::BTreeMap;
 
+use super::pairing::Pairing;
 use super::reading::{Gaps, read_target};
-use super::{Migration, pairing, secrets};
+use super::source::{self, Source};
+use super::{Migration, secrets};
 use crate::format::map::NameMap;
 use crate::format::secrets::Secrets;
 use crate::jobs::Session;
-use crate::jobs::survey::survey_parts;
+
 use crate::jobs::write::{Goal, Reading, StateMover};
 use crate::local::files;
 use crate::model::{Location, Masking, Organization, Target};
-use crate::plan::intent::{Choices, Kind, Round, Translation};
-use crate::plan::{Desired, Draft, Policy, SourceState};
+use crate::plan::intent::{Choices, Kind, Round, SourceKind, Translation};
+use crate::plan::{Current, Desired, Draft, Policy, SourceState};
 use crate::remedy::Remedy;
-use crate::server::{Client, CrossCheck};
+use crate::server::Client;
 use crate::{Code, Diagnostic, Result};
+
+/// This many reads take about a second, which is not worth a head start.
+const QUICK_READS: usize = 30;
 
 /// What stays the same from the first plan to the last.
 pub(super) struct MigrationGoal {
@@ -23,8 +28,9 @@ pub(super) struct MigrationGoal {
     client: Client,
     /// `None` when the source is a snapshot.
     mover: Option<StateMover>,
-    /// Whether the source is a snapshot of the very organization that is written to.
-    is_restore: bool,
+    source_kind: SourceKind,
+    /// What a `*` in the target's name refers to.
+    pattern: String,
     map: NameMap,
     pub secrets: Secrets,
     choices: Choices,
@@ -32,15 +38,9 @@ pub(super) struct MigrationGoal {
 }
 
 #[derive(Clone)]
-pub(super) struct Source {
-    pub organization: Organization,
-    /// The target's name for each of its workspaces.
-    pub pairs: BTreeMap<String, String>,
-    gaps: Gaps,
-}
-
 pub(super) struct Facts {
     pub source: Source,
+    pub compared: Vec<Kind>,
     /// By the source's name, the state that is to be on the target.
     states: BTreeMap<String, SourceState>,
     /// What could not be read, on either side.
@@ -53,45 +53,90 @@ impl MigrationGoal {
         let Migration { source: survey, target, map, secrets, mut choices } = migration;
         let map = map.map(|path| NameMap::parse(&files::read(&path)?)).transpose()?.unwrap_or_default();
         let (target, address) = (session.workdir.locate(Some(&target))?, survey.source.address());
-        if address.is_none() && (choices.state == Some(true) || choices.lock_source) {
-            return Err(Diagnostic::error(Code::Usage, "A snapshot holds no state, and cannot be locked").into());
+        let usage = |summary: &str| Err(Diagnostic::error(Code::Usage, summary).into());
+        if address.is_none() && (choices.state == Some(true) || choices.lock_source || choices.unlock_source) {
+            return usage("A snapshot holds no state, and cannot be locked");
+        }
+        if address.is_some() && choices.workspaces.is_some() {
+            return usage("Only a snapshot's workspaces are chosen apart from it. In an address, use a glob");
         }
         if !session.sets {
             choices.skip.push(Kind::Sets);
         }
         if let Some(contradiction) = choices.contradiction() {
-            return Err(Diagnostic::error(Code::Usage, contradiction).into());
+            return usage(contradiction);
+        }
+        if choices.unlock_source {
+            choices.skip = Kind::ALL.into();
         }
         let client = session.servers.client(&target.host).await?;
 
-        let mut organization =
-            survey_parts(session, &survey, &[], choices.moves(Kind::Sets), CrossCheck::Every).await?;
-        organization.require_complete()?;
-        // Aimed at the pattern that it was taken with, a snapshot keeps its names.
-        let of_snapshot = if organization.selection.name == target.name { &target.name } else { "*" };
-        let pattern = address.map_or(of_snapshot, |address| &address.name);
-        let pairs = pairing::pair(&mut organization, pattern, &target, address.is_some(), session.observer())?;
+        let mut organization = source::survey(session, &survey, &choices).await?;
+        let (source_kind, pattern) = match (address, &choices.workspaces) {
+            (Some(address), _) => (SourceKind::Server, address.name.clone()),
+            (None, chosen) => {
+                let is_own = organization.is_at(&target.host, &target.organization);
+                // Aimed at the pattern that it was taken with, a snapshot keeps its names.
+                let implied = if organization.selection.name == target.name { &target.name } else { "*" };
+                (
+                    if is_own { SourceKind::OwnSnapshot } else { SourceKind::Snapshot },
+                    chosen.clone().unwrap_or(implied.to_owned()),
+                )
+            }
+        };
+        let pairing = Pairing { pattern: &pattern, target: &target, map: &map, source_kind };
+        let pairs = pairing.pair(&mut organization, session.observer())?;
+        if source_kind == SourceKind::OwnSnapshot && choices.workspaces.is_none() {
+            pairing.refuse_ambiguity(&organization, &pairs)?;
+        }
         let secrets = secrets::read(&secrets, &organization)?;
         let (mut mover, mut gaps) = (None, Gaps::new());
-        if address.is_some() {
+        if source_kind == SourceKind::Server {
             let source_client = session.servers.client(&organization.host).await?;
-            gaps = source_client.complete_source(&mut organization, &choices).await?;
+            if !choices.moves(Kind::State) {
+                source_client.look_for_state(&mut organization).await?;
+            }
+            gaps = source_client.read_source_parts(&mut organization, &choices).await?;
             mover = Some(StateMover::new(source_client, &organization.name, client.clone(), choices.state_history));
         }
-        if !choices.flatten_sets {
-            organization.require_all_sets()?;
-        }
 
-        let is_restore = address.is_none() && organization.is_at(&target.host, &target.organization);
-        let goal =
-            Self { target, client, mover, is_restore, map, secrets, choices, masking: session.partial_masking() };
+        let goal = Self {
+            target,
+            client,
+            mover,
+            source_kind,
+            pattern,
+            map,
+            secrets,
+            choices,
+            masking: session.partial_masking(),
+        };
         let reading = goal.read_against(Source { organization, pairs, gaps }).await?;
         Ok((goal, reading))
     }
 
+    fn translation<'a, 'c>(&'a self, facts: &'a Facts, current: &'c Current) -> Translation<'a, 'c> {
+        let Facts { source, states, target_gaps, .. } = facts;
+        Translation {
+            source: &source.organization,
+            current,
+            pairs: &source.pairs,
+            states,
+            map: &self.map,
+            secrets: &self.secrets,
+            choices: &self.choices,
+            source_kind: self.source_kind,
+            gaps: source.gaps.iter().chain(target_gaps).map(|(name, part)| (name.as_str(), *part)).collect(),
+        }
+    }
+
     async fn read_against(&self, mut source: Source) -> Result<Reading<Facts>> {
+        if !self.choices.flatten_sets {
+            source.organization.require_all_sets()?;
+        }
+        let is_restore = self.source_kind == SourceKind::OwnSnapshot;
         let (mut current, target_gaps) =
-            read_target(&self.client, &self.target.organization, &source.organization, &source.pairs, self.is_restore)
+            read_target(&self.client, &self.target.organization, &source.organization, &source.pairs, is_restore)
                 .await?;
         let Organization { host, name, server, .. } = &current.organization;
         source.organization.interpret_as_on(host, name, server);
@@ -117,12 +162,9 @@ impl MigrationGoal {
                 }
             }
         }
-        for (name, part) in source.gaps.iter().chain(&target_gaps) {
-            if let Some(workspace) = source.organization.workspaces.get_mut(name) {
-                workspace.forget(*part);
-            }
-        }
-        Ok(Reading { current, facts: Facts { source, states, remarks, target_gaps } })
+        let mut facts = Facts { source, compared: Vec::new(), states, remarks, target_gaps };
+        facts.compared = self.translation(&facts, &current).compared();
+        Ok(Reading { current, facts })
     }
 }
 
@@ -150,11 +192,11 @@ impl Goal for MigrationGoal {
     }
 
     fn policy(&self) -> Policy<'_> {
-        self.choices.policy(&self.masking, self.is_restore)
+        self.choices.policy(&self.masking, self.source_kind)
     }
 
-    fn desired<'a>(&'a self, reading: &'a Reading<Facts>, _: &Policy, round: Round) -> Result<Desired<'a>> {
-        let Facts { source, states, remarks, target_gaps } = &reading.facts;
+    fn desired<'a>(&'a self, reading: &'a Reading<Facts>, _: &Policy, _: Round) -> Result<Desired<'a>> {
+        let Facts { source, remarks, target_gaps, .. } = &reading.facts;
         let mut remarks = remarks.clone();
         for (gaps, side) in [(&source.gaps, "source"), (target_gaps, "target")] {
             for (name, part) in gaps {
@@ -170,24 +212,26 @@ impl Goal for MigrationGoal {
             let summary = "Team access stays behind: the source's API does not show it";
             remarks.plan.notes.push(Diagnostic::note(Code::NotMigrated, summary));
         }
-        let translation = Translation {
-            source: &source.organization,
-            current: &reading.current,
-            pairs: &source.pairs,
-            states,
-            map: &self.map,
-            secrets: &self.secrets,
-            choices: &self.choices,
-            is_snapshot: self.mover.is_none(),
-        };
-        let mut desired = translation.desired(remarks);
-        if round == Round::Proving {
-            desired.workspaces.iter_mut().for_each(|workspace| workspace.source_lock = None);
-        }
-        Ok(desired)
+        Ok(self.translation(&reading.facts, &reading.current).desired(remarks))
     }
 
     async fn read_again(&self, earlier: &Facts) -> Result<Reading<Facts>> {
-        self.read_against(earlier.source.clone()).await
+        let pairing =
+            Pairing { pattern: &self.pattern, target: &self.target, map: &self.map, source_kind: self.source_kind };
+        let source = match &self.mover {
+            Some(mover) => earlier.source.scanned_again(mover.source(), &pairing).await?,
+            None => earlier.source.clone(),
+        };
+        self.read_against(source).await
+    }
+
+    fn head_start(&self, facts: &Facts) -> usize {
+        facts.source.part_requests(&self.choices).saturating_sub(QUICK_READS)
+    }
+
+    async fn refresh(&self, facts: &Facts) -> Result<Option<Facts>> {
+        let Some(mover) = &self.mover else { return Ok(None) };
+        let source = facts.source.with_fresh_parts(mover.source(), &self.choices).await?;
+        Ok(Some(Facts { source, ..facts.clone() }))
     }
 }

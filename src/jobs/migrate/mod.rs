@@ -1,15 +1,16 @@
 //! Migrating workspaces, or restoring a snapshot.
 
+mod conclusion;
 mod goal;
 mod pairing;
 mod reading;
-mod report;
 mod secrets;
+mod source;
 
 use std::path::PathBuf;
 
 use goal::MigrationGoal;
-pub use report::{Migrated, Row};
+
 pub(super) use secrets::write_template;
 
 use super::Session;
@@ -17,8 +18,8 @@ use super::survey::Survey;
 use super::write::{Prepared, Stop};
 use crate::hcl::Budget;
 use crate::model::Address;
-use crate::plan::Plan;
 use crate::plan::intent::Choices;
+use crate::plan::{Migrated, Plan};
 use crate::{Diagnostic, Result, Value};
 
 /// What to migrate, where to, and how.
@@ -28,7 +29,7 @@ pub struct Migration {
     pub source: Survey,
     /// A `*` in it stands for what `*` matched in the source.
     pub target: Address,
-    /// A file that gives the target's names for projects, pools, teams, keys and connections.
+    /// A file that gives the target's names for workspaces, projects, pools, teams, keys and connections.
     pub map: Option<PathBuf>,
     /// Files or folders with the values of secrets.
     pub secrets: Vec<PathBuf>,
@@ -82,7 +83,7 @@ impl PreparedMigration {
 
     /// Writes, and proves the result. Once `stop` completes, it releases its locks and returns.
     pub async fn apply(self, stop: impl Future<Output = ()>) -> Migrated {
-        let migrated = Migrated::of(self.0.reading.facts.source.pairs.values());
-        migrated.conclude(self.0.apply(Stop::when(stop)).await)
+        let planned = self.0.reading.facts.source.pairs.values().cloned().collect();
+        conclusion::conclude(planned, self.0.apply(Stop::when(stop)).await)
     }
 }

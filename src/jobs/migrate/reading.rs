@@ -10,10 +10,10 @@ use crate::server::{Absent, Client, Scan, Scanned};
 use crate::{Code, Diagnostic, Error, Result};
 
 /// The parts that are read one workspace at a time.
-const PARTS: [Part; 4] = [Part::Access, Part::Triggers, Part::Consumers, Part::Notifications];
+pub(super) const PARTS: [Part; 4] = [Part::Access, Part::Triggers, Part::Consumers, Part::Notifications];
 
 /// The source's names of workspaces, each with a part that its server lacks or hides.
-pub(super) type Gaps = Vec<(String, Part)>;
+pub(super) type Gaps = BTreeSet<(String, Part)>;
 
 impl Workspace {
     fn has(&self, part: Part) -> bool {
@@ -23,16 +23,6 @@ impl Workspace {
             Part::Consumers => !self.consumers.is_empty(),
             Part::Notifications => !self.notifications.is_empty(),
             Part::Sets => false,
-        }
-    }
-
-    pub(super) fn forget(&mut self, part: Part) {
-        match part {
-            Part::Access => self.access.clear(),
-            Part::Triggers => self.triggers.clear(),
-            Part::Consumers => self.consumers.clear(),
-            Part::Notifications => self.notifications.clear(),
-            Part::Sets => {}
         }
     }
 }
@@ -52,12 +42,13 @@ impl Client {
                     && is_wanted(&workspace.name, part)
                     && self.read_part(workspace, part).await.optional()?.is_none()
                 {
-                    gaps.push((workspace.name.clone(), part));
+                    gaps.insert((workspace.name.clone(), part));
                 }
             }
             Ok(gaps)
         });
-        let gaps = Error::collect(self.observer().track("Reading attachments", reads).await)?.concat();
+        let gaps =
+            Error::collect(self.observer().track("Reading attachments", reads).await)?.into_iter().flatten().collect();
         let teams =
             organization.workspaces.values().any(|workspace| workspace.has(Part::Access)).then_some(Reference::Team);
         self.load_names(&organization.name, teams, names).await?;
@@ -65,16 +56,12 @@ impl Client {
         Ok(gaps)
     }
 
-    /// Adds to a scan what a migration needs besides.
-    pub(super) async fn complete_source(&self, source: &mut Organization, choices: &Choices) -> Result<Gaps> {
-        if !choices.moves(Kind::State) {
-            self.look_for_state(source).await?;
-        }
-        self.read_parts(source, |_, part| choices.moves(Kind::of(part)), &mut Default::default()).await
+    pub(super) async fn read_source_parts(&self, source: &mut Organization, choices: &Choices) -> Result<Gaps> {
+        self.read_parts(source, |_, part| choices.moves(Kind::of(part)), &mut Names::default()).await
     }
 
     /// Asks for each workspace's state, on a server whose workspaces do not say whether they have any.
-    async fn look_for_state(&self, organization: &mut Organization) -> Result<()> {
+    pub(super) async fn look_for_state(&self, organization: &mut Organization) -> Result<()> {
         if organization.server.reports_state {
             return Ok(());
         }

@@ -3,12 +3,14 @@
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 
+use tokio::sync::watch;
+
 use super::applied::Applied;
-use super::locks::release;
+use super::locks::{Locking, Upload};
 use super::state::StateMover;
 use super::stop::Stop;
 use crate::model::settings::Reference;
-use crate::model::{Configuration, Names, Target};
+use crate::model::{Configuration, Lock, Names, Target};
 use crate::plan::{Action, Phase, Step};
 use crate::server::{Client, Owner};
 use crate::{Code, Diagnostic, Error, Result};
@@ -24,8 +26,8 @@ pub(super) struct Executor<'a, 's> {
 }
 
 impl Executor<'_, '_> {
-    /// Runs every step, phase by phase. One step's failure does not stop the others.
-    pub async fn run(&self, steps: Vec<Step>) -> Applied {
+    /// Runs every step, phase by phase. One step's failure does not stop the others. `left` counts them down.
+    pub async fn run(&self, steps: Vec<Step>, left: &watch::Sender<usize>) -> Applied {
         let mut phases: BTreeMap<_, Vec<_>> = BTreeMap::new();
         steps.into_iter().for_each(|step| phases.entry(step.action.phase()).or_default().push(step));
         let mut applied = Applied::default();
@@ -38,11 +40,15 @@ impl Executor<'_, '_> {
                 .map(|(step, _)| step.target.clone())
                 .collect();
             let attempts = steps.iter().map(|step| async {
-                self.stop.check()?;
-                if unfrozen.contains(&step.target) {
-                    return Err(Diagnostic::error(Code::Conflict, "Its source could not be locked").into());
-                }
-                self.perform(step).await
+                let outcome = match self.stop.check() {
+                    Ok(()) if unfrozen.contains(&step.target) => {
+                        Err(Diagnostic::error(Code::Conflict, "Its source could not be locked").into())
+                    }
+                    Ok(()) => self.perform(step).await,
+                    stopped => stopped,
+                };
+                left.send_modify(|left| *left -= 1);
+                outcome
             });
             let outcomes = self.client.observer().track("Writing", attempts).await;
             for (step, outcome) in steps.into_iter().zip(outcomes) {
@@ -71,9 +77,19 @@ impl Executor<'_, '_> {
     /// A step that takes a lock sees to its own interruption, since it has to release that lock.
     async fn perform(&self, Step { target, action, .. }: &Step) -> Result<()> {
         match (action, self.mover) {
-            (Action::LockSource { id, .. }, Some(mover)) => mover.freeze(id).await,
+            (Action::LockSource { id, .. }, Some(mover)) => {
+                Locking { client: mover.source(), workspace: id, lock: Lock::Frozen }.take(&self.stop).await
+            }
+            (Action::UnlockSource { id, .. }, Some(mover)) => {
+                Locking { client: mover.source(), workspace: id, lock: Lock::Frozen }
+                    .release(Upload::Finished, &self.stop)
+                    .await
+            }
             (Action::CopyState(copy), Some(mover)) => mover.copy(copy, &self.id(target)?, &self.stop).await,
-            (Action::ReleaseLock, _) => release(self.client, &self.id(target)?).await,
+            (Action::ReleaseLock { has_state }, _) => {
+                let locking = Locking { client: self.client, workspace: &self.id(target)?, lock: Lock::Copying };
+                locking.release(if *has_state { Upload::Finished } else { Upload::Unfinished }, &self.stop).await
+            }
             (Action::CreateProject(_) | Action::CreateWorkspace(_) | Action::CreateSet(_), _) => {
                 self.stop.limit(self.create(target, action)).await
             }

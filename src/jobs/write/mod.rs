@@ -8,16 +8,18 @@ mod stop;
 
 use std::collections::BTreeSet;
 
+use tokio::sync::watch;
+
 pub use applied::Applied;
 use execute::Executor;
 pub(super) use state::StateMover;
 pub(super) use stop::Stop;
 
-use crate::Result;
-use crate::model::{Part, Selection, Workspace};
+use crate::model::{Part, Selection, Target, Workspace};
 use crate::plan::intent::Round;
-use crate::plan::{self, Current, Desired, Draft, Phase, Plan, Policy, SecretPolicy, Step};
+use crate::plan::{self, Current, Desired, Draft, Phase, Plan, Policy, SideEffects, Step, StepKey};
 use crate::server::{Client, Scan};
+use crate::{Code, Diagnostic, Result};
 
 /// What a command wants, and how to read whatever its plan depends on.
 pub(super) trait Goal {
@@ -35,6 +37,16 @@ pub(super) trait Goal {
     fn desired<'a>(&'a self, reading: &'a Reading<Self::Facts>, policy: &Policy, round: Round) -> Result<Desired<'a>>;
 
     async fn read_again(&self, earlier: &Self::Facts) -> Result<Reading<Self::Facts>>;
+
+    /// With how many writes still to go [`Goal::refresh`] should start, so that both end together.
+    fn head_start(&self, _: &Self::Facts) -> usize {
+        0
+    }
+
+    /// Reads again whatever is too slow for [`Goal::read_again`]. `None` if there is no such thing.
+    async fn refresh(&self, _: &Self::Facts) -> Result<Option<Self::Facts>> {
+        Ok(None)
+    }
 }
 
 /// Everything that a plan is made from, at one moment.
@@ -56,27 +68,32 @@ pub(super) struct Written<F> {
     pub remaining: Result<(Draft, F)>,
 }
 
-fn draft<G: Goal>(goal: &G, reading: &Reading<G::Facts>, round: Round) -> Result<Draft> {
-    let mut policy = goal.policy();
-    if round == Round::Proving && policy.secrets == SecretPolicy::Overwrite {
-        policy.secrets = SecretPolicy::Overwritten;
-    }
+/// `written` are the steps that this run has tried.
+fn draft<G: Goal>(goal: &G, reading: &Reading<G::Facts>, written: BTreeSet<(Target, StepKey)>) -> Result<Draft> {
+    let round = if written.is_empty() { Round::Writing } else { Round::Proving };
+    let policy = Policy { written, ..goal.policy() };
     Ok(plan::plan(&reading.current, goal.desired(reading, &policy, round)?, &policy))
 }
 
 /// Reads the organization's other workspaces only if the plan could touch them.
 async fn checked_draft<G: Goal>(goal: &G, reading: &mut Reading<G::Facts>) -> Result<Draft> {
-    let mut planned = draft(goal, reading, Round::Writing)?;
-    if planned.may_have_side_effects()
-        && reading.current.bystanders.is_none()
-        && goal.policy().side_effects != plan::SideEffects::Intended
-    {
+    let mut planned = draft(goal, reading, BTreeSet::new())?;
+    if planned.may_have_side_effects() && reading.current.bystanders.is_none() {
         let organization = &reading.current.organization;
         let own: BTreeSet<_> = organization.workspaces.values().map(|workspace| &workspace.id).collect();
         let is_bystander = |workspace: &Workspace| !own.contains(&workspace.id);
         let scan = Scan { wanted: &is_bystander, ..Scan::of(Selection::named("*"), [Part::Sets].into()) };
-        reading.current.bystanders = Some(goal.client().read_workspaces(&organization.name, scan).await?.organization);
-        planned = draft(goal, reading, Round::Writing)?;
+        match goal.client().read_workspaces(&organization.name, scan).await {
+            Ok(scanned) => {
+                reading.current.bystanders = Some(scanned.organization);
+                planned = draft(goal, reading, BTreeSet::new())?;
+            }
+            Err(error) if goal.policy().side_effects == SideEffects::Intended => {
+                let warning = Diagnostic::warning(Code::Unreadable, "Cannot tell which workspaces get another value");
+                planned.plan.notes.push(warning.detail(error.brief()));
+            }
+            Err(error) => return Err(error),
+        }
     }
     Ok(Draft { plan: planned.plan.checked()?, ..planned })
 }
@@ -153,11 +170,25 @@ async fn write<G: Goal>(
         stop: stop.clone(),
         mover: goal.mover(),
     };
-    let mut applied = executor.run(steps).await;
+    let earlier = record.done.iter().chain(record.failed.iter().map(|(step, _)| step));
+    let written = earlier.chain(&steps).map(Step::key).collect();
+    let is_first_round = record.done.is_empty() && record.failed.is_empty();
+    let (left, mut watcher) = watch::channel(steps.len());
+    let refreshing = async {
+        if !is_first_round {
+            return Ok(None);
+        }
+        let head_start = goal.head_start(&reading.facts);
+        let _never_closed = watcher.wait_for(|left| *left <= head_start).await.is_ok();
+        stop.check()?;
+        stop.limit(goal.refresh(&reading.facts)).await
+    };
+    let (mut applied, refreshed) = tokio::join!(executor.run(steps, &left), refreshing);
     let next = async {
         stop.check()?;
-        let reading = stop.limit(goal.read_again(&reading.facts)).await?;
-        Ok((draft(goal, &reading, Round::Proving)?, reading))
+        let refreshed = refreshed?;
+        let reading = stop.limit(goal.read_again(refreshed.as_ref().unwrap_or(&reading.facts))).await?;
+        Ok((draft(goal, &reading, written)?, reading))
     }
     .await;
     if let Ok((remaining, _)) = &next {

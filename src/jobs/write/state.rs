@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use tokio::sync::{Semaphore, SemaphorePermit};
 
-use super::locks::{ATTEMPTS, pause, release, release_if_ours};
+use super::locks::{ATTEMPTS, Locking, Upload, pause};
 use super::stop::Stop;
 use crate::model::{Lock, StateIdentity, Workspace};
 use crate::plan::intent::{Choices, Kind};
@@ -121,21 +121,18 @@ impl StateMover {
         self.memory.acquire_many(size.min(MEMORY.into()) as u32).await.ok()
     }
 
-    pub(super) async fn freeze(&self, source_id: &str) -> Result<()> {
-        self.source.lock(source_id, &Lock::Frozen).await
+    pub fn source(&self) -> &Client {
+        &self.source
     }
 
     pub(super) async fn copy(&self, copy: &StateCopy, target_id: &str, stop: &Stop<'_>) -> Result<()> {
-        let locked = if copy.holds_lock { Ok(()) } else { self.target.lock(target_id, &Lock::Copying).await };
-        let uploaded = match locked {
-            Ok(()) => stop.limit(self.upload(copy, target_id, stop)).await,
-            // Someone else has it. Any other failure may have left it with us.
-            Err(error) if error.code() == Code::Conflict => return Err(error),
-            Err(error) => {
-                return Error::collect([Err(error), release_if_ours(&self.target, target_id).await]).map(drop);
-            }
-        };
-        let released = release(&self.target, target_id).await;
+        let locking = Locking { client: &self.target, workspace: target_id, lock: Lock::Copying };
+        if !copy.holds_lock {
+            locking.take(stop).await?;
+        }
+        let uploaded = stop.limit(self.upload(copy, target_id, stop)).await;
+        let released =
+            locking.release(if uploaded.is_ok() { Upload::Finished } else { Upload::Unfinished }, stop).await;
         Error::collect([uploaded.clone().map(drop), released])?;
         stop.limit(self.prove(copy, target_id, uploaded?)).await
     }

@@ -2,10 +2,11 @@
 
 use crate::diff::Comparison;
 use crate::model::{Masking, Part};
-use crate::plan::policy::{Obstacles, Policy, SecretPolicy, SideEffects};
+use crate::plan::policy::{Obstacles, Policy, Prune, SideEffects};
 
 /// A kind of thing that a migration moves.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[non_exhaustive]
 pub enum Kind {
@@ -33,7 +34,30 @@ pub enum Kind {
     State,
 }
 
+/// Where a migration's workspaces come from.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum SourceKind {
+    Server,
+    Snapshot,
+    /// A snapshot of the very organization that is written to.
+    OwnSnapshot,
+}
+
 impl Kind {
+    pub(crate) const ALL: [Self; 11] = [
+        Self::Settings,
+        Self::Vcs,
+        Self::Tags,
+        Self::Project,
+        Self::Variables,
+        Self::Sets,
+        Self::Access,
+        Self::Triggers,
+        Self::Consumers,
+        Self::Notifications,
+        Self::State,
+    ];
+
     pub(crate) fn of(part: Part) -> Self {
         match part {
             Part::Sets => Self::Sets,
@@ -64,6 +88,8 @@ impl Kind {
 /// What a migration may and may not do. The default is the cautious choice for each.
 #[derive(Clone, Debug, Default)]
 pub struct Choices {
+    /// For a snapshot, a glob for the workspaces to take. A `*` in the target then stands for this one's.
+    pub workspaces: Option<String>,
     /// The kinds to move. Empty means all.
     pub only: Vec<Kind>,
     /// The kinds to leave.
@@ -74,6 +100,8 @@ pub struct Choices {
     pub state_history: usize,
     /// Whether to lock each source first, and leave it locked.
     pub lock_source: bool,
+    /// Whether to release the locks that `lock_source` left, and move nothing.
+    pub unlock_source: bool,
     /// Whether to store inherited values as workspace variables, and move no sets.
     pub flatten_sets: bool,
     /// Whether to copy the settings that schedule a destroy.
@@ -95,13 +123,18 @@ impl Choices {
             .then_some("Flattening sets needs both variables and sets to move")
     }
 
-    /// `is_restore` is whether the source is a snapshot of the very organization that is written to.
-    pub(crate) fn policy<'a>(&self, masking: &'a Masking, is_restore: bool) -> Policy<'a> {
+    pub(crate) fn policy<'a>(&self, masking: &'a Masking, source: SourceKind) -> Policy<'a> {
+        let is_restore = source == SourceKind::OwnSnapshot;
         let mut comparison = Comparison::new(None, masking);
         comparison.shares_versions = is_restore;
+        let prune = match (self.prune, source) {
+            (false, _) => Prune::Nothing,
+            (true, SourceKind::Server) => Prune::Readable,
+            (true, SourceKind::Snapshot | SourceKind::OwnSnapshot) => Prune::Restorable,
+        };
         Policy {
-            prune: self.prune,
-            secrets: if self.update_secrets { SecretPolicy::Overwrite } else { SecretPolicy::Keep },
+            prune,
+            overwrites_secrets: self.update_secrets,
             obstacles: Obstacles::LeaveOutstanding,
             side_effects: if self.allow_side_effects { SideEffects::Warn } else { SideEffects::Refuse },
             auto_destroy: self.auto_destroy,

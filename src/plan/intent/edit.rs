@@ -9,7 +9,7 @@ use crate::diff::Comparison;
 use crate::model::{Category, Masking, Module, Target};
 use crate::plan::current::Current;
 use crate::plan::desired::{Desired, DesiredSet, DesiredWorkspace};
-use crate::plan::policy::{Policy, SecretPolicy, SideEffects};
+use crate::plan::policy::{Policy, Prune, SideEffects};
 
 /// What to write to a workspace or a set.
 pub enum Edit {
@@ -26,12 +26,17 @@ impl Edit {
         // A set serves other modules too, and a value that is given outright is stored as given.
         let converts = matches!((target, self), (Target::Workspace(_), Self::Push(_)));
         let comparison = Comparison::new(if converts { module } else { None }, masking);
-        let (prune, overwrites) = match self {
-            Self::Push(push) => (push.prune, push.update_secrets),
-            Self::Set(_) | Self::Unset(..) => (false, true),
+        let (prune, overwrites_secrets) = match self {
+            Self::Push(push) => (if push.prune { Prune::Readable } else { Prune::Nothing }, push.update_secrets),
+            Self::Set(_) | Self::Unset(..) => (Prune::Nothing, true),
         };
-        let secrets = if overwrites { SecretPolicy::Overwrite } else { SecretPolicy::Keep };
-        Policy { module, prune, secrets, side_effects: SideEffects::Intended, ..Policy::cautious(comparison) }
+        Policy {
+            module,
+            prune,
+            overwrites_secrets,
+            side_effects: SideEffects::Intended,
+            ..Policy::cautious(comparison)
+        }
     }
 
     pub(crate) fn desired(

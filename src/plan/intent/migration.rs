@@ -2,14 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::choices::{Choices, Kind};
+use super::choices::{Choices, Kind, SourceKind};
 use super::references::References;
 use crate::format::map::NameMap;
 use crate::format::secrets::{Holder, Secrets};
 use crate::hcl::render;
 use crate::model::capabilities::Syntax;
 use crate::model::settings::Reference;
-use crate::model::{Candidate, Organization, Target, Variable, VariableSet, Workspace};
+use crate::model::{Candidate, Organization, Part, SetName, Target, Variable, VariableSet, Workspace};
 use crate::plan::current::Current;
 use crate::plan::desired::{
     Desired, DesiredSet, DesiredState, DesiredVariable, DesiredVariables, DesiredWorkspace, Extent, Original,
@@ -30,12 +30,24 @@ pub(crate) struct Translation<'a, 'c> {
     pub map: &'a NameMap,
     pub secrets: &'a Secrets,
     pub choices: &'a Choices,
-    pub is_snapshot: bool,
+    pub source_kind: SourceKind,
+    /// The source's workspaces, each with a part that cannot be read on one of the ends.
+    pub gaps: BTreeSet<(&'a str, Part)>,
+}
+
+fn lock_of(source: &Workspace) -> SourceLock {
+    SourceLock { workspace_id: source.id.clone(), workspace_name: source.name.clone(), present: source.lock.clone() }
 }
 
 impl<'a> Translation<'a, '_> {
     pub fn desired(&self, remarks: Draft) -> Desired<'a> {
         let mut desired = Desired { remarks, ..Desired::default() };
+        if self.choices.unlock_source {
+            for source in self.source.workspaces.values() {
+                desired.source_unlocks.push((Target::Workspace(self.pairs[&source.name].clone()), lock_of(source)));
+            }
+            return desired;
+        }
         let mut references = References::new(self.current, self.map);
         for source in self.source.workspaces.values() {
             let wanted = self.workspace(source, &mut references, &mut desired.remarks);
@@ -49,10 +61,8 @@ impl<'a> Translation<'a, '_> {
             self.mention_inheritance(source, &wanted, &mut desired.remarks);
             desired.workspaces.push(wanted);
         }
-        if self.choices.moves(Kind::Sets) && !self.choices.flatten_sets {
-            for set in &self.source.sets {
-                self.add_set(set, &mut desired);
-            }
+        if self.choices.moves(Kind::Sets) {
+            self.add_sets(&mut desired);
         }
 
         let notes = &mut desired.remarks.plan.notes;
@@ -68,9 +78,26 @@ impl<'a> Translation<'a, '_> {
         desired
     }
 
-    /// Whether the source is a snapshot of the very organization that is written to.
     fn is_restore(&self) -> bool {
-        self.is_snapshot && self.source.is_same_as(&self.current.organization)
+        self.source_kind == SourceKind::OwnSnapshot
+    }
+
+    /// Which kinds of things a plan with no steps shows to be the same on both ends.
+    pub fn compared(&self) -> Vec<Kind> {
+        let is_live = self.source_kind == SourceKind::Server;
+        let has = |part| self.source.server.has_part(part) && (is_live || self.source.parts.contains(&part));
+        let is_compared = |kind: &Kind| match kind {
+            _ if !self.choices.moves(*kind) => false,
+            Kind::State => is_live && self.choices.state != Some(false),
+            Kind::Project => self.current.has_projects(),
+            Kind::Sets => !self.choices.flatten_sets,
+            Kind::Access => has(Part::Access),
+            Kind::Triggers => has(Part::Triggers),
+            Kind::Consumers => has(Part::Consumers),
+            Kind::Notifications => has(Part::Notifications),
+            Kind::Settings | Kind::Vcs | Kind::Tags | Kind::Variables => true,
+        };
+        Kind::ALL.into_iter().filter(is_compared).collect()
     }
 
     /// `None` where workspaces are to stay out of any particular project.
@@ -94,7 +121,11 @@ impl<'a> Translation<'a, '_> {
             project: source.project.as_deref().and_then(|project| self.project(project)),
             settings: references.settings(&source.settings, choices),
             state: self.state(source),
-            original: Some(Original { effective: self.source.effective(source), must_match: self.extent() }),
+            original: Some(Original {
+                effective: self.source.effective(source),
+                has_sets: self.source.parts.contains(&Part::Sets),
+                must_match: self.extent(),
+            }),
             ..DesiredWorkspace::default()
         };
         if choices.moves(Kind::Tags) {
@@ -104,25 +135,25 @@ impl<'a> Translation<'a, '_> {
             wanted.variables =
                 self.variables(&Target::Workspace(name.clone()), self.stored_variables(source), Some(source), remarks);
         }
-        if choices.moves(Kind::Access) {
+        let moves = |part| choices.moves(Kind::of(part)) && !self.gaps.contains(&(&source.name, part));
+        if moves(Part::Access) {
             for (team, access) in &source.access {
                 if let Some((_, team)) = references.counterpart(Reference::Team, team) {
                     wanted.access.insert(team, access.clone());
                 }
             }
         }
-        if choices.moves(Kind::Triggers) {
+        if moves(Part::Triggers) {
             wanted.triggers = self.neighbours(name, &source.triggers, "The run trigger from", remarks);
         }
-        if choices.moves(Kind::Consumers) {
+        if moves(Part::Consumers) {
             wanted.consumers = self.neighbours(name, &source.consumers, "The state consumer", remarks);
         }
-        if choices.moves(Kind::Notifications) {
+        if moves(Part::Notifications) {
             wanted.notifications.clone_from(&source.notifications);
         }
         if choices.lock_source {
-            let (workspace_id, workspace_name) = (source.id.clone(), source.name.clone());
-            wanted.source_lock = Some(SourceLock { workspace_id, workspace_name, present: source.lock.clone() });
+            wanted.source_lock = Some(lock_of(source));
         }
         wanted
     }
@@ -137,7 +168,8 @@ impl<'a> Translation<'a, '_> {
     }
 
     fn state(&self, source: &Workspace) -> DesiredState {
-        let may_stay_behind = self.is_snapshot || source.claims_state && !self.choices.moves(Kind::State);
+        let may_stay_behind =
+            self.source_kind != SourceKind::Server || source.claims_state && !self.choices.moves(Kind::State);
         match self.states.get(&source.name) {
             Some(state) => DesiredState::Copy(state.clone()),
             None if may_stay_behind && !self.choices.forgoes_state() => DesiredState::Elsewhere,
@@ -149,7 +181,12 @@ impl<'a> Translation<'a, '_> {
     fn neighbours(&self, name: &str, others: &BTreeSet<String>, link: &str, remarks: &mut Draft) -> BTreeSet<String> {
         let mut found = BTreeSet::new();
         for other in others {
-            match self.pairs.get(other).cloned().or_else(|| self.current.names.find(Reference::Workspace, other)) {
+            let on_target = || {
+                self.current
+                    .names
+                    .find(Reference::Workspace, self.map.translate(Reference::Workspace, other).unwrap_or(other))
+            };
+            match self.pairs.get(other).cloned().or_else(on_target) {
                 Some(counterpart) if counterpart == name => {}
                 Some(counterpart) => found.extend([counterpart]),
                 None => {
@@ -210,36 +247,85 @@ impl<'a> Translation<'a, '_> {
         desired
     }
 
-    /// A set that applies to none of the migrated workspaces is left out, unless a whole organization is restored.
+    /// A whole organization takes all its sets. Anything less takes those that apply to it.
+    fn add_sets(&self, desired: &mut Desired) {
+        let mut left_behind = Vec::new();
+        for set in &self.source.sets {
+            let applies = self.source.workspaces.values().any(|workspace| set.applies_to(workspace));
+            if self.choices.flatten_sets && applies {
+                continue;
+            } else if applies || self.is_whole_organization() && !self.choices.flatten_sets {
+                self.add_set(set, desired);
+            } else {
+                left_behind.push(&set.name);
+            }
+        }
+        if !left_behind.is_empty() && !self.source.is_same_as(&self.current.organization) {
+            let summary = format!("These apply to no migrated workspace, and stay behind: {}", listed(left_behind));
+            desired.remarks.plan.notes.push(Diagnostic::note(Code::NotMigrated, summary));
+        }
+    }
+
+    fn is_whole_organization(&self) -> bool {
+        self.source.selection.is_everything()
+            && (self.is_restore() || !self.source.is_same_as(&self.current.organization))
+    }
+
+    /// The target's name for a project that it has already.
+    fn existing_project(&self, name: &str) -> Option<String> {
+        self.current.names.find(Reference::Project, self.map.translate(Reference::Project, name)?)
+    }
+
+    /// Where projects do not move, a set keeps its owner only if the target has it under that owner.
+    fn set_name(&self, source: &SetName) -> SetName {
+        let owned_by = |project| SetName { name: source.name.clone(), project };
+        let Some(owner) = &source.project else { return source.clone() };
+        let as_it_was = owned_by(self.existing_project(owner));
+        match self.project(owner) {
+            None if self.is_restore() || self.current.find_set(&as_it_was).is_some() => as_it_was,
+            project => owned_by(project),
+        }
+    }
+
     fn add_set(&self, source: &VariableSet, desired: &mut Desired) {
         let mut set = VariableSet {
-            name: source.name.clone(),
+            name: self.set_name(&source.name),
             description: source.description.clone(),
             priority: source.priority,
             global: source.global,
             ..VariableSet::default()
         };
-        set.name.project = source.name.project.as_deref().and_then(|project| self.project(project));
-        let mut has_members = false;
+        let present = self.current.find_set(&set.name);
         for (workspace, counterpart) in self.source.workspaces.values().zip(&desired.workspaces) {
-            has_members |= source.applies_to(workspace);
-            if source.global || !source.applies_to(workspace) {
+            if source.global {
+                break;
+            }
+            if source.workspaces.contains(&workspace.name) {
+                set.workspaces.insert(counterpart.name.clone());
+            }
+            let Some(project) = workspace.project.as_ref().filter(|project| source.projects.contains(*project)) else {
                 continue;
-            }
-            if workspace.project.as_ref().is_some_and(|project| source.projects.contains(project)) {
-                set.projects.extend(counterpart.project.clone());
-            }
-            // Where the project does not move, an attachment to the workspace takes its place.
-            if source.workspaces.contains(&workspace.name) || counterpart.project.is_none() {
+            };
+            let existing = self.current.organization.workspaces.get(&counterpart.name);
+            let present_project = existing.and_then(|existing| existing.project.as_ref());
+            if let Some(project) = &counterpart.project {
+                set.projects.insert(project.clone());
+            } else if self.is_restore() && existing.is_some() && counterpart.name == workspace.name {
+                set.projects.extend(self.existing_project(project));
+            } else if !present.zip(present_project).is_some_and(|(present, project)| present.projects.contains(project))
+            {
+                // The project does not move, so an attachment to the workspace takes its place.
                 set.workspaces.insert(counterpart.name.clone());
             }
         }
-        if self.is_restore() && self.source.selection.is_everything() {
-            set.projects.extend(
-                source.projects.iter().filter_map(|project| self.current.names.find(Reference::Project, project)),
-            );
-        } else if !has_members {
-            return;
+        if self.is_whole_organization() && !source.global {
+            for project in &source.projects {
+                let restored = || self.existing_project(project).filter(|_| self.is_restore());
+                set.projects.extend(self.project(project).or_else(restored));
+            }
+        }
+        for project in set.projects.iter().chain(&set.name.project) {
+            desired.projects.entry(project.clone()).or_default();
         }
         let name = self.current.find_set(&set.name).map_or(&set.name, |existing| &existing.name).clone();
         let sources = source.variables.iter().map(|variable| (Holder::set(&source.name), variable)).collect();

@@ -9,6 +9,7 @@ mod round;
 mod single;
 mod store;
 
+pub(crate) use choices::SourceKind;
 pub use choices::{Choices, Kind};
 pub use edit::Edit;
 pub(crate) use migration::Translation;

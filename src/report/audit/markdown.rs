@@ -2,7 +2,8 @@
 
 use super::{by_target, details, level_name, summary};
 use crate::audit::{Finding, Report};
-use crate::text::{counted, printable, shortened};
+use crate::report::markdown::{code, fenced};
+use crate::text::{counted, shortened};
 
 /// GitHub refuses a comment of more than 65,536 characters.
 const LONGEST: usize = 60_000;
@@ -40,19 +41,5 @@ fn entry(finding: &Finding) -> String {
         lines.splice(LINES_PER_FINDING.., ["…".to_owned()]);
     }
     let block = lines.join("\n");
-    if block.is_empty() {
-        headline
-    } else {
-        format!("{headline}\n{fence}diff\n{block}\n{fence}\n", fence = fence(&block, 3))
-    }
-}
-
-/// Inside a code span nothing is markup, a link or a mention.
-fn code(text: &str) -> String {
-    format!("{fence} {} {fence}", printable(text), fence = fence(text, 1))
-}
-
-/// More backticks than `text` has in a row.
-fn fence(text: &str, at_least: usize) -> String {
-    "`".repeat(text.split(|c| c != '`').map(|run| run.len() + 1).max().unwrap_or(0).max(at_least))
+    if block.is_empty() { headline } else { format!("{headline}\n{}", fenced(&block)) }
 }

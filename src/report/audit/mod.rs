@@ -11,16 +11,25 @@ use crate::audit::{Finding, Level, Report};
 use crate::diff::Change;
 use crate::text::{counted, listed, printable};
 
-#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
-pub(crate) enum ReportFormat {
+/// What an audit's report can be written as.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[non_exhaustive]
+pub enum ReportFormat {
+    /// Plain text
     Text,
+    /// One JSON document
     Json,
+    /// For a pull-request comment
     Markdown,
+    /// JUnit XML, with a test case for each workspace
     Junit,
+    /// One self-contained page
     Html,
 }
 
 impl ReportFormat {
+    /// By the file's extension, else text.
     pub fn of(path: &std::path::Path) -> Self {
         match path.extension().unwrap_or_default().to_string_lossy().to_lowercase().as_str() {
             "json" => Self::Json,
@@ -31,10 +40,10 @@ impl ReportFormat {
         }
     }
 
-    /// `strict` is whether hints count.
+    /// The whole report. `strict` is whether hints count as failures.
     pub fn render(self, report: &Report, strict: bool) -> String {
         match self {
-            Self::Text => anstream::adapter::strip_str(text(report).as_str()).to_string(),
+            Self::Text => text(report).plain(),
             Self::Json => versioned(report),
             Self::Markdown => markdown::render(report),
             Self::Junit => junit::render(report, strict),
