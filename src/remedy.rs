@@ -35,6 +35,7 @@ pub(crate) enum Remedy {
     KeepEnv {
         name: String,
     },
+    UseAsEnv,
     DropAsEnv,
 
     // Writing variables.

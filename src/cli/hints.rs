@@ -41,6 +41,7 @@ fn hint(remedy: Remedy) -> String {
         Remedy::AllowDefault { key } => &format!("To accept that, pass --allow-default {key}."),
         Remedy::AllowEnv { name } => &format!("If you trust everyone who can edit it, pass --allow-env {name}."),
         Remedy::KeepEnv { name } => &format!("To go by your shell, pass --keep-env {name}."),
+        Remedy::UseAsEnv => "If it runs on this machine, pass --as-env.",
         Remedy::DropAsEnv => "Leave out --as-env.",
 
         Remedy::Store { key, spelling } => {

@@ -18,6 +18,8 @@ pub(super) enum StandIn {
     RunnerUp,
     /// What an undefined secret looks like in CI.
     EmptyEnv,
+    /// What a committed file holds in a secret's place.
+    BlankInFile,
 }
 
 /// A Terraform command that runs on this machine.
@@ -43,6 +45,9 @@ impl<'a> Foresight<'a> {
 
     /// `None` if the variable stays unknown, or fails loudly.
     pub fn stand_in(&self, key: &str) -> Option<StandIn> {
+        if self.session.workdir.partial_module().is_some_and(|module| module.has_blank_in_file(key)) {
+            return Some(StandIn::BlankInFile);
+        }
         let (with_sets, without_sets) = (self.stand_in_if(key, true), self.stand_in_if(key, false));
         // Asking Terraform for its version takes time, so only when the answer matters.
         if with_sets == without_sets {
@@ -109,6 +114,7 @@ impl fmt::Display for StandIn {
         f.write_str(match self {
             Self::Default => "its default",
             Self::RunnerUp => "the workspace's overridden value",
+            Self::BlankInFile => "the blank in one of the module's variable files",
             Self::EmptyEnv => "your shell's empty TF_VAR_ variable",
         })
     }

@@ -72,6 +72,14 @@ impl StoredArguments {
                 read.gaps.push(problem.subject(subject).source(stored.origin()));
                 continue;
             };
+            if stored.variable.text.is_none() {
+                let note = Diagnostic::note(
+                    Code::ValueUnavailable,
+                    format!("{subject} is sensitive, so the text that you gave for it is used"),
+                );
+                read.gaps
+                    .push(note.help("If the stored text has other -var or -var-file arguments, the values are wrong."));
+            }
             let Some(words) = split_words(&text) else {
                 let problem = Diagnostic::error(Code::InvalidExpression, format!("Terraform cannot split {subject}"))
                     .help("Close each quote, and put parentheses inside quotes.");
@@ -109,6 +117,13 @@ impl StoredArguments {
                 for (key, filed) in module_files::read_stored_argument(module, path, &holder)? {
                     self.values.insert(key, Assignment { origin: origin(filed.origin.to_string()), ..filed });
                 }
+            }
+            Argument::Malformed => {
+                let problem = Diagnostic::error(
+                    Code::InvalidExpression,
+                    "A stored -var lacks NAME=VALUE, or a -var-file its path",
+                );
+                return Err(problem.source(holder).help("That fails every run. Complete it, or take it out.").into());
             }
             Argument::Other => {}
         }

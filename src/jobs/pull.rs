@@ -11,6 +11,7 @@ use crate::hcl::scan::is_identifier;
 use crate::jobs::workspace::{in_module_of, inputs};
 use crate::limits::RESPONSE_BYTES;
 use crate::local::{exposure, files};
+use crate::model::env_policy::chooses_server;
 use crate::model::{Assignments, Category, Fetched, Inputs, KeyFilter, glob_matches, tf_var};
 use crate::remedy::Remedy;
 use crate::text::{did_you_mean, listed};
@@ -87,6 +88,7 @@ fn pull_here(session: &Session, fetched: &Fetched, request: &Pull, path: Option<
         is_fit_for_import: is_for_terraform,
     };
     if is_for_terraform {
+        warnings.extend(other_servers(session, fetched));
         withheld.retain(|key, _| !filled.contains_key(key));
         warnings.extend(foresee_import(session, fetched, &withheld, &request.allow_default, &mut pulled));
     } else {
@@ -125,6 +127,7 @@ fn foresee_import(
         let filed = module.and_then(|module| module.auto_values.get(key)).filter(|_| is_declared);
         let in_shell = session.workdir.environment.raw(&name);
         let stand_in = match in_shell {
+            _ if filed.is_some_and(|filed| filed.value.is_blank()) => Some(StandIn::BlankInFile),
             _ if filed.is_some() || !is_declared => None,
             Some("") => Some(StandIn::EmptyEnv),
             Some(_) => None,
@@ -194,6 +197,21 @@ fn terraform_export(session: &Session, fetched: &Fetched, mut inputs: Inputs, fi
         (!is_identifier(key)).then(|| Export::reason("Its key is not an identifier, so no module can declare it."))
     });
     Ok(export)
+}
+
+/// A file of Terraform variables cannot say where providers connect.
+fn other_servers(session: &Session, fetched: &Fetched) -> Vec<Diagnostic> {
+    let mut warnings = Vec::new();
+    for stored in fetched.winners().filter(|stored| stored.category == Category::Env && chooses_server(&stored.key)) {
+        let in_shell = session.workdir.environment.get(&stored.key);
+        if stored.text.as_ref().map_or(in_shell.is_none(), |text| text != in_shell.unwrap_or_default()) {
+            let summary =
+                format!("{} chooses where a provider connects, and your shell does not agree", stored.subject());
+            let warning = Diagnostic::warning(Code::Conflict, summary).subject(stored.subject());
+            warnings.push(warning.help("Export it before you import.").remedy(Remedy::UseRun));
+        }
+    }
+    warnings
 }
 
 fn how_to_supply(env_name: &str) -> String {

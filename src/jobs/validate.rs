@@ -13,7 +13,7 @@ use crate::{Code, Diagnostic, Error, Result, Value};
 
 /// What follows a block's own message. A line number of our file comes next.
 const CHECKED_BY: &str = "\n\nThis was checked by the validation rule at main.tf:";
-const MESSAGE_LEFT_OUT: &str = "Its message is not shown, since it needs a masked or unknown value.";
+const MESSAGE_LEFT_OUT: &str = "Its message is not shown, since it needs more than known, unmasked variables.";
 
 /// The values that a module sees, after conversion and defaults.
 struct Seen<'a> {

@@ -6,8 +6,13 @@ pub(crate) const STORED_ARGUMENTS: [&str; 2] = ["TF_CLI_ARGS_plan", "TF_CLI_ARGS
 #[derive(Clone, PartialEq, Eq)]
 #[cfg_attr(test, derive(Debug))]
 pub(crate) enum Argument {
-    Variable { key: String, text: String },
+    Variable {
+        key: String,
+        text: String,
+    },
     File(String),
+    /// One of the two, without what it needs.
+    Malformed,
     Other,
 }
 
@@ -24,9 +29,9 @@ impl Argument {
             let argument = match flag {
                 "-var" | "--var" => value().and_then(|pair| Self::variable(&pair)),
                 "-var-file" | "--var-file" => value().map(Self::File),
-                _ => None,
+                _ => Some(Self::Other),
             };
-            arguments.push(argument.unwrap_or(Self::Other));
+            arguments.push(argument.unwrap_or(Self::Malformed));
         }
         arguments
     }

@@ -29,7 +29,7 @@ pub(crate) struct Inputs {
     pub invalid: BTreeMap<String, Diagnostic>,
     /// By key, what is surprising about the winner. An error would fail a remote run, but not a local one.
     pub remarks: BTreeMap<String, Diagnostic>,
-    /// Sources that could not be read. With any, every value is in doubt.
+    /// Sources that could not be read. With an error among them, every value is in doubt.
     pub gaps: Vec<Diagnostic>,
 }
 

@@ -75,6 +75,10 @@ impl Declaration {
 }
 
 impl Module {
+    pub(crate) fn has_blank_in_file(&self, key: &str) -> bool {
+        self.auto_values.get(key).is_some_and(|filed| filed.value.is_blank())
+    }
+
     pub(crate) fn has_validations(&self) -> bool {
         self.declarations.values().any(|declaration| !declaration.validations.is_empty())
     }

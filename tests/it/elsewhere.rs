@@ -69,6 +69,8 @@ fn arguments_that_cannot_be_read_stop_an_import() {
         ("-var-file=link.tfvars", "outside the repository"),
         ("-var typo=1", "var.typo, which the module does not declare"),
         ("-var 'size=1", "cannot split"),
+        ("-var size", "lacks NAME=VALUE"),
+        ("-var-file", "lacks NAME=VALUE"),
     ] {
         let sandbox = with_arguments(text);
         sandbox.write("../outside.tfvars", "size = \"private\"").script("terraform", "echo started");
@@ -96,7 +98,13 @@ fn withheld_arguments_must_be_supplied_and_stay_masked() {
     sandbox.run("check --strict").exits(2).prints("is withheld");
     sandbox.write("s.env", "TF_CLI_ARGS_plan='-var size=given'");
     assert_eq!(sandbox.run("run --secrets s.env -- ./child").exits(0).json(), json!({ "size": "given" }));
-    sandbox.set("TF_CLI_ARGS_plan", "-var size=given").run("list").exits(0).prints("(masked)").never("given");
+    sandbox
+        .set("TF_CLI_ARGS_plan", "-var size=given")
+        .run("list")
+        .exits(0)
+        .prints("(masked)")
+        .never("=given")
+        .warns("the text that you gave");
 }
 
 #[test]
@@ -194,6 +202,12 @@ fn pull_offers_no_import_that_would_use_a_stand_in() {
     sandbox.run("run -w shop -- true").exits(0).warns("not the one at terraform.tfvars:1");
     sandbox.env.remove("TF_VAR_s");
     sandbox.run("run -w shop -- true").exits(0).warns("terraform.tfvars:1 is used");
+
+    for blank in ["\"\"", "null"] {
+        sandbox.write("terraform.tfvars", format!("s = {blank}"));
+        sandbox.run("pull -w shop").exits(2).warns("the blank in one of");
+        sandbox.run("run -w shop -- true").fails("the blank in one of");
+    }
 
     sandbox.remove("terraform.tfvars");
     sandbox.write(PULLED, sandbox.read(PULLED) + "s = \"typed\"\n");

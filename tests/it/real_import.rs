@@ -93,3 +93,18 @@ fn under_terragrunt_the_workspace_beats_its_inputs() {
         assert_eq!(sandbox.outputs(Backend::Cloud), json!({ "a": "stored", "b": "input" }));
     }
 }
+
+#[test]
+#[ignore = "needs terraform and terragrunt"]
+fn a_local_terragrunt_apply_never_goes_without_the_values() {
+    let mut sandbox = Sandbox::new(shop([Var::new("a", "stored")]));
+    let declarations = "variable a {}\nvariable TFC_WORKSPACE_NAME { default = \"none\" }";
+    sandbox.init("terraform", Backend::Local, declarations, &["a", "TFC_WORKSPACE_NAME"]);
+    sandbox.write("../unit/terragrunt.hcl", "terraform { source = \"../work\" }\ninputs = { a = \"input\" }");
+    sandbox.set("TG_TF_PATH", "terraform");
+    let apply = |flags: &str| {
+        sandbox.run(&format!("-C ../unit run -w shop {flags} -- terragrunt apply -auto-approve -no-color"))
+    };
+    apply("").fails("pass --as-env");
+    apply("--as-env").exits(0).prints("a = \"stored\"").prints("TFC_WORKSPACE_NAME = \"shop\"");
+}

@@ -147,6 +147,7 @@ fn a_name_that_chooses_a_server_stops_the_run_until_it_is_decided() {
     let mut sandbox = Sandbox::new(shop([Var::new("VAULT_ADDR", "https://vault.test").env()]));
     let run = |sandbox: &Sandbox, flags: &str| sandbox.run(&format!("run -w shop {flags} -- env"));
     run(&sandbox, "").fails("env.VAULT_ADDR chooses where a provider connects").warns("--keep-env VAULT_ADDR");
+    sandbox.run("pull -w shop").exits(0).warns("env.VAULT_ADDR chooses where a provider connects");
     run(&sandbox, "--keep-env VAULT_ADDR").exits(0).never("VAULT_ADDR");
     run(&sandbox, "--allow-env VAULT_ADDR").exits(0).prints("VAULT_ADDR=https://vault.test");
     run(sandbox.set("VAULT_ADDR", "https://mine.test"), "").fails("Your shell has another value");

@@ -116,6 +116,8 @@ fn a_write_that_breaks_a_rule_writes_nothing() {
         sandbox.run("push --var-file f.tfvars --auto-approve").fails("1 is too much.");
         sandbox.run("set low 7 --auto-approve").fails("7 is too much.");
         sandbox.pipe("7654", "set low --sensitive --value-file - --auto-approve").fails("breaks the").never("7654");
+        sandbox.server.world().workspace("shop").configure(serde_json::json!({ "working-directory": "work" }));
+        sandbox.run("-C .. set -w shop low 7 --auto-approve").fails("7 is too much.");
         assert!(sandbox.writes().is_empty());
         sandbox.run("set low 2 --auto-approve").exits(0).never("Broken already");
     }

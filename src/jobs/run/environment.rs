@@ -43,13 +43,24 @@ pub(super) fn export_env(
         } else if chooses_server(name) && run.invocation.evaluates(native.operations_are_local) {
             findings.extend(settle_server(session, run, stored, supplied, environment));
             false
+        } else if module.is_some() && STORED_ARGUMENTS.contains(&name) {
+            if arguments_in(stored).is_some_and(|arguments| arguments.contains(&Argument::Other)) {
+                let summary =
+                    format!("Of env.{name}, only -var and -var-file count here. Its other arguments are not passed on");
+                findings.push(Diagnostic::note(Code::LeftOut, summary));
+            }
+            false
         } else {
-            !(module.is_some() && is_used_up(stored))
+            true
         }
     });
 
     let mut export = Export::of_env(&effective, |_| true, &request.allow_env, Use::Child);
     for (name, value) in injected.into_iter().filter(|(name, value)| value.is_known() && !is_kept(name)) {
+        // A module that the script goes to may declare it, and a remote run would get the same.
+        if module.is_none() && !is_kept(&tf_var::name(&name)) {
+            export.values.entry(tf_var::name(&name)).or_insert(Assignment::new(value.clone(), Origin::Run));
+        }
         export.values.entry(name).or_insert(Assignment::new(value, Origin::Run));
     }
     export.leave_out(Category::Env, |name, value| unfit_for_environment(name, value.as_str()?).map(Export::reason));
@@ -160,12 +171,6 @@ pub(super) fn shadow_undeclared(
             values.insert(variable.key.clone(), Value::string(""));
         }
     }
-}
-
-/// Whether it holds arguments, and none but those that have become values.
-fn is_used_up(stored: &Candidate) -> bool {
-    STORED_ARGUMENTS.contains(&stored.variable.key.as_str())
-        && arguments_in(stored).is_none_or(|arguments| !arguments.contains(&Argument::Other))
 }
 
 fn unfit_for_environment(name: &str, text: &str) -> Option<String> {

@@ -53,7 +53,9 @@ pub(super) fn child_values(
         }
     }
     for (key, assignment) in ours.iter_mut().filter(|(_, assignment)| !assignment.value.is_known()) {
-        if let Some(local) = supplied.terraform.get(key).or_else(|| auto_value(key)) {
+        if let Some(local) =
+            supplied.terraform.get(key).or_else(|| auto_value(key).filter(|filed| !filed.value.is_blank()))
+        {
             notes.push(supplied_by(key, &local.origin));
             *assignment = local.as_secret();
         }
@@ -113,7 +115,7 @@ fn users_own(
                     values.extend(file.values);
                 }
             }
-            Argument::File(_) | Argument::Other => {}
+            Argument::File(_) | Argument::Malformed | Argument::Other => {}
         }
     }
     (values, invalid)

@@ -22,6 +22,8 @@ pub(crate) struct Invocation {
     pub subcommand: Option<String>,
     /// The user's own `-var` and `-var-file`, in the order that Terraform applies them.
     pub inputs: Vec<Argument>,
+    /// Whether it is Terragrunt, with one of the `OPERATIONS`.
+    pub is_terragrunt_operation: bool,
 }
 
 impl Invocation {
@@ -29,7 +31,11 @@ impl Invocation {
         let words: Vec<_> = command.iter().map(|word| word.to_string_lossy().into_owned()).collect();
         let program = words.first().and_then(|path| path.rsplit(['/', '\\']).next()).unwrap_or_default().to_lowercase();
         let Some(tool) = Tool::BOTH.into_iter().find(|tool| program.trim_end_matches(".exe") == tool.program()) else {
-            return Self::default();
+            let names_operation = words.iter().any(|word| OPERATIONS.contains(&word.as_str()));
+            return Self {
+                is_terragrunt_operation: program.starts_with("terragrunt") && names_operation,
+                ..Self::default()
+            };
         };
         let (global, rest) = words[1..].split_at(words[1..].iter().take_while(|word| word.starts_with('-')).count());
         let subcommand = rest.first().cloned().unwrap_or_default();
@@ -39,7 +45,7 @@ impl Invocation {
             Argument::parse_all(from_environment.into_iter().flatten().flatten().chain(rest.iter().cloned()));
         inputs.retain(|argument| *argument != Argument::Other);
         let chdir = global.iter().find_map(|word| word.strip_prefix("-chdir=")).map(str::to_owned);
-        Self { tool: Some(tool), chdir, subcommand: Some(subcommand), inputs }
+        Self { tool: Some(tool), chdir, subcommand: Some(subcommand), inputs, is_terragrunt_operation: false }
     }
 
     pub(super) fn is(&self, subcommand: &str) -> bool {
@@ -87,7 +93,8 @@ mod tests {
                 tool: Some(Tool::OpenTofu),
                 chdir: Some("infra".into()),
                 subcommand: Some("import".into()),
-                inputs
+                inputs,
+                is_terragrunt_operation: false,
             }
         );
     }

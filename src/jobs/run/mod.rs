@@ -122,6 +122,14 @@ async fn launch(session: &Session, run: &Call<'_>, fetched: &Fetched, ask: Ask<'
         return Err(problem.help("The remote run has the values already.").remedy(Remedy::DropAsEnv).into());
     }
 
+    let is_in_doubt = !native.operations_are_local && child_module(session, run)?.is_none();
+    if is_in_doubt && run.invocation.is_terragrunt_operation && !run.request.as_env {
+        let problem =
+            Diagnostic::error(Code::Usage, "Nothing here says whether this runs locally, so it would get no values")
+                .help("If it runs remotely, it has them already: start it by itself.");
+        return Err(problem.remedy(Remedy::UseAsEnv).into());
+    }
+
     let supplied = supplied_secrets(session, run, fetched)?;
     environment
         .variables
