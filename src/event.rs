@@ -44,11 +44,15 @@ impl Observer {
     }
 
     pub(crate) fn tell(&self, event: Event) {
-        self.0.iter().for_each(|receive| receive(event.clone()));
+        if let Some(receive) = &self.0 {
+            receive(event);
+        }
     }
 
     pub(crate) fn report(&self, diagnostics: impl IntoIterator<Item = Diagnostic>) {
-        diagnostics.into_iter().for_each(|diagnostic| self.tell(Event::Diagnostic(diagnostic)));
+        for diagnostic in diagnostics {
+            self.tell(Event::Diagnostic(diagnostic));
+        }
     }
 
     /// Runs `work` concurrently, reporting progress. The results keep their order.

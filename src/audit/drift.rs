@@ -178,8 +178,12 @@ impl Drift<'_> {
 
     fn sets(&self) -> Vec<Finding> {
         let mut sides: BTreeMap<&SetName, (Option<&VariableSet>, Option<&VariableSet>)> = BTreeMap::new();
-        self.baseline.sets.iter().for_each(|set| sides.entry(&set.name).or_default().0 = Some(set));
-        self.current.sets.iter().for_each(|set| sides.entry(&set.name).or_default().1 = Some(set));
+        for set in &self.baseline.sets {
+            sides.entry(&set.name).or_default().0 = Some(set);
+        }
+        for set in &self.current.sets {
+            sides.entry(&set.name).or_default().1 = Some(set);
+        }
         let is_whole = self.baseline.selection.is_everything() && self.current.selection.is_everything();
         let matters = |(old, new): &(Option<&VariableSet>, Option<&VariableSet>)| {
             is_whole
@@ -229,10 +233,10 @@ impl Drift<'_> {
             for (index, effective) in
                 [self.baseline.effective(old), self.current.effective(new)].into_iter().enumerate()
             {
-                effective.into_iter().for_each(|rivals| {
+                for rivals in effective {
                     winners.entry(rivals.winner.variable.identity()).or_insert([None, None])[index] =
                         Some(rivals.winner)
-                });
+                }
             }
             for ((_, key), sides) in winners {
                 let sets: Vec<_> = sides.iter().flatten().filter_map(|winner| winner.set).collect();

@@ -74,10 +74,12 @@ fn rivalries(organization: &Organization, comparison: &Comparison) -> Vec<Findin
                 let is_tie = |loser: &Candidate| {
                     loser.rank == winner.rank && comparison.is_same_value(winner.variable, loser.variable) != Some(true)
                 };
-                let (code, how) = match () {
-                    () if is_tie(loser) => (Code::SetTie, tie),
-                    () if winner.has_priority() && !loser.has_priority() => (Code::HiddenByPriority, "is hidden by"),
-                    () => continue,
+                let (code, how) = if is_tie(loser) {
+                    (Code::SetTie, tie)
+                } else if winner.has_priority() && !loser.has_priority() {
+                    (Code::HiddenByPriority, "is hidden by")
+                } else {
+                    continue;
                 };
                 let target = loser
                     .set

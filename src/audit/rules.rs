@@ -31,7 +31,9 @@ pub(super) fn check(organization: &Organization, rules: &Rules, comparison: &Com
             if !rule.variables.is_empty() {
                 comparison.renew();
                 let effective = organization.effective(workspace);
-                rule.variables.iter().for_each(|variables| inspection.variables(variables, &effective));
+                for variables in &rule.variables {
+                    inspection.variables(variables, &effective);
+                }
             }
         }
     }

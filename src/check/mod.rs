@@ -1,4 +1,4 @@
-//! Holding values against a module's declarations.
+//! Checking values against a module's declarations.
 
 mod wrong_type;
 
@@ -84,7 +84,9 @@ fn declared(
                 .help(format!("Put it in quotes{}.", digits.map_or(String::new(), |digits| format!(": \"{digits}\"")))),
         );
     }
-    if let Some(advice) = declaration.deprecated.as_ref().filter(|_| !assignment.value.is_null()) {
+    if !assignment.value.is_null()
+        && let Some(advice) = declaration.deprecated.as_ref()
+    {
         let warning = Diagnostic::warning(Code::Deprecated, format!("{subject} has a value, but is deprecated"));
         findings.push(warning.subject(&subject).detail(advice));
     }

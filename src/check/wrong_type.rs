@@ -109,7 +109,9 @@ impl Checked<'_> {
 
     fn likely_slip(&self, constraint: &Constraint, value: &Value, path: &Path) -> Option<(String, Option<Remedy>)> {
         let fits = |value: &Value| value.is_collection() && constraint.apply(value).is_ok();
-        if let Some(text) = value.as_str().filter(|_| !constraint.ty.is_primitive()) {
+        if !constraint.ty.is_primitive()
+            && let Some(text) = value.as_str()
+        {
             if Budget::default().evaluate(text).is_ok_and(|parsed| fits(&parsed)) {
                 return Some(self.unquoting_advice(path));
             }

@@ -36,9 +36,8 @@ pub(super) struct Global {
 
 impl Global {
     pub fn enter_directory(&self) -> Result<()> {
-        self.chdir.iter().try_for_each(|directory| {
-            std::env::set_current_dir(directory).map_err(|error| files::failure("enter", directory, error))
-        })
+        let Some(directory) = &self.chdir else { return Ok(()) };
+        std::env::set_current_dir(directory).map_err(|error| files::failure("enter", directory, error))
     }
 
     pub fn session(&self, terminal: &Terminal) -> Result<Session> {
@@ -69,7 +68,7 @@ pub(super) struct OneWorkspace {
 }
 
 #[derive(Args)]
-pub(super) struct Reading {
+pub(super) struct ReadingFlags {
     /// Take workspaces' own variables alone, without variable sets
     #[arg(long)]
     no_sets: bool,
@@ -78,7 +77,7 @@ pub(super) struct Reading {
     reveal: bool,
 }
 
-impl Reading {
+impl ReadingFlags {
     pub fn apply(&self, mut session: Session) -> Session {
         (session.sets, session.reveal) = (!self.no_sets, self.reveal);
         session

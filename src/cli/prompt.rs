@@ -50,7 +50,9 @@ fn read_keys() -> io::Result<Option<String>> {
                 typed.push('\n');
                 has_line = true;
             }
-            (KeyCode::Backspace, _) | (KeyCode::Char('h'), true) => drop(typed.pop()),
+            (KeyCode::Backspace, _) | (KeyCode::Char('h'), true) => {
+                typed.pop();
+            }
             (KeyCode::Char('u'), true) => typed.clear(),
             (KeyCode::Char(c), false) => typed.push(c),
             (KeyCode::Tab, _) => typed.push('\t'),

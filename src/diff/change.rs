@@ -116,14 +116,12 @@ fn walk(before: Option<&Value>, after: Option<&Value>, path: &dyn Fn() -> Path, 
         (Some(Value::Set(_, before)), Some(Value::Set(_, after))) => {
             let spellings = |items: &[Value]| items.iter().map(Value::to_string).collect::<BTreeSet<_>>();
             let (old, new) = (spellings(before), spellings(after));
-            before
-                .iter()
-                .filter(|item| !new.contains(&item.to_string()))
-                .for_each(|item| found(path(), Some(item), None));
-            after
-                .iter()
-                .filter(|item| !old.contains(&item.to_string()))
-                .for_each(|item| found(path(), None, Some(item)));
+            for item in before.iter().filter(|item| !new.contains(&item.to_string())) {
+                found(path(), Some(item), None);
+            }
+            for item in after.iter().filter(|item| !old.contains(&item.to_string())) {
+                found(path(), None, Some(item));
+            }
         }
         (Some(before), Some(after)) if let (Some(before), Some(after)) = (before.entries(), after.entries()) => {
             for key in before.keys().chain(after.keys()).collect::<BTreeSet<_>>() {

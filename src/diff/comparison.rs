@@ -115,9 +115,9 @@ impl<'a> Comparison<'a> {
         self.renew();
         let mut pairs: BTreeMap<_, _> =
             before.into_iter().map(|variable| (variable.identity(), (Some(variable), None))).collect();
-        after
-            .into_iter()
-            .for_each(|variable| pairs.entry(variable.identity()).or_insert((None, None)).1 = Some(variable));
+        for variable in after {
+            pairs.entry(variable.identity()).or_insert((None, None)).1 = Some(variable);
+        }
         pairs.into_values()
     }
 

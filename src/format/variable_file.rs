@@ -191,9 +191,12 @@ impl Reader<'_> {
                 }
             }
         }
-        body.faults.iter().for_each(|fault| self.refuse(fault));
+        for fault in &body.faults {
+            self.refuse(fault);
+        }
 
-        if let Some(last) = body.items.last().filter(|_| self.declarations.is_some())
+        if self.declarations.is_some()
+            && let Some(last) = body.items.last()
             && last.content.starts_with("<<")
             && last.span.end == self.source.text.len()
         {

@@ -82,10 +82,14 @@ impl Constraint {
         }
         match (&self.inside, value.items(), value.entries()) {
             (Inside::Element(element), _, Some(entries)) if matches!(self.ty, Type::Map(_)) => {
-                entries.iter().for_each(|(key, item)| element.walk(item, &path.key(key), visit));
+                for (key, item) in entries.iter() {
+                    element.walk(item, &path.key(key), visit);
+                }
             }
             (Inside::Element(element), Some(items), _) if !matches!(self.ty, Type::Map(_)) => {
-                items.iter().enumerate().for_each(|(index, item)| element.walk(item, &path.index(index), visit));
+                for (index, item) in items.iter().enumerate() {
+                    element.walk(item, &path.index(index), visit);
+                }
             }
             (Inside::Positions(positions), Some(items), _) => {
                 for (index, (position, item)) in positions.iter().zip(items).enumerate() {

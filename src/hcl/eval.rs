@@ -222,7 +222,9 @@ impl<'a> Evaluator<'a> {
             self.spend(key.as_ref().map_or(0, |key| key.len() / 16))?;
             let value = self.eval(value)?;
             match (&mut object, key) {
-                (Some(object), Some(key)) => drop(object.insert(key, value)),
+                (Some(object), Some(key)) => {
+                    object.insert(key, value);
+                }
                 _ => object = None,
             }
         }

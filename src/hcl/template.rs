@@ -87,7 +87,9 @@ impl Layout {
     }
 
     fn marker(&mut self, strip: Strip) {
-        if let Some(Some(previous)) = self.pieces.last_mut().filter(|_| strip.strip_start()) {
+        if strip.strip_start()
+            && let Some(Some(previous)) = self.pieces.last_mut()
+        {
             previous.truncate(previous.trim_end().len());
         }
         self.pieces.push(None);

@@ -66,14 +66,14 @@ impl Session {
         run::prepare_run(self, request, ask).await
     }
 
-    /// Holds what a run of the workspace gets against the module. Errors would fail a run.
+    /// Checks the values that a run of the workspace gets against the module. Errors would fail a run.
     ///
     /// If the module has `validation` blocks, this starts `terraform` or `tofu` to judge them.
     pub fn check(&self, fetched: &Fetched) -> Result<Vec<Diagnostic>> {
         check::check(self, fetched)
     }
 
-    /// Holds variable files against the module, over the environment's `TF_VAR_x`. A later file wins.
+    /// Checks variable files against the module. They beat the environment's `TF_VAR_x`. A later file wins.
     pub fn check_files(&self, files: &[VariableFile]) -> Result<Vec<Diagnostic>> {
         check::check_files(self, files)
     }

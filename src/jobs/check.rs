@@ -45,7 +45,9 @@ pub(super) fn check_files(session: &Session, files: &[VariableFile]) -> Result<V
         }
         if let Some(text) = session.workdir.environment.raw(&tf_var::name(key)) {
             match session.workdir.read_given(key, text) {
-                Ok(value) => drop(values.insert(key.clone(), Assignment::from_shell(value))),
+                Ok(value) => {
+                    values.insert(key.clone(), Assignment::from_shell(value));
+                }
                 Err(error) => problems.extend(error.map(|problem| problem.source(tf_var::name(key)))),
             }
         } else if may_be_injected(key) && session.workdir.has_remote_backend() {

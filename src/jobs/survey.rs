@@ -121,10 +121,14 @@ pub(super) async fn survey_parts(
 }
 
 pub(super) fn pick(session: &Session, snapshot: &Organization, address: Option<&Address>) -> Result<Fetched> {
-    let only = snapshot.workspaces.keys().next().filter(|_| {
-        snapshot.workspaces.len() == 1 && address.is_none() && matches!(session.workdir.backend(), Ok(None))
-    });
-    let name = only.cloned().map_or_else(|| session.workdir.find_name(address).map(|found| found.value), Ok)?;
+    let name = match snapshot.workspaces.keys().next() {
+        Some(only)
+            if snapshot.workspaces.len() == 1 && address.is_none() && matches!(session.workdir.backend(), Ok(None)) =>
+        {
+            only.clone()
+        }
+        _ => session.workdir.find_name(address)?.value,
+    };
     let is_elsewhere = address.is_some_and(|Address { host, organization, .. }| {
         host.as_ref().is_some_and(|host| *host != snapshot.host)
             || organization.as_ref().is_some_and(|organization| *organization != snapshot.name)

@@ -14,7 +14,7 @@ impl Declarations {
     pub fn read(&mut self, file: &mut Body, syntax: Syntax, is_override: bool) {
         for block in file.blocks("variable", 1) {
             let name = &block.labels[0];
-            if let Some(first) = self.0.declarations.get(name).filter(|_| !is_override) {
+            if !is_override && let Some(first) = self.0.declarations.get(name) {
                 file.faults.push(block.fault(format!("var.{name} is already declared at {}.", first.place)));
             }
             let declaration = self.0.declarations.entry(name.clone()).or_insert_with(|| Declaration::at(block.place()));

@@ -45,9 +45,11 @@ impl Assignment {
 
     /// As a variable with the very text that was written, which compares quickest.
     pub fn as_written(&self, category: &Category, key: &str) -> Variable {
-        let variable = match self.expression.as_ref().filter(|_| self.value.is_collection()) {
-            Some(text) => Variable { key: key.to_owned(), text: Some(text.clone()), hcl: true, ..Variable::default() },
-            None => Variable::holding(category, key, &self.value),
+        let variable = match &self.expression {
+            Some(text) if self.value.is_collection() => {
+                Variable { key: key.to_owned(), text: Some(text.clone()), hcl: true, ..Variable::default() }
+            }
+            _ => Variable::holding(category, key, &self.value),
         };
         Variable { sensitive: variable.sensitive || self.is_secret, ..variable }
     }

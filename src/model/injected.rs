@@ -51,10 +51,10 @@ pub(crate) fn dynamic_providers(effective: &[Effective]) -> Vec<String> {
     let mut providers = Vec::new();
     for variable in effective.iter().map(|rivals| rivals.winner.variable) {
         let is_on = variable.text.as_ref().is_none_or(|text| !["", "false", "0"].contains(&&*text.to_lowercase()));
-        let Some(name) = variable.key.strip_prefix("TFC_").filter(|_| is_on && variable.category == Category::Env)
-        else {
+        if !is_on || variable.category != Category::Env {
             continue;
-        };
+        }
+        let Some(name) = variable.key.strip_prefix("TFC_") else { continue };
         // An alias may follow, as in TFC_AWS_PROVIDER_AUTH_BACKUP.
         let switch = if name.starts_with("VAULT_BACKED_") { "_AUTH" } else { "_PROVIDER_AUTH" };
         if let Some((provider, alias)) = name.split_once(switch)

@@ -100,8 +100,10 @@ impl<'a> Sources<'a> {
     }
 
     fn add_through_env(&self, key: &str, env: &Candidate, inputs: &mut Inputs, masking: &Masking, budget: &mut Budget) {
-        let Some(module) = self.module.filter(|_| self.is_left_to_the_environment(key)) else { return };
-        inputs.evaluate(&tf_var::as_terraform(env.variable, module.declarations.get(key)), env, masking, budget);
+        if self.is_left_to_the_environment(key) {
+            let declaration = self.module.and_then(|module| module.declarations.get(key));
+            inputs.evaluate(&tf_var::as_terraform(env.variable, declaration), env, masking, budget);
+        }
     }
 
     /// Only a priority set beats an argument, and only where stored values do not reach a run as a mere file.
@@ -110,7 +112,8 @@ impl<'a> Sources<'a> {
         if let Some(rivals) = Effective::find(self.effective, &Category::Terraform, key) {
             winner.is_secret |= rivals.stored().any(|candidate| candidate.variable.sensitive);
             let best = rivals.stored().next().map(|candidate| candidate.rank);
-            match best.filter(|_| self.files == FileRank::BelowStored) {
+            match best {
+                _ if self.files != FileRank::BelowStored => {}
                 Some(Rank::PrioritySet(_)) => return,
                 Some(Rank::Unlisted) if rivals.hidden.iter().any(|other| other.is_own() || other.has_priority()) => {
                     return;

@@ -26,7 +26,9 @@ impl Names {
     pub fn insert_all(&mut self, kind: Reference, mut list: Vec<(String, String)>) {
         list.sort_by(|a, b| a.1.cmp(&b.1));
         for namesakes in list.chunk_by(|a, b| a.1 == b.1) {
-            namesakes.iter().for_each(|(id, name)| self.insert(kind, id, if namesakes.len() == 1 { name } else { id }));
+            for (id, name) in namesakes.iter() {
+                self.insert(kind, id, if namesakes.len() == 1 { name } else { id });
+            }
         }
     }
 

@@ -201,7 +201,9 @@ impl Settings {
 impl FromIterator<(&'static Setting, Json)> for Settings {
     fn from_iter<I: IntoIterator<Item = (&'static Setting, Json)>>(values: I) -> Self {
         let mut settings = Self::default();
-        values.into_iter().for_each(|(setting, value)| settings.set(setting, value));
+        for (setting, value) in values {
+            settings.set(setting, value);
+        }
         settings.0.shrink_to_fit();
         settings
     }

@@ -306,7 +306,9 @@ fn simulate(organization: &mut Organization, Step { target, action, .. }: &Step)
                 version: before.version.clone(),
                 ..after.clone()
             };
-            variables.iter_mut().filter(|stored| stored.id == before.id).for_each(|stored| *stored = updated.clone());
+            for stored in variables.iter_mut().filter(|stored| stored.id == before.id) {
+                *stored = updated.clone();
+            }
         }
         Action::DeleteVariable(variable) => variables.retain(|stored| stored.id != variable.id),
         _ => {}

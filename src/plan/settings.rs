@@ -254,6 +254,8 @@ fn to_write(wanted: &Settings, present: Option<&Settings>, stage: Stage, server:
             && value.is_string()
             && wanted.get(setting.name).is_null()
     });
-    replaced.for_each(|(setting, _)| settings.set(setting, Json::Null));
+    for (setting, _) in replaced {
+        settings.set(setting, Json::Null);
+    }
     settings
 }

@@ -52,7 +52,9 @@ impl Planner<'_> {
             match (wanted, present) {
                 (DesiredVariable::Given { variable, assignment }, _) => {
                     store.write_given(present, variable.clone());
-                    if let Some(assignment) = assignment.as_deref().filter(|_| store.draft.plan.steps.len() > steps) {
+                    if store.draft.plan.steps.len() > steps
+                        && let Some(assignment) = assignment.as_deref()
+                    {
                         written.insert(subject.key.clone(), assignment.clone());
                     }
                 }
@@ -62,7 +64,9 @@ impl Planner<'_> {
                 (DesiredVariable::Unlisted | DesiredVariable::Absent, None) => {}
             }
         }
-        if let Some(module) = self.policy.module.filter(|_| !written.is_empty()) {
+        if !written.is_empty()
+            && let Some(module) = self.policy.module
+        {
             let declared = Module { declarations: module.declarations.clone(), ..Module::default() };
             let findings = against_module(&written, Vec::new(), &declared, self.policy.comparison.masking);
             draft.plan.notes.extend(findings.into_iter().filter(|finding| finding.code != Code::MissingValue));

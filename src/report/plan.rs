@@ -176,7 +176,9 @@ fn show_common(groups: &[(Vec<&str>, Vec<Item>)], plan: &Plan, place: &str, page
 fn show_items<'a>(items: impl IntoIterator<Item = &'a Item>, page: &mut Page) {
     let mut previous = None;
     for Item { heading, lines } in items {
-        if let Some(new) = heading.as_ref().filter(|_| Some(heading) != previous) {
+        if Some(heading) != previous
+            && let Some(new) = heading.as_ref()
+        {
             page.line(BOLD, format!("  {new}"));
         }
         previous = Some(heading);

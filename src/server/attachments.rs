@@ -112,7 +112,9 @@ impl Client {
         if !id.is_empty() {
             // A list that is left out would stay as it is.
             let lists = ["triggers", "email-addresses"].into_iter().take(if url.is_none() { 2 } else { 1 });
-            lists.filter(|list| !attributes.contains_key(*list)).for_each(|list| data["attributes"][list] = json!([]));
+            for list in lists.filter(|list| !attributes.contains_key(*list)) {
+                data["attributes"][list] = json!([]);
+            }
             return self.perform(Request::patch(&["notification-configurations", id], data).hiding(url)).await;
         }
         let path = ["workspaces", workspace, "notification-configurations"];

@@ -33,7 +33,9 @@ impl Client {
         let kinds: Vec<_> =
             workspaces.iter().flat_map(|workspace| workspace.references()).map(|(kind, _)| kind).collect();
         self.load_names(organization, kinds, names).await?;
-        workspaces.into_iter().for_each(|workspace| names.spell_out(workspace));
+        for workspace in workspaces {
+            names.spell_out(workspace);
+        }
         Ok(())
     }
 

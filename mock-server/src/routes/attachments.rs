@@ -19,7 +19,9 @@ fn render_notification((id, attributes): &(String, Json)) -> Json {
 fn render_access(workspace: &Workspace, team: &str) -> Json {
     // A named level reads back with the permissions that it implies.
     let mut attributes = json!({ "runs": "read", "variables": "read", "state-versions": "read", "sentinel-mocks": "none", "workspace-locking": false, "run-tasks": false });
-    workspace.access[team].as_object().into_iter().flatten().for_each(|(name, value)| attributes[name] = value.clone());
+    for (name, value) in workspace.access[team].as_object().into_iter().flatten() {
+        attributes[name] = value.clone();
+    }
     let relationships = json!({ "team": { "data": identifier("teams", team) }, "workspace": { "data": identifier("workspaces", &workspace.id) } });
     json!({ "id": format!("{}_{team}", workspace.id), "type": "team-workspaces", "attributes": attributes, "relationships": relationships })
 }
@@ -95,11 +97,9 @@ impl Api<'_> {
     pub(super) fn update_notification(&mut self, id: &str) -> Outcome {
         let mut all = self.world.workspaces.iter_mut().flat_map(|workspace| &mut workspace.notifications);
         let entry = all.find(|(known, _)| known == id).ok_or_else(Reply::not_found)?;
-        self.call.data()["attributes"]
-            .as_object()
-            .into_iter()
-            .flatten()
-            .for_each(|(name, value)| entry.1[name] = value.clone());
+        for (name, value) in self.call.data()["attributes"].as_object().into_iter().flatten() {
+            entry.1[name] = value.clone();
+        }
         Ok(Reply::data(200, render_notification(entry)))
     }
 

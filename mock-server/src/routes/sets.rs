@@ -22,8 +22,8 @@ impl Api<'_> {
         let sets = self.world.sets.iter().filter(is_listed).collect();
         let render = |set, included: &mut Included| {
             let mut row = self.render_set(set, included);
-            if let Some(relationships) =
-                row["relationships"].as_object_mut().filter(|_| !self.profile.set_rows_have_ids)
+            if !self.profile.set_rows_have_ids
+                && let Some(relationships) = row["relationships"].as_object_mut()
             {
                 relationships.retain(|name, _| name != "workspaces" && name != "projects");
             }
@@ -119,7 +119,9 @@ impl Api<'_> {
             }
             ("PATCH", []) => {
                 for (kind, related) in [("workspaces", &mut set.workspaces), ("projects", &mut set.projects)] {
-                    if let Some(list) = data["relationships"].get(kind).filter(|_| self.profile.has_projects()) {
+                    if self.profile.has_projects()
+                        && let Some(list) = data["relationships"].get(kind)
+                    {
                         relate(related, "PATCH", self.all_known(&set.organization, kind, &list["data"])?);
                     }
                 }

@@ -42,7 +42,9 @@ pub(super) fn defaults(product: Product) -> Json {
 }
 
 pub(super) fn merge(target: &mut Json, changes: &Json) {
-    changes.as_object().into_iter().flatten().for_each(|(name, value)| target[name] = value.clone());
+    for (name, value) in changes.as_object().into_iter().flatten() {
+        target[name] = value.clone();
+    }
 }
 
 impl Api<'_> {
@@ -80,10 +82,12 @@ impl Api<'_> {
             }
             _ => {}
         }
-        if let Some(project) = relationships.get("project").filter(|_| self.profile.has_projects()) {
+        if self.profile.has_projects()
+            && let Some(project) = relationships.get("project")
+        {
             workspace.project = self.known(&workspace.organization, "projects", &project["data"]["id"])?;
         }
-        if let Some(bindings) = relationships.get("tag-bindings").filter(|_| inherits_settings) {
+        if inherits_settings && let Some(bindings) = relationships.get("tag-bindings") {
             workspace.bindings.clear();
             self.bind(&mut workspace, &bindings["data"]);
         }

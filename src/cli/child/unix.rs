@@ -58,7 +58,9 @@ pub async fn run(mut command: Command, mut signals: Signals) -> io::Result<i32> 
             ended = child.wait(), if status.is_none() => status = Some(ended?),
             () = tokio::time::sleep(PATIENCE), if request.is_some() => family.attend(),
         }
-        if let Some(status) = status.filter(|_| request.is_none() || family.has_stopped()) {
+        if (request.is_none() || family.has_stopped())
+            && let Some(status) = status
+        {
             break status;
         }
     };

@@ -1,6 +1,6 @@
 use std::path::{Path, PathBuf};
 
-use crate::cli::flags::{Narrowing, Reading, parsed};
+use crate::cli::flags::{Narrowing, ReadingFlags, parsed};
 use crate::cli::{Status, Terminal, hints};
 use crate::job::{Rules, SurveySource};
 use crate::limits::SNAPSHOT_BYTES;
@@ -40,7 +40,7 @@ pub struct Audit {
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
     #[command(flatten)]
-    reading: Reading,
+    reading: ReadingFlags,
 }
 
 impl Audit {

@@ -2,13 +2,13 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use crate::cli::flags::{OneWorkspace, Reading};
+use crate::cli::flags::{OneWorkspace, ReadingFlags};
 use crate::cli::{Status, Terminal, hints};
 use crate::report::page::{BOLD, Page};
 use crate::text::counted;
 use crate::{Diagnostic, Result, Session};
 
-/// Hold the variables against the module's declarations
+/// Check the variables against the module that declares them
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -29,7 +29,7 @@ pub struct Check {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    reading: Reading,
+    reading: ReadingFlags,
 }
 
 #[derive(Serialize)]

@@ -2,7 +2,7 @@ use std::path::Path;
 
 use serde::Serialize;
 
-use crate::cli::flags::{OneWorkspace, Reading};
+use crate::cli::flags::{OneWorkspace, ReadingFlags};
 use crate::cli::{Status, Terminal};
 use crate::job::{Change, ChangeKind, Side};
 use crate::report::page::{BOLD, Page};
@@ -28,7 +28,7 @@ pub struct Diff {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    reading: Reading,
+    reading: ReadingFlags,
 }
 
 #[derive(Serialize)]

@@ -3,7 +3,7 @@
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
-use crate::cli::flags::{OneWorkspace, Reading};
+use crate::cli::flags::{OneWorkspace, ReadingFlags};
 use crate::cli::hints;
 use crate::cli::terminal::as_value;
 use crate::cli::writing::{Conclusion, Proposal, Writing};
@@ -100,7 +100,7 @@ struct Editing {
     #[command(flatten)]
     writing: Writing,
     #[command(flatten)]
-    reading: Reading,
+    reading: ReadingFlags,
 }
 
 impl Named {

@@ -1,4 +1,4 @@
-use crate::cli::flags::{Keys, Narrowing, OneWorkspace, Reading, parsed};
+use crate::cli::flags::{Keys, Narrowing, OneWorkspace, ReadingFlags, parsed};
 use crate::cli::{Status, Terminal};
 use crate::job::SurveySource;
 use crate::report::listing::table;
@@ -27,7 +27,7 @@ pub struct List {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    reading: Reading,
+    reading: ReadingFlags,
 }
 
 impl List {

@@ -2,7 +2,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use crate::cli::child::Signals;
-use crate::cli::flags::{Narrowing, Reading, parsed};
+use crate::cli::flags::{Narrowing, ReadingFlags, parsed};
 use crate::cli::writing::{Conclusion, PlanFormat, Proposal, Writing};
 use crate::cli::{Status, Terminal, hints};
 use crate::job::{Choices, Kind, Migrated, Migration, SurveySource};
@@ -81,7 +81,7 @@ pub struct Migrate {
     #[arg(long, conflicts_with = "format")]
     json: bool,
     #[command(flatten)]
-    reading: Reading,
+    reading: ReadingFlags,
 }
 
 fn count_or_all(text: &str) -> Result<usize, std::num::ParseIntError> {

@@ -1,6 +1,6 @@
 use std::path::{Path, PathBuf};
 
-use crate::cli::flags::{Keys, OneWorkspace, Reading};
+use crate::cli::flags::{Keys, OneWorkspace, ReadingFlags};
 use crate::cli::{Status, Terminal};
 use crate::job::Pulled;
 use crate::jobs::workspace::in_module_of;
@@ -41,7 +41,7 @@ pub struct Pull {
     #[arg(long)]
     strict: bool,
     #[command(flatten)]
-    reading: Reading,
+    reading: ReadingFlags,
 }
 
 impl Pull {

@@ -2,7 +2,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use crate::cli::child::{self, Signals};
-use crate::cli::flags::{OneWorkspace, Reading};
+use crate::cli::flags::{OneWorkspace, ReadingFlags};
 use crate::cli::{Global, Status, Terminal};
 use crate::jobs::run::{self, Invocation};
 use crate::local::files;
@@ -36,7 +36,7 @@ pub struct Run {
     #[arg(long, value_name = "NAME")]
     allow_env: Vec<String>,
     #[command(flatten)]
-    reading: Reading,
+    reading: ReadingFlags,
     /// The program and its arguments
     #[arg(required = true, trailing_var_arg = true, value_name = "COMMAND")]
     command: Vec<OsString>,

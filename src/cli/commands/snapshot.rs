@@ -1,6 +1,6 @@
 use std::path::{Path, PathBuf};
 
-use crate::cli::flags::{Narrowing, Reading, parsed};
+use crate::cli::flags::{Narrowing, ReadingFlags, parsed};
 use crate::cli::{Status, Terminal};
 use crate::job::{Part, SurveySource};
 use crate::report::page::Page;
@@ -26,7 +26,7 @@ pub struct Snapshot {
     #[arg(long, value_name = "PARTS", value_delimiter = ',')]
     include: Vec<Part>,
     #[command(flatten)]
-    reading: Reading,
+    reading: ReadingFlags,
 }
 
 impl Snapshot {

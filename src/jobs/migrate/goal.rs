@@ -142,8 +142,9 @@ impl MigrationGoal {
         source.organization.interpret_as_on(host, name, server);
 
         let (mut states, mut remarks) = (BTreeMap::new(), Draft::default());
-        if let Some(mover) =
-            self.mover.as_ref().filter(|_| self.choices.moves(Kind::State) && self.choices.state != Some(false))
+        if self.choices.moves(Kind::State)
+            && self.choices.state != Some(false)
+            && let Some(mover) = self.mover.as_ref()
         {
             let workspaces = || source.organization.workspaces.values();
             let lookups = workspaces().map(|theirs| {

@@ -52,7 +52,9 @@ impl Client {
         let teams =
             organization.workspaces.values().any(|workspace| workspace.has(Part::Access)).then_some(Reference::Team);
         self.load_names(&organization.name, teams, names).await?;
-        organization.workspaces.values_mut().for_each(|workspace| names.spell_out(workspace));
+        for workspace in organization.workspaces.values_mut() {
+            names.spell_out(workspace);
+        }
         Ok(gaps)
     }
 
@@ -122,7 +124,9 @@ pub(super) async fn read_target(
         .await?;
 
     let renamed = |all: &BTreeSet<String>| all.iter().map(future).collect();
-    organization.sets.iter_mut().for_each(|set| set.workspaces = renamed(&set.workspaces));
+    for set in &mut organization.sets {
+        set.workspaces = renamed(&set.workspaces);
+    }
     for (_, workspace) in std::mem::take(&mut organization.workspaces) {
         let workspace = Workspace {
             name: future(&workspace.name),

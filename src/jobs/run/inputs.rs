@@ -47,7 +47,9 @@ pub(super) fn child_values(
             let warning = Diagnostic::warning(Code::Overridden, summary);
             notes.push(warning.subject(&subject).detail("In a remote run, the set would win."));
         }
-        if let Some(filed) = auto_value(key).filter(|_| !stored.value.is_known()) {
+        if !stored.value.is_known()
+            && let Some(filed) = auto_value(key)
+        {
             let summary = format!("Your own value for {subject} is used, and not the one at {}", filed.origin);
             notes.push(Diagnostic::note(Code::Overridden, summary).subject(subject));
         }
@@ -98,7 +100,9 @@ fn users_own(
             return;
         }
         match session.workdir.read_given(key, text) {
-            Ok(value) => drop(values.insert(key.to_owned(), Assignment { via_env, ..Assignment::from_shell(value) })),
+            Ok(value) => {
+                values.insert(key.to_owned(), Assignment { via_env, ..Assignment::from_shell(value) });
+            }
             Err(problem) => invalid.extend(problem.map(|problem| problem.source(Origin::User))),
         }
     };

@@ -202,7 +202,7 @@ fn is_flagged(session: &Session, run: &Call<'_>) -> bool {
 /// Points the child at the workspace that the flags name, as far as the backend leaves that open.
 fn steered(session: &Session, run: &Call<'_>, location: &Location) -> Result<Environment> {
     let mut environment = session.workdir.environment.clone();
-    let Some(backend) = session.workdir.backend()?.filter(|_| is_flagged(session, run)) else { return Ok(environment) };
+    let (Some(backend), true) = (session.workdir.backend()?, is_flagged(session, run)) else { return Ok(environment) };
     if backend.is_cloud {
         environment.set("TF_CLOUD_HOSTNAME", &location.host.to_string());
         environment.set("TF_CLOUD_ORGANIZATION", &location.organization);

@@ -45,9 +45,9 @@ pub(super) fn supplied_secrets(session: &Session, run: &Call<'_>, fetched: &Fetc
             supplied.env.insert(name.clone(), assignment.clone());
         }
         if is_terraform && (!is_ambiguous || category == Category::Terraform) {
-            let value = match assignment.value.as_str().filter(|_| category == Category::Env) {
-                Some(text) => session.workdir.read_given(key, text)?,
-                None => assignment.value.clone(),
+            let value = match assignment.value.as_str() {
+                Some(text) if category == Category::Env => session.workdir.read_given(key, text)?,
+                _ => assignment.value.clone(),
             };
             supplied.terraform.insert(key.to_owned(), Assignment { value, ..assignment.clone() });
         }

@@ -29,7 +29,9 @@ impl Executor<'_, '_> {
     /// Runs every step, phase by phase. One step's failure does not stop the others. `left` counts them down.
     pub async fn run(&self, steps: Vec<Step>, left: &watch::Sender<usize>) -> Applied {
         let mut phases: BTreeMap<_, Vec<_>> = BTreeMap::new();
-        steps.into_iter().for_each(|step| phases.entry(step.action.phase()).or_default().push(step));
+        for step in steps {
+            phases.entry(step.action.phase()).or_default().push(step);
+        }
         let mut applied = Applied::default();
         for steps in phases.into_values() {
             // Nothing is copied from a source that was to be frozen and is not.

@@ -4,7 +4,6 @@ mod choices;
 mod edit;
 mod migration;
 mod push;
-mod references;
 mod round;
 mod single;
 mod store;

@@ -138,7 +138,7 @@ impl Client {
             winners = self.winning_variables(&workspace.id).await.optional()?;
         }
         if let Some(winners) = &winners
-            && strangers(&organization.effective(workspace), winners).is_empty()
+            && unlisted_winners(&organization.effective(workspace), winners).is_empty()
             && are_all_winners(winners, workspace)
         {
             return Ok(None);
@@ -201,16 +201,16 @@ impl Client {
     fn adopt_unlisted(&self, organization: &mut Organization, name: &str, winners: &[Variable]) -> bool {
         let workspace = &organization.workspaces[name];
         let effective = organization.effective(workspace);
-        let mut unlisted = strangers(&effective, winners);
-        for stranger in &mut unlisted {
-            // Whether all-vars honours priority is not documented. Unless the stranger has beaten a
+        let mut unlisted = unlisted_winners(&effective, winners);
+        for winner in &mut unlisted {
+            // Whether all-vars honours priority is not documented. Unless the winner has beaten a
             // workspace variable, it may be an ordinary set's, which a priority set beats.
-            let Some(rivals) = Effective::find(&effective, &stranger.category, &stranger.key) else { continue };
+            let Some(rivals) = Effective::find(&effective, &winner.category, &winner.key) else { continue };
             if rivals.winner.has_priority() && !rivals.candidates().any(|candidate| candidate.is_own()) {
-                (stranger.text, stranger.hcl) = (None, true);
+                (winner.text, winner.hcl) = (None, true);
                 let summary = format!(
                     "Cannot tell whether a priority set or a set that this token cannot list wins {}",
-                    stranger.subject()
+                    winner.subject()
                 );
                 let help = "Use a token that may read all variable sets.";
                 self.observer().report([Diagnostic::warning(Code::HiddenSet, summary).help(help)]);
@@ -240,7 +240,7 @@ fn sample(organization: &Organization, cross_check: CrossCheck) -> BTreeSet<Stri
 }
 
 /// The server's winners that are none of the known candidates.
-fn strangers(effective: &[Effective], winners: &[Variable]) -> Vec<Variable> {
+fn unlisted_winners(effective: &[Effective], winners: &[Variable]) -> Vec<Variable> {
     let known: HashSet<_> = effective.iter().flat_map(Effective::candidates).map(|known| &known.variable.id).collect();
     winners.iter().filter(|winner| !known.contains(&winner.id)).cloned().collect()
 }

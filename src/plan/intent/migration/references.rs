@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::choices::{Choices, Kind};
 use crate::format::map::NameMap;
 use crate::model::settings::{Reference, SETTINGS, Setting, Settings, Stage};
 use crate::plan::current::Current;
+use crate::plan::intent::choices::{Choices, Kind};
 use crate::remedy::Remedy;
 use crate::text::listed;
 use crate::{Code, Diagnostic};
@@ -77,7 +77,9 @@ impl<'a> References<'a> {
             }
         }
         // A source without a repository is matched too.
-        if let Some(identifier) = Setting::named("vcs-repo.identifier").filter(|_| choices.moves(Kind::Vcs)) {
+        if choices.moves(Kind::Vcs)
+            && let Some(identifier) = Setting::named("vcs-repo.identifier")
+        {
             settings.set(identifier, source.get(identifier.name).clone());
         }
         let kept = settings.iter().filter(|(setting, _)| !drops_repository || setting.stage != Stage::Vcs);

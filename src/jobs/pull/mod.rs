@@ -1,20 +1,23 @@
 //! Writing a workspace's effective variables to a file.
 
+mod import;
+mod typed;
+
 use std::path::{Path, PathBuf};
+
+use import::{check_for_stand_ins, how_to_supply, other_servers};
+use typed::typed_in;
 
 use super::Session;
 use super::env_export::{Export, Use, own_identity, unavailable};
-use super::foresight::{Foresight, StandIn, supplied_by};
-use crate::format::pulled::{Filled, Record};
-use crate::format::{Format, VariableFile, envfile};
+use crate::format::pulled::Record;
+use crate::format::{Format, envfile};
 use crate::hcl::scan::is_identifier;
 use crate::jobs::workspace::{in_module_of, inputs};
-use crate::limits::RESPONSE_BYTES;
 use crate::local::{exposure, files};
-use crate::model::env_policy::chooses_server;
 use crate::model::{Assignments, Category, Fetched, Inputs, KeyFilter, glob_matches, tf_var};
 use crate::remedy::Remedy;
-use crate::text::{did_you_mean, listed};
+use crate::text::did_you_mean;
 use crate::{Code, Diagnostic, Error, Result, check};
 
 /// What to pull, and how.
@@ -90,7 +93,7 @@ fn pull_here(session: &Session, fetched: &Fetched, request: &Pull, path: Option<
     if is_for_terraform {
         warnings.extend(other_servers(session, fetched));
         withheld.retain(|key, _| !filled.contains_key(key));
-        warnings.extend(foresee_import(session, fetched, &withheld, &request.allow_default, &mut pulled));
+        warnings.extend(check_for_stand_ins(session, fetched, &withheld, &request.allow_default, &mut pulled));
     } else {
         let warning = |name: &String| {
             unavailable(&Category::Env, name, &values[name]).help(format!("If it is needed, {}.", how_to_supply(name)))
@@ -103,57 +106,6 @@ fn pull_here(session: &Session, fetched: &Fetched, request: &Pull, path: Option<
     }
     session.observer().report(warnings);
     Ok(pulled)
-}
-
-/// Says what an import with the file would get for each withheld value, and marks the stand-ins in `pulled`.
-fn foresee_import(
-    session: &Session,
-    fetched: &Fetched,
-    withheld: &Assignments,
-    allowed: &[String],
-    pulled: &mut Pulled,
-) -> Vec<Diagnostic> {
-    let (module, tool) = (session.workdir.partial_module(), session.workdir.directory.tool);
-    // A backend that leaves the workspace open is taken to be pointed at this one.
-    let holds_the_state = session.workdir.has_remote_backend()
-        && session.workdir.environment.get("TF_FORCE_LOCAL_BACKEND").is_none()
-        && session.workdir.locate(None).ok().is_none_or(|own| own == fetched.location);
-    let foresight = Foresight::new(session, holds_the_state.then_some(fetched), Some((tool, tool.program().as_ref())));
-
-    let mut findings = Vec::new();
-    for (key, missing) in withheld {
-        let (name, is_in_file) = (tf_var::name(key), pulled.unavailable.contains(key));
-        let is_declared = module.is_some_and(|module| module.declarations.contains_key(key));
-        let filed = module.and_then(|module| module.auto_values.get(key)).filter(|_| is_declared);
-        let in_shell = session.workdir.environment.raw(&name);
-        let stand_in = match in_shell {
-            _ if filed.is_some_and(|filed| filed.value.is_blank()) => Some(StandIn::BlankInFile),
-            _ if filed.is_some() || !is_declared => None,
-            Some("") => Some(StandIn::EmptyEnv),
-            Some(_) => None,
-            None => foresight.stand_in(key),
-        };
-        if let Some(stand_in) = stand_in {
-            let finding = stand_in.report(key, missing, allowed, &how_to_supply(&name));
-            pulled.is_fit_for_import &= !finding.is_error();
-            if finding.is_error() && is_in_file {
-                pulled.stand_ins.push(key.clone());
-            }
-            findings.push(finding.into_warning());
-        } else if !is_in_file {
-            continue;
-        } else if let Some(filed) = filed {
-            let beaten = in_shell.map(|_| format!("That file beats your shell's {name}."));
-            findings.push(supplied_by(key, &filed.origin).help_if(beaten));
-        } else if in_shell.is_some_and(|text| !text.is_empty()) {
-            let summary = format!("var.{key} cannot be read, so your shell's {name} is used");
-            findings.push(Diagnostic::note(Code::ValueUnavailable, summary).subject(format!("var.{key}")));
-        } else {
-            let warning = unavailable(&Category::Terraform, key, missing);
-            findings.push(warning.help(format!("If it is needed, {}.", how_to_supply(&name))));
-        }
-    }
-    findings
 }
 
 fn terraform_export(session: &Session, fetched: &Fetched, mut inputs: Inputs, filter: &KeyFilter) -> Result<Export> {
@@ -199,25 +151,6 @@ fn terraform_export(session: &Session, fetched: &Fetched, mut inputs: Inputs, fi
     Ok(export)
 }
 
-/// A file of Terraform variables cannot say where providers connect.
-fn other_servers(session: &Session, fetched: &Fetched) -> Vec<Diagnostic> {
-    let mut warnings = Vec::new();
-    for stored in fetched.winners().filter(|stored| stored.category == Category::Env && chooses_server(&stored.key)) {
-        let in_shell = session.workdir.environment.get(&stored.key);
-        if stored.text.as_ref().map_or(in_shell.is_none(), |text| text != in_shell.unwrap_or_default()) {
-            let summary =
-                format!("{} chooses where a provider connects, and your shell does not agree", stored.subject());
-            let warning = Diagnostic::warning(Code::Conflict, summary).subject(stored.subject());
-            warnings.push(warning.help("Export it before you import.").remedy(Remedy::UseRun));
-        }
-    }
-    warnings
-}
-
-fn how_to_supply(env_name: &str) -> String {
-    format!("set {env_name}, or assign it in the file: the next pull keeps that")
-}
-
 fn unmatched_globs(fetched: &Fetched, filter: &KeyFilter, values: &Assignments) -> Vec<Diagnostic> {
     let keys = || fetched.winners().map(|variable| variable.key.as_str());
     let unmatched = filter.only.iter().filter(|glob| !values.keys().any(|key| glob_matches(glob, key)));
@@ -250,55 +183,4 @@ fn env_export(fetched: &Fetched, filter: &KeyFilter, request: &Pull, format: For
         Some(Export::reason(reason).remedy(Remedy::PullAsShell))
     });
     export
-}
-
-/// What a person filled in at `path` and the new file can keep. Fails if anything else that a
-/// person typed would be lost, unless forced.
-fn typed_in(path: &Path, new: &Record, values: &Assignments, force: bool) -> Result<Filled> {
-    files::require_replaceable(path)?;
-    let refuse = |reason: String| -> Result<Filled> {
-        let problem = Diagnostic::error(Code::WouldOverwrite, format!("{} was not replaced", path.display()));
-        if force {
-            Ok(Filled::new())
-        } else {
-            Err(problem.detail(reason).help("Move it away.").remedy(Remedy::Overwrite).into())
-        }
-    };
-    let source = match files::read_if_present(path, RESPONSE_BYTES) {
-        Ok(Some(source)) if !source.text.trim().is_empty() => source,
-        Ok(_) => return Ok(Filled::new()),
-        Err(error) => return refuse(error.brief()),
-    };
-    let old = match Record::find(&source.text) {
-        Some(old) if old.is_untouched(&source.text) => return Ok(Filled::new()),
-        Some(old) => old,
-        None => return refuse("It was not written by tfvarsync pull.".into()),
-    };
-    let file = match VariableFile::from_source(source, old.format) {
-        Ok(file) => file,
-        Err(error) => {
-            return refuse(format!("It was edited by hand, and is now malformed.\n{error}"));
-        }
-    };
-    if file.is_edited(&old) {
-        refuse("It was edited by hand, beyond filling in placeholders.".into())?;
-    }
-
-    // A secret typed for one workspace must not end up in another's file.
-    let is_same_file = old.source == new.source && old.format == new.format;
-    let still_fits =
-        |key: &String| is_same_file && values.get(key).is_some_and(|assignment| !assignment.value.is_known());
-    let (kept, lost): (Filled, Filled) = file.filled().into_iter().partition(|(key, _)| still_fits(key));
-    let lost: Vec<_> = lost
-        .into_keys()
-        .filter(|key| values.get(key).is_none_or(|assignment| assignment.value != file.values[key].value))
-        .collect();
-    if !lost.is_empty() {
-        refuse(format!(
-            "It holds values typed in for {}, which the new file has no place for: {}.",
-            old.source,
-            listed(lost)
-        ))?;
-    }
-    Ok(kept)
 }

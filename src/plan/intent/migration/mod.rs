@@ -1,22 +1,26 @@
 //! A migration's source in the target's terms: renamed, mapped, and with the supplied secrets filled in.
 
+mod references;
+mod remarks;
+mod sets;
+
 use std::collections::{BTreeMap, BTreeSet};
 
+use references::References;
+
 use super::choices::{Choices, Kind, SourceKind};
-use super::references::References;
 use crate::format::map::NameMap;
 use crate::format::secrets::{Holder, Secrets};
 use crate::hcl::render;
 use crate::model::capabilities::Syntax;
 use crate::model::settings::Reference;
-use crate::model::{Candidate, Organization, Part, SetName, Target, Variable, VariableSet, Workspace};
+use crate::model::{Candidate, Organization, Part, Target, Variable, Workspace};
 use crate::plan::current::Current;
 use crate::plan::desired::{
-    Desired, DesiredSet, DesiredState, DesiredVariable, DesiredVariables, DesiredWorkspace, Extent, Original,
-    SourceLock, SourceState,
+    Desired, DesiredState, DesiredVariable, DesiredVariables, DesiredWorkspace, Extent, Original, SourceLock,
+    SourceState,
 };
 use crate::plan::draft::Draft;
-use crate::text::listed;
 use crate::{Code, Diagnostic};
 
 /// Everything that a migration's `Desired` is made from.
@@ -245,171 +249,5 @@ impl<'a> Translation<'a, '_> {
             desired.insert(source.subject(), DesiredVariable::Copy { variable, holder });
         }
         desired
-    }
-
-    /// A whole organization takes all its sets. Anything less takes those that apply to it.
-    fn add_sets(&self, desired: &mut Desired) {
-        let mut left_behind = Vec::new();
-        for set in &self.source.sets {
-            let applies = self.source.workspaces.values().any(|workspace| set.applies_to(workspace));
-            if self.choices.flatten_sets && applies {
-                continue;
-            } else if applies || self.is_whole_organization() && !self.choices.flatten_sets {
-                self.add_set(set, desired);
-            } else {
-                left_behind.push(&set.name);
-            }
-        }
-        if !left_behind.is_empty() && !self.source.is_same_as(&self.current.organization) {
-            let summary = format!("These apply to no migrated workspace, and stay behind: {}", listed(left_behind));
-            desired.remarks.plan.notes.push(Diagnostic::note(Code::NotMigrated, summary));
-        }
-    }
-
-    fn is_whole_organization(&self) -> bool {
-        self.source.selection.is_everything()
-            && (self.is_restore() || !self.source.is_same_as(&self.current.organization))
-    }
-
-    /// The target's name for a project that it has already.
-    fn existing_project(&self, name: &str) -> Option<String> {
-        self.current.names.find(Reference::Project, self.map.translate(Reference::Project, name)?)
-    }
-
-    /// Where projects do not move, a set keeps its owner only if the target has it under that owner.
-    fn set_name(&self, source: &SetName) -> SetName {
-        let owned_by = |project| SetName { name: source.name.clone(), project };
-        let Some(owner) = &source.project else { return source.clone() };
-        let as_it_was = owned_by(self.existing_project(owner));
-        match self.project(owner) {
-            None if self.is_restore() || self.current.find_set(&as_it_was).is_some() => as_it_was,
-            project => owned_by(project),
-        }
-    }
-
-    fn add_set(&self, source: &VariableSet, desired: &mut Desired) {
-        let mut set = VariableSet {
-            name: self.set_name(&source.name),
-            description: source.description.clone(),
-            priority: source.priority,
-            global: source.global,
-            ..VariableSet::default()
-        };
-        let present = self.current.find_set(&set.name);
-        for (workspace, counterpart) in self.source.workspaces.values().zip(&desired.workspaces) {
-            if source.global {
-                break;
-            }
-            if source.workspaces.contains(&workspace.name) {
-                set.workspaces.insert(counterpart.name.clone());
-            }
-            let Some(project) = workspace.project.as_ref().filter(|project| source.projects.contains(*project)) else {
-                continue;
-            };
-            let existing = self.current.organization.workspaces.get(&counterpart.name);
-            let present_project = existing.and_then(|existing| existing.project.as_ref());
-            if let Some(project) = &counterpart.project {
-                set.projects.insert(project.clone());
-            } else if self.is_restore() && existing.is_some() && counterpart.name == workspace.name {
-                set.projects.extend(self.existing_project(project));
-            } else if !present.zip(present_project).is_some_and(|(present, project)| present.projects.contains(project))
-            {
-                // The project does not move, so an attachment to the workspace takes its place.
-                set.workspaces.insert(counterpart.name.clone());
-            }
-        }
-        if self.is_whole_organization() && !source.global {
-            for project in &source.projects {
-                let restored = || self.existing_project(project).filter(|_| self.is_restore());
-                set.projects.extend(self.project(project).or_else(restored));
-            }
-        }
-        for project in set.projects.iter().chain(&set.name.project) {
-            desired.projects.entry(project.clone()).or_default();
-        }
-        let name = self.current.find_set(&set.name).map_or(&set.name, |existing| &existing.name).clone();
-        let sources = source.variables.iter().map(|variable| (Holder::set(&source.name), variable)).collect();
-        let variables = self.variables(&Target::Set(name.clone()), sources, None, &mut desired.remarks);
-        desired.sets.push(DesiredSet { name, definition: Some(set), variables });
-    }
-
-    fn mention_extras(&self, wanted: &DesiredWorkspace, remarks: &mut Draft) {
-        let Some(existing) = self.current.organization.workspaces.get(&wanted.name) else { return };
-        let mut extras = Vec::new();
-        if self.choices.moves(Kind::Tags) {
-            let bindings = existing.tag_bindings.keys().filter(|key| !wanted.tag_bindings.contains_key(*key));
-            extras.extend(existing.tags.difference(&wanted.tags).chain(bindings).map(|tag| format!("tag {tag}")));
-        }
-        let teams = existing.access.keys().filter(|team| !wanted.access.contains_key(*team));
-        extras.extend(teams.map(|team| format!("access for team \"{team}\"")));
-        extras
-            .extend(existing.triggers.difference(&wanted.triggers).map(|source| format!("run trigger from {source}")));
-        if !extras.is_empty() {
-            let summary = format!("Only the target has these, and nothing is deleted: {}", listed(extras));
-            remarks.stays_behind(&Target::Workspace(wanted.name.clone()), summary);
-        }
-    }
-
-    /// What a workspace inherits is its organization's or its project's, and those do not move.
-    fn mention_inheritance(&self, source: &Workspace, wanted: &DesiredWorkspace, remarks: &mut Draft) {
-        if self.source.is_same_as(&self.current.organization) {
-            return;
-        }
-        let (target, existing) =
-            (Target::Workspace(wanted.name.clone()), self.current.organization.workspaces.get(&wanted.name));
-        for (setting, mode) in wanted.settings.iter().filter(|(setting, _)| setting.name == "execution-mode") {
-            let stays_inherited = wanted.settings.inherits(setting)
-                && self.current.server().has_setting("setting-overwrites.execution-mode");
-            if existing.is_none() && stays_inherited && *mode != "remote" {
-                remarks.stays_behind(
-                    &target,
-                    format!("execution-mode stays inherited, so it is {mode} here only if the target's default is"),
-                );
-            }
-        }
-        let has_project = wanted
-            .project
-            .as_ref()
-            .is_some_and(|project| self.current.names.find(Reference::Project, project).is_some());
-        let is_lacking = |(key, value): &(&String, &String)| {
-            existing.is_none_or(|existing| existing.inherited_tag_bindings.get(*key) != Some(value))
-        };
-        let tags = listed(source.inherited_tag_bindings.iter().filter(is_lacking).map(|(key, _)| key));
-        if has_project && !tags.is_empty() && self.choices.moves(Kind::Tags) {
-            remarks.stays_behind(
-                &target,
-                format!("The target's project exists, and is not given the tags of the source's: {tags}"),
-            );
-        }
-    }
-
-    /// Probably a slip of the keyboard, which would otherwise show only as a missing secret.
-    fn unused_secrets(&self) -> Vec<Diagnostic> {
-        let mut unused: BTreeSet<_> = self.secrets.0.keys().cloned().collect();
-        let mut uses = |holder: Holder, variable: &Variable| {
-            unused.remove(&(holder, variable.category.clone(), variable.key.clone()))
-        };
-        for set in &self.source.sets {
-            for variable in set.variables.iter().filter(|_| !self.secrets.0.is_empty()) {
-                uses(Holder::set(&set.name), variable);
-            }
-        }
-        let named: BTreeSet<_> = self.secrets.0.keys().map(|(holder, ..)| holder).collect();
-        for workspace in
-            self.source.workspaces.values().filter(|workspace| named.contains(&Holder::workspace(&workspace.name)))
-        {
-            for candidate in self.source.effective(workspace).iter().flat_map(|rivals| rivals.candidates()) {
-                uses(Holder::workspace(&workspace.name), candidate.variable);
-            }
-        }
-        let mut warnings = Vec::new();
-        for (holder, category, key) in unused {
-            let summary = format!(
-                "A secret was given for {} in {holder}, which this migration does not have",
-                category.subject(&key)
-            );
-            warnings.push(Diagnostic::warning(Code::Undeclared, summary));
-        }
-        warnings
     }
 }
