@@ -75,28 +75,47 @@ impl Diagnostic {
     }
 
     pub(crate) fn subject(self, subject: impl fmt::Display) -> Self {
-        Self { subject: Some(subject.to_string()), ..self }
+        Self {
+            subject: Some(subject.to_string()),
+            ..self
+        }
     }
 
     pub(crate) fn source(self, source: impl fmt::Display) -> Self {
-        Self { source: Some(source.to_string()), ..self }
+        Self {
+            source: Some(source.to_string()),
+            ..self
+        }
     }
 
     pub(crate) fn snippet(self, snippet: Snippet) -> Self {
-        Self { snippet: Some(snippet), ..self }
+        Self {
+            snippet: Some(snippet),
+            ..self
+        }
     }
 
     pub(crate) fn undeclared(subject: impl fmt::Display) -> Self {
-        Self::warning(Code::Undeclared, format!("{subject} has a value, but the module does not declare it"))
-            .subject(subject)
+        Self::warning(
+            Code::Undeclared,
+            format!("{subject} has a value, but the module does not declare it"),
+        )
+        .subject(subject)
     }
 
     pub(crate) fn invalid_expression(subject: impl fmt::Display) -> Self {
-        Self::error(Code::InvalidExpression, format!("Invalid expression for {subject}")).subject(subject)
+        Self::error(
+            Code::InvalidExpression,
+            format!("Invalid expression for {subject}"),
+        )
+        .subject(subject)
     }
 
     pub(crate) fn detail(self, detail: impl fmt::Display) -> Self {
-        Self { detail: Some(detail.to_string()), ..self }
+        Self {
+            detail: Some(detail.to_string()),
+            ..self
+        }
     }
 
     pub(crate) fn help(self, help: impl fmt::Display) -> Self {
@@ -104,7 +123,10 @@ impl Diagnostic {
     }
 
     pub(crate) fn help_if(self, help: Option<impl fmt::Display>) -> Self {
-        Self { help: help.map(|help| help.to_string()).or(self.help), ..self }
+        Self {
+            help: help.map(|help| help.to_string()).or(self.help),
+            ..self
+        }
     }
 
     pub(crate) fn remedy(mut self, remedy: Remedy) -> Self {
@@ -114,7 +136,10 @@ impl Diagnostic {
 
     /// The same problem, where it does not stop the job.
     pub(crate) fn into_warning(self) -> Self {
-        Self { severity: self.severity.max(Severity::Warning), ..self }
+        Self {
+            severity: self.severity.max(Severity::Warning),
+            ..self
+        }
     }
 
     /// Whether it stops the job.
@@ -141,13 +166,24 @@ impl fmt::Display for Diagnostic {
         }
         if let Some(Snippet { line, text, column }) = &self.snippet {
             let gutter = line.to_string().len();
-            write!(f, "\n  {line} | {}\n  {:gutter$} | {:>column$}", printable(text), "", "^")?;
+            write!(
+                f,
+                "\n  {line} | {}\n  {:gutter$} | {:>column$}",
+                printable(text),
+                "",
+                "^"
+            )?;
         }
         for line in self.detail.iter().flat_map(|detail| detail.lines()) {
             write!(f, "\n  {}", printable(line))?;
         }
         for (index, line) in self.help.iter().flat_map(|help| help.lines()).enumerate() {
-            write!(f, "\n  {:5} {}", if index == 0 { "help:" } else { "" }, printable(line))?;
+            write!(
+                f,
+                "\n  {:5} {}",
+                if index == 0 { "help:" } else { "" },
+                printable(line)
+            )?;
         }
         Ok(())
     }
@@ -167,20 +203,37 @@ pub struct Snippet {
 impl Snippet {
     pub(crate) fn at(source: &str, offset: usize) -> Self {
         const CONTEXT: usize = 40;
-        let (before, after) = source.split_at(source.floor_char_boundary(offset.min(source.trim_end().len())));
-        let lead: Vec<char> = before.chars().rev().take_while(|&c| c != '\n').take(CONTEXT).collect();
-        let rest = after.chars().take_while(|&c| c != '\n' && c != '\r').take(CONTEXT);
+        let (before, after) =
+            source.split_at(source.floor_char_boundary(offset.min(source.trim_end().len())));
+        let lead: Vec<char> = before
+            .chars()
+            .rev()
+            .take_while(|&c| c != '\n')
+            .take(CONTEXT)
+            .collect();
+        let rest = after
+            .chars()
+            .take_while(|&c| c != '\n' && c != '\r')
+            .take(CONTEXT);
         Self {
             line: before.bytes().filter(|&byte| byte == b'\n').count() + 1,
             column: lead.len() + 1,
-            text: lead.into_iter().rev().chain(rest).map(|c| if c == '\t' { ' ' } else { c }).collect(),
+            text: lead
+                .into_iter()
+                .rev()
+                .chain(rest)
+                .map(|c| if c == '\t' { ' ' } else { c })
+                .collect(),
         }
     }
 
     /// Keeps the punctuation that explains a syntax error, and nothing else.
     pub(crate) fn masked(self) -> Self {
         let mask = |c| if " \"'\\[]{}(),=".contains(c) { c } else { '*' };
-        Self { text: self.text.chars().map(mask).collect(), ..self }
+        Self {
+            text: self.text.chars().map(mask).collect(),
+            ..self
+        }
     }
 }
 
@@ -208,7 +261,11 @@ impl Error {
             }
         }
         problems.dedup();
-        if problems.is_empty() { Ok(values) } else { Err(Self(problems)) }
+        if problems.is_empty() {
+            Ok(values)
+        } else {
+            Err(Self(problems))
+        }
     }
 
     /// The problems, in the order found.
@@ -224,7 +281,11 @@ impl Error {
     /// The first problem and its cause, on one line.
     pub(crate) fn brief(&self) -> String {
         match &self.0[0] {
-            Diagnostic { summary, detail: Some(detail), .. } => format!("{summary}: {detail}"),
+            Diagnostic {
+                summary,
+                detail: Some(detail),
+                ..
+            } => format!("{summary}: {detail}"),
             Diagnostic { summary, .. } => summary.clone(),
         }
     }

@@ -63,14 +63,23 @@ impl Observer {
     ) -> Vec<T> {
         use futures_util::StreamExt;
 
-        let work: Vec<_> = work.into_iter().enumerate().map(|(index, job)| async move { (index, job.await) }).collect();
+        let work: Vec<_> = work
+            .into_iter()
+            .enumerate()
+            .map(|(index, job)| async move { (index, job.await) })
+            .collect();
         let total = work.len();
         // More than the transport lets through, so that one job's pause leaves no slot idle.
-        let mut running = futures_util::stream::iter(work).buffer_unordered(2 * crate::limits::CONCURRENCY);
+        let mut running =
+            futures_util::stream::iter(work).buffer_unordered(2 * crate::limits::CONCURRENCY);
         let mut results = Vec::with_capacity(total);
         while let Some(result) = running.next().await {
             results.push(result);
-            self.tell(Event::Progress { task, done: results.len(), total });
+            self.tell(Event::Progress {
+                task,
+                done: results.len(),
+                total,
+            });
         }
         results.sort_by_key(|(index, _)| *index);
         results.into_iter().map(|(_, result)| result).collect()

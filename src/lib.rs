@@ -43,8 +43,8 @@ pub use format::{Format, VariableFile};
 pub use jobs::Session;
 pub use local::Environment;
 pub use model::{
-    Address, Candidate, Category, Effective, Fetched, Host, Location, Module, Organization, Origin, Selection,
-    Variable, Workspace,
+    Address, Candidate, Category, Effective, Fetched, Host, Location, Module, Organization, Origin,
+    Selection, Variable, Workspace,
 };
 pub use server::{Client, Options};
 pub use value::{Number, Type, Value};

@@ -34,20 +34,33 @@ pub(crate) fn shortened(text: &str, width: usize) -> Cow<'_, str> {
 }
 
 /// The candidate that `typed` is probably a slip for. A distant one is no suggestion.
-pub(crate) fn nearest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+pub(crate) fn nearest<'a>(
+    typed: &str,
+    candidates: impl IntoIterator<Item = &'a str>,
+) -> Option<&'a str> {
     let typed = typed.to_lowercase();
     let tolerance = (typed.len() / 3).clamp(1, 3);
     candidates
         .into_iter()
-        .filter(|candidate| candidate.len().abs_diff(typed.len()) <= tolerance && candidate.len() <= 128)
-        .map(|candidate| (strsim::osa_distance(&typed, &candidate.to_lowercase()), candidate))
+        .filter(|candidate| {
+            candidate.len().abs_diff(typed.len()) <= tolerance && candidate.len() <= 128
+        })
+        .map(|candidate| {
+            (
+                strsim::osa_distance(&typed, &candidate.to_lowercase()),
+                candidate,
+            )
+        })
         .filter(|(distance, _)| *distance <= tolerance)
         .min()
         .map(|(_, candidate)| candidate)
 }
 
 /// A sentence that offers the [`nearest`] candidate.
-pub(crate) fn did_you_mean<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<String> {
+pub(crate) fn did_you_mean<'a>(
+    typed: &str,
+    candidates: impl IntoIterator<Item = &'a str>,
+) -> Option<String> {
     nearest(typed, candidates).map(|name| format!("Did you mean \"{name}\"?"))
 }
 

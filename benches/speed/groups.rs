@@ -30,8 +30,12 @@ const GROUPS: [Group; 8] = [
 ];
 
 pub fn run(filter: &str) -> ExitCode {
-    let seed = std::env::var("SEED").map_or_else(|_| fastrand::u64(..), |seed| seed.parse().unwrap());
-    let mut bench = Bench { random: Rng::with_seed(seed), targets: Vec::new() };
+    let seed =
+        std::env::var("SEED").map_or_else(|_| fastrand::u64(..), |seed| seed.parse().unwrap());
+    let mut bench = Bench {
+        random: Rng::with_seed(seed),
+        targets: Vec::new(),
+    };
     println!("SEED={seed}");
     for (name, group) in GROUPS.iter().filter(|(name, _)| name.contains(filter)) {
         println!(
@@ -40,19 +44,29 @@ pub fn run(filter: &str) -> ExitCode {
         group(&mut bench);
     }
     println!("\n### targets\n\n| Target | Measured | |\n|---|--:|---|");
-    bench.targets.iter().for_each(|(is_met, line)| println!("| {line} | {} |", if *is_met { "met" } else { "MISSED" }));
+    bench.targets.iter().for_each(|(is_met, line)| {
+        println!("| {line} | {} |", if *is_met { "met" } else { "MISSED" })
+    });
     ExitCode::from(u8::from(bench.targets.iter().any(|(is_met, _)| !is_met)))
 }
 
 fn time(seconds: f64) -> String {
-    if seconds < 1.0 { format!("{:.0} ms", seconds * 1e3) } else { format!("{seconds:.1} s") }
+    if seconds < 1.0 {
+        format!("{:.0} ms", seconds * 1e3)
+    } else {
+        format!("{seconds:.1} s")
+    }
 }
 
 fn row(command: &str, input: &str, sample: &Sample, beside: &str) {
     let floor = Some(sample.floor())
         .filter(|&floor| floor > 0.0 && beside.is_empty())
         .map(|floor| format!("floor {}", time(floor)));
-    let (requests, trips, beside) = (sample.requests(), sample.round_trips(), floor.unwrap_or(beside.to_owned()));
+    let (requests, trips, beside) = (
+        sample.requests(),
+        sample.round_trips(),
+        floor.unwrap_or(beside.to_owned()),
+    );
     println!(
         "| `{command}` | {input} | {} | {requests} | {trips} | {:.0} | {beside} |",
         time(sample.seconds),
@@ -61,31 +75,59 @@ fn row(command: &str, input: &str, sample: &Sample, beside: &str) {
 }
 
 fn terraform_s(sample: &Sample) -> String {
-    format!("Terraform {}, {} round trips, {:.0} MB", time(sample.seconds), sample.round_trips(), sample.megabytes)
+    format!(
+        "Terraform {}, {} round trips, {:.0} MB",
+        time(sample.seconds),
+        sample.round_trips(),
+        sample.megabytes
+    )
 }
 
 fn declarations(variables: &[mock_server::Var]) -> String {
-    variables.iter().map(|var| format!("variable \"{}\" {{\n  type = any\n}}\n", var.key)).collect()
+    variables
+        .iter()
+        .map(|var| format!("variable \"{}\" {{\n  type = any\n}}\n", var.key))
+        .collect()
 }
 
 impl Bench {
     fn at_most(&mut self, what: &str, measured: f64, most: f64) {
-        self.targets
-            .push((measured <= most, format!("{what}: at most {most} | {}", (measured * 100.0).round() / 100.0)));
+        self.targets.push((
+            measured <= most,
+            format!(
+                "{what}: at most {most} | {}",
+                (measured * 100.0).round() / 100.0
+            ),
+        ));
     }
 
     fn at_least(&mut self, what: &str, measured: f64, least: f64) {
-        self.targets.push((measured >= least, format!("{what}: at least {least} | {measured:.2}")));
+        self.targets.push((
+            measured >= least,
+            format!("{what}: at least {least} | {measured:.2}"),
+        ));
     }
 
     /// Ten times the input may cost ten times as much, and half as much again for noise and caches.
     fn growth(&mut self, group: &str, samples: &[(String, Sample)]) {
-        let growths = samples.iter().enumerate().filter_map(|(index, (name, large))| {
-            let (_, tenfold) = samples[index + 1..].iter().find(|(other, _)| other == name)?;
-            Some(((tenfold.seconds / large.seconds).max(tenfold.megabytes / large.megabytes), name))
-        });
+        let growths = samples
+            .iter()
+            .enumerate()
+            .filter_map(|(index, (name, large))| {
+                let (_, tenfold) = samples[index + 1..]
+                    .iter()
+                    .find(|(other, _)| other == name)?;
+                Some((
+                    (tenfold.seconds / large.seconds).max(tenfold.megabytes / large.megabytes),
+                    name,
+                ))
+            });
         let (worst, name) = growths.max_by(|a, b| a.0.total_cmp(&b.0)).unwrap();
-        self.at_most(&format!("{group}, worst growth for ten times the input ({name})"), worst, 15.0);
+        self.at_most(
+            &format!("{group}, worst growth for ten times the input ({name})"),
+            worst,
+            15.0,
+        );
     }
 
     fn start(&mut self) {
@@ -101,10 +143,13 @@ impl Bench {
 
     fn workspace(&mut self) {
         let mut large = Vec::new();
-        for (shape, (scale, size)) in Shape::ALL
-            .into_iter()
-            .flat_map(|shape| shape.sizes().into_iter().enumerate().map(move |size| (shape, size)))
-        {
+        for (shape, (scale, size)) in Shape::ALL.into_iter().flat_map(|shape| {
+            shape
+                .sizes()
+                .into_iter()
+                .enumerate()
+                .map(move |size| (shape, size))
+        }) {
             let variables = shape.variables(size, &mut self.random);
             let stage = Stage::new([(shape.world(&variables), realistic(Profile::hcp()))]);
             stage.write("main.tf", CLOUD.to_owned() + &declarations(&variables));
@@ -122,20 +167,34 @@ impl Bench {
                 ("push --var-file left.tfvars --dry-run", differs),
                 ("library values", 0),
             ];
-            let samples = commands.map(|(command, status)| (command, stage.median(command, status)));
-            if let (Shape::Small, 0, Some(console), [(_, pull), (_, run), ..]) = (shape, scale, &console, &samples) {
+            let samples =
+                commands.map(|(command, status)| (command, stage.median(command, status)));
+            if let (Shape::Small, 0, Some(console), [(_, pull), (_, run), ..]) =
+                (shape, scale, &console, &samples)
+            {
                 self.at_most("pull, round trips", pull.round_trips() as f64, 2.0);
-                self.at_least("pull, times as fast as terraform console", console.seconds / pull.seconds, 4.0);
+                self.at_least(
+                    "pull, times as fast as terraform console",
+                    console.seconds / pull.seconds,
+                    4.0,
+                );
                 self.at_most("pull, MB", pull.megabytes, 20.0);
                 self.at_most("run, round trips", run.round_trips() as f64, 2.0);
-                self.at_most("run, time over pull's (5% is noise)", run.seconds / pull.seconds, 1.05);
+                self.at_most(
+                    "run, time over pull's (5% is noise)",
+                    run.seconds / pull.seconds,
+                    1.05,
+                );
             }
             for (command, sample) in samples {
                 row(
                     command,
                     &shape.describe(size),
                     &sample,
-                    &console.as_ref().filter(|_| command == "pull").map_or(String::new(), terraform_s),
+                    &console
+                        .as_ref()
+                        .filter(|_| command == "pull")
+                        .map_or(String::new(), terraform_s),
                 );
                 large.extend((scale > 0).then(|| (format!("{command}, {shape:?}"), sample)));
             }
@@ -156,9 +215,18 @@ impl Bench {
                 world.sets.truncate(sets);
                 let command = format!("pull -w {} --out -", world.workspaces[0].name);
                 let sample = Stage::new([(world, realistic(profile.clone()))]).median(&command, 0);
-                row("pull", &format!("30 variables, {sets} sets, on {name}"), &sample, "");
+                row(
+                    "pull",
+                    &format!("30 variables, {sets} sets, on {name}"),
+                    &sample,
+                    "",
+                );
                 if sets == 10 {
-                    self.at_most(&format!("pull on {name}, round trips"), sample.round_trips() as f64, 3.0);
+                    self.at_most(
+                        &format!("pull on {name}, round trips"),
+                        sample.round_trips() as f64,
+                        3.0,
+                    );
                 }
             }
         }
@@ -166,16 +234,22 @@ impl Bench {
 
     fn files(&mut self) {
         let mut large = Vec::new();
-        for (shape, (scale, size)) in Shape::ALL[..4]
-            .iter()
-            .flat_map(|&shape| shape.sizes().into_iter().enumerate().map(move |size| (shape, size)))
-        {
-            let (variables, stage) =
-                (shape.variables(size, &mut self.random), Stage::new([(World::new(), Options::default())]));
+        for (shape, (scale, size)) in Shape::ALL[..4].iter().flat_map(|&shape| {
+            shape
+                .sizes()
+                .into_iter()
+                .enumerate()
+                .map(move |size| (shape, size))
+        }) {
+            let (variables, stage) = (
+                shape.variables(size, &mut self.random),
+                Stage::new([(World::new(), Options::default())]),
+            );
             stage.write("main.tf", declarations(&variables));
             stage.write("left.tfvars", file(&variables, usize::MAX));
             stage.write("right.tfvars", file(&variables, size.min(10)));
-            let console = (scale < 2).then(|| stage.median("terraform console -var-file=left.tfvars", 0));
+            let console =
+                (scale < 2).then(|| stage.median("terraform console -var-file=left.tfvars", 0));
             for (command, status) in [
                 ("check --var-file left.tfvars", 0),
                 ("diff left.tfvars right.tfvars", 2),
@@ -187,18 +261,27 @@ impl Bench {
                     command,
                     &shape.describe(size),
                     &sample,
-                    &console.as_ref().filter(|_| command.starts_with("check")).map_or(String::new(), terraform_s),
+                    &console
+                        .as_ref()
+                        .filter(|_| command.starts_with("check"))
+                        .map_or(String::new(), terraform_s),
                 );
                 if (shape, scale, status) == (Shape::Small, 1, 2) {
-                    self.at_most("diff of two files of 5,000, ms", sample.seconds * 1e3, 100.0);
+                    self.at_most(
+                        "diff of two files of 5,000, ms",
+                        sample.seconds * 1e3,
+                        100.0,
+                    );
                 }
                 large.extend((scale > 0).then(|| (format!("{command}, {shape:?}"), sample)));
             }
         }
         self.growth("files", &large);
 
-        let (variables, stage) =
-            (Shape::Small.variables(500, &mut self.random), Stage::new([(World::new(), Options::default())]));
+        let (variables, stage) = (
+            Shape::Small.variables(500, &mut self.random),
+            Stage::new([(World::new(), Options::default())]),
+        );
         for index in 0..200 {
             let resources: String = (0..10).map(|number| format!("resource \"terraform_data\" \"r{index}_{number}\" {{\n  input = {{ a = \"${{path.module}}/x\" }}\n}}\n")).collect();
             stage.write(
@@ -214,14 +297,24 @@ impl Bench {
             &sample,
             &terraform_s(&stage.median("terraform console -var-file=left.tfvars", 0)),
         );
-        self.at_most("check of 500 variables in 200 files, ms", sample.seconds * 1e3, 100.0);
+        self.at_most(
+            "check of 500 variables in 200 files, ms",
+            sample.seconds * 1e3,
+            100.0,
+        );
     }
 
     fn organization(&mut self) {
         let mut large = Vec::new();
         for size in [10, 1_000, 10_000] {
-            let stage = Stage::new([(organization(size, 30, &mut self.random), realistic(Profile::hcp()))]);
-            let mut samples = vec![("snapshot '*' --out base.json", stage.median("snapshot '*' --out base.json", 0))];
+            let stage = Stage::new([(
+                organization(size, 30, &mut self.random),
+                realistic(Profile::hcp()),
+            )]);
+            let mut samples = vec![(
+                "snapshot '*' --out base.json",
+                stage.median("snapshot '*' --out base.json", 0),
+            )];
             stage.servers[0]
                 .world()
                 .workspaces
@@ -235,12 +328,22 @@ impl Bench {
                 ("list '*' --only 'b*_1'", 0),
                 ("library scan", 0),
             ];
-            samples.extend(commands.map(|(command, status)| (command, stage.median(command, status))));
+            samples
+                .extend(commands.map(|(command, status)| (command, stage.median(command, status))));
             for (command, sample) in samples {
-                row(command, &format!("{size} workspaces of 30, 40 sets"), &sample, "");
+                row(
+                    command,
+                    &format!("{size} workspaces of 30, 40 sets"),
+                    &sample,
+                    "",
+                );
                 let name = command.split(" --").next().unwrap();
                 if size == 1_000 && (name == "snapshot '*'" || name == "audit '*'") {
-                    self.at_most(&format!("{name} of 1,000, requests"), sample.requests() as f64, 20.0);
+                    self.at_most(
+                        &format!("{name} of 1,000, requests"),
+                        sample.requests() as f64,
+                        20.0,
+                    );
                     self.at_most(&format!("{name} of 1,000, s"), sample.seconds, 1.0);
                 } else if size == 10_000 && name != "library scan" {
                     self.at_most(&format!("{name} of 10,000, MB"), sample.megabytes, 300.0);
@@ -252,10 +355,18 @@ impl Bench {
 
         let stage = Stage::new([(
             organization(1_000, 30, &mut self.random),
-            realistic(Profile { include_vars: Include::Ignored, ..Profile::hcp() }),
+            realistic(Profile {
+                include_vars: Include::Ignored,
+                ..Profile::hcp()
+            }),
         )]);
         let sample = stage.once("snapshot '*' --out base.json", 0);
-        row("snapshot '*' --out base.json", "1000 workspaces, no include=vars", &sample, "");
+        row(
+            "snapshot '*' --out base.json",
+            "1000 workspaces, no include=vars",
+            &sample,
+            "",
+        );
         self.at_least(
             "snapshot without include=vars, share of the rate limit",
             sample.served(0) as f64 / sample.seconds / RATE_LIMIT as f64,
@@ -271,7 +382,10 @@ impl Bench {
     fn push(&mut self) {
         for size in [20, 200, 2_000] {
             let stage = Stage::new([(Shape::Small.world(&[]), realistic(Profile::hcp()))]);
-            stage.write("new.tfvars", file(&Shape::Small.variables(size, &mut self.random), usize::MAX));
+            stage.write(
+                "new.tfvars",
+                file(&Shape::Small.variables(size, &mut self.random), usize::MAX),
+            );
             for command in ["push --var-file new.tfvars", "set key value", "unset key"] {
                 let sample = stage.once(&format!("{command} -w shop --auto-approve"), 0);
                 row(command, &format!("{size} small values"), &sample, "");
@@ -289,14 +403,21 @@ impl Bench {
     fn migration(&mut self, workspaces: usize, state_bytes: usize, options: &Options) -> Sample {
         let mut source = World::new();
         for index in 0..workspaces {
-            source.add_workspace(&format!("w{index}"), Shape::Small.variables(20, &mut self.random)).add_state(
-                "lineage",
-                1,
-                &"x".repeat(state_bytes),
-            );
+            source
+                .add_workspace(
+                    &format!("w{index}"),
+                    Shape::Small.variables(20, &mut self.random),
+                )
+                .add_state("lineage", 1, &"x".repeat(state_bytes));
         }
         let stage = Stage::new([(source, options.clone()), (World::new(), options.clone())]);
-        stage.once(&format!("migrate '*' '{}/acme/*' --state --auto-approve", stage.servers[1].host()), 0)
+        stage.once(
+            &format!(
+                "migrate '*' '{}/acme/*' --state --auto-approve",
+                stage.servers[1].host()
+            ),
+            0,
+        )
     }
 
     fn migrate(&mut self) {
@@ -308,12 +429,22 @@ impl Bench {
                 "migrate --state",
                 &format!("{size} workspaces of 20"),
                 &sample,
-                &format!("{sent} to the target, where the least is {least}; floor {}", time(sample.floor())),
+                &format!(
+                    "{sent} to the target, where the least is {least}; floor {}",
+                    time(sample.floor())
+                ),
             );
-            let first_write = sample.logs[1].iter().find(|request| request.is_write()).unwrap().arrived;
+            let first_write = sample.logs[1]
+                .iter()
+                .find(|request| request.is_write())
+                .unwrap()
+                .arrived;
             let writing = (sample.logs[1].last().unwrap().answered - first_write).as_secs_f64();
             // Planning has to read the source before the first write, at the source's own limit.
-            let planning = sample.logs[0].iter().filter(|request| request.arrived < first_write).count();
+            let planning = sample.logs[0]
+                .iter()
+                .filter(|request| request.arrived < first_write)
+                .count();
             if size == 100 {
                 self.at_least(
                     "migrate of 100, share of the target's limit from the first write on",
@@ -328,20 +459,40 @@ impl Bench {
             }
         }
         // At the limit, ten times as many would take a quarter of an hour, so growth is measured without one.
-        let unlimited = Options { latency: Duration::from_millis(2), ..Options::default() };
+        let unlimited = Options {
+            latency: Duration::from_millis(2),
+            ..Options::default()
+        };
         let samples = [100, 1_000].map(|size| {
             let sample = self.migration(size, 20_000, &unlimited);
-            row("migrate --state", &format!("{size} workspaces of 20"), &sample, "no rate limit, 2 ms a request");
+            row(
+                "migrate --state",
+                &format!("{size} workspaces of 20"),
+                &sample,
+                "no rate limit, 2 ms a request",
+            );
             ("migrate".to_owned(), sample)
         });
         self.growth("migrate", &samples);
     }
 
     fn state(&mut self) {
-        for (name, profile) in [("in two steps", Profile::hcp()), ("inline", Profile::older_tfe())] {
+        for (name, profile) in [
+            ("in two steps", Profile::hcp()),
+            ("inline", Profile::older_tfe()),
+        ] {
             let sample = self.migration(1, 100_000_000, &realistic(profile));
-            row("migrate --state", &format!("100 MB of state, {name}"), &sample, "");
-            self.at_most(&format!("100 MB of state, {name}, MB"), sample.megabytes, 300.0);
+            row(
+                "migrate --state",
+                &format!("100 MB of state, {name}"),
+                &sample,
+                "",
+            );
+            self.at_most(
+                &format!("100 MB of state, {name}, MB"),
+                sample.megabytes,
+                300.0,
+            );
         }
     }
 }

@@ -43,10 +43,17 @@ impl Shape {
             let key = format!("{}_{index}", word(random, 6));
             match self {
                 Self::Small | Self::Sets => small(&key, random),
-                Self::Big => Var::new(&key, &(0..4000).map(|_| word(random, 63) + "\n").collect::<String>()),
+                Self::Big => Var::new(
+                    &key,
+                    &(0..4000)
+                        .map(|_| word(random, 63) + "\n")
+                        .collect::<String>(),
+                ),
                 Self::Deep => Var::new(
                     &key,
-                    &(0..20).fold("1".to_owned(), |inner, _| format!("{{{} = [{inner}]}}", word(random, 4))),
+                    &(0..20).fold("1".to_owned(), |inner, _| {
+                        format!("{{{} = [{inner}]}}", word(random, 4))
+                    }),
                 )
                 .hcl(),
                 Self::Wide => Var::new(
@@ -61,17 +68,28 @@ impl Shape {
                 .hcl(),
             }
         };
-        (0..if self == Self::Sets { size * 10 } else { size }).map(variable).collect()
+        (0..if self == Self::Sets { size * 10 } else { size })
+            .map(variable)
+            .collect()
     }
 
     /// The workspace `shop`, which ends up with `variables`.
     pub fn world(self, variables: &[Var]) -> World {
         let mut world = World::new();
         world
-            .add_workspace("shop", variables.iter().filter(|_| self != Self::Sets).cloned())
+            .add_workspace(
+                "shop",
+                variables.iter().filter(|_| self != Self::Sets).cloned(),
+            )
             .add_state("lineage", 1, "x");
-        for (index, variables) in variables.chunks(10).enumerate().filter(|_| self == Self::Sets) {
-            world.add_set(&format!("set-{index}"), variables.to_vec()).global = true;
+        for (index, variables) in variables
+            .chunks(10)
+            .enumerate()
+            .filter(|_| self == Self::Sets)
+        {
+            world
+                .add_set(&format!("set-{index}"), variables.to_vec())
+                .global = true;
         }
         world
     }
@@ -79,16 +97,29 @@ impl Shape {
 
 /// Consonants only, so that no name means anything to Terraform or looks like a secret.
 fn word(random: &mut Rng, length: usize) -> String {
-    (0..length).map(|_| char::from(b"bcfghjlmnqrvxz"[random.usize(..14)])).collect()
+    (0..length)
+        .map(|_| char::from(b"bcfghjlmnqrvxz"[random.usize(..14)]))
+        .collect()
 }
 
 fn small(key: &str, random: &mut Rng) -> Var {
     match random.u8(..6) {
         0 => Var::new(key, &random.u32(..).to_string()).hcl(),
-        1 => Var::new(key, &format!("[\"{}\", \"{}\"]", word(random, 9), word(random, 9))).hcl(),
-        2 => Var::new(key, &format!("{{ team = \"{}\", size = {} }}", word(random, 7), random.u8(..)))
-            .hcl()
-            .described(&word(random, 30)),
+        1 => Var::new(
+            key,
+            &format!("[\"{}\", \"{}\"]", word(random, 9), word(random, 9)),
+        )
+        .hcl(),
+        2 => Var::new(
+            key,
+            &format!(
+                "{{ team = \"{}\", size = {} }}",
+                word(random, 7),
+                random.u8(..)
+            ),
+        )
+        .hcl()
+        .described(&word(random, 30)),
         _ => Var::new(key, &word(random, 18)),
     }
 }
@@ -106,22 +137,37 @@ pub fn file(variables: &[Var], changed: usize) -> String {
 /// `acme` with 40 sets, in which some workspaces use an agent pool and some a repository.
 pub fn organization(workspaces: usize, variables: usize, random: &mut Rng) -> World {
     let mut world = World::new();
-    let (pool, connection) = (world.add_named("agent-pools", "builders"), world.add_named("oauth-tokens", "ci-bot"));
-    let projects: Vec<_> = (0..10).map(|index| world.project("acme", &format!("project-{index}")).id.clone()).collect();
+    let (pool, connection) = (
+        world.add_named("agent-pools", "builders"),
+        world.add_named("oauth-tokens", "ci-bot"),
+    );
+    let projects: Vec<_> = (0..10)
+        .map(|index| {
+            world
+                .project("acme", &format!("project-{index}"))
+                .id
+                .clone()
+        })
+        .collect();
     for index in 0..workspaces {
-        let workspace =
-            world.add_workspace(&format!("{}-{index}", word(random, 8)), Shape::Small.variables(variables, random));
+        let workspace = world.add_workspace(
+            &format!("{}-{index}", word(random, 8)),
+            Shape::Small.variables(variables, random),
+        );
         workspace.project = projects[index % projects.len()].clone();
         workspace.tags.insert(word(random, 2));
         workspace.configure(match index % 3 {
             0 => json!({ "execution-mode": "agent", "agent-pool-id": pool }),
-            1 => json!({ "vcs-repo": { "identifier": "acme/infra", "oauth-token-id": connection } }),
+            1 => {
+                json!({ "vcs-repo": { "identifier": "acme/infra", "oauth-token-id": connection } })
+            }
             _ => json!({ "auto-apply": random.bool() }),
         });
     }
     for index in 0..40 {
-        let members: Vec<_> =
-            (0..workspaces.min(20)).map(|_| world.workspaces[random.usize(..workspaces)].id.clone()).collect();
+        let members: Vec<_> = (0..workspaces.min(20))
+            .map(|_| world.workspaces[random.usize(..workspaces)].id.clone())
+            .collect();
         let set = world.add_set(&format!("set-{index}"), Shape::Small.variables(5, random));
         match index % 10 {
             0 => set.global = true,

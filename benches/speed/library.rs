@@ -10,15 +10,33 @@ use tfvarsync::{Environment, Options, Selection, Session, VariableFile};
 pub async fn call(arguments: &[String]) {
     let session = Session::open(Environment::current(), Options::default()).unwrap();
     match arguments[0].as_str() {
-        "values" => drop(black_box(session.fetch(None).await.unwrap().values(session.module().unwrap()).unwrap())),
-        "parse" => drop(black_box(VariableFile::open(Path::new("left.tfvars")).unwrap())),
+        "values" => drop(black_box(
+            session
+                .fetch(None)
+                .await
+                .unwrap()
+                .values(session.module().unwrap())
+                .unwrap(),
+        )),
+        "parse" => drop(black_box(
+            VariableFile::open(Path::new("left.tfvars")).unwrap(),
+        )),
         "diff" => {
-            let [left, right] = ["left.tfvars", "right.tfvars"].map(|name| Side::open(Path::new(name)).unwrap());
+            let [left, right] =
+                ["left.tfvars", "right.tfvars"].map(|name| Side::open(Path::new(name)).unwrap());
             black_box(session.diff(&left, &right, None).unwrap());
         }
         _ => {
             let location = session.locate(Some(&"*".parse().unwrap())).unwrap();
-            black_box(session.client(&location.host).await.unwrap().scan("acme", Selection::named("*")).await.unwrap());
+            black_box(
+                session
+                    .client(&location.host)
+                    .await
+                    .unwrap()
+                    .scan("acme", Selection::named("*"))
+                    .await
+                    .unwrap(),
+            );
         }
     }
 }

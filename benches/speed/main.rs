@@ -14,8 +14,14 @@ mod stage;
 
 #[cfg(unix)]
 fn main() -> std::process::ExitCode {
-    let arguments: Vec<_> = std::env::args().skip(1).filter(|argument| argument != "--bench").collect();
-    match arguments.split_first().map(|(first, rest)| (first.as_str(), rest)) {
+    let arguments: Vec<_> = std::env::args()
+        .skip(1)
+        .filter(|argument| argument != "--bench")
+        .collect();
+    match arguments
+        .split_first()
+        .map(|(first, rest)| (first.as_str(), rest))
+    {
         Some(("--measure", command)) => stage::measure(command),
         Some(("--library", call)) => library::call(call),
         filter => return groups::run(filter.map_or("", |(word, _)| word)),

@@ -10,7 +10,12 @@ pub const RATE_LIMIT: usize = 30;
 pub const LATENCY: Duration = Duration::from_millis(50);
 
 pub fn realistic(profile: Profile) -> Options {
-    Options { profile, latency: LATENCY, rate_limit: Some(RATE_LIMIT), ..Options::default() }
+    Options {
+        profile,
+        latency: LATENCY,
+        rate_limit: Some(RATE_LIMIT),
+        ..Options::default()
+    }
 }
 
 /// A scratch directory and home, and servers on loopback. The first is the default host.
@@ -28,9 +33,22 @@ pub struct Sample {
 
 impl Stage {
     pub fn new(worlds: impl IntoIterator<Item = (World, Options)>) -> Self {
-        let servers = worlds.into_iter().map(|(world, options)| Server::start(world, options).unwrap()).collect();
-        let stage = Self { servers, directory: tempfile::tempdir().unwrap() };
-        stage.write("ca.pem", stage.servers.iter().map(Server::certificate).collect::<String>());
+        let servers = worlds
+            .into_iter()
+            .map(|(world, options)| Server::start(world, options).unwrap())
+            .collect();
+        let stage = Self {
+            servers,
+            directory: tempfile::tempdir().unwrap(),
+        };
+        stage.write(
+            "ca.pem",
+            stage
+                .servers
+                .iter()
+                .map(Server::certificate)
+                .collect::<String>(),
+        );
         stage
     }
 
@@ -40,12 +58,21 @@ impl Stage {
 
     /// `line` starts with `terraform`, `library`, or else one of our commands.
     pub fn once(&self, line: &str, status: i32) -> Sample {
-        let (words, this) = (shlex::split(line).unwrap(), std::env::current_exe().unwrap());
+        let (words, this) = (
+            shlex::split(line).unwrap(),
+            std::env::current_exe().unwrap(),
+        );
         let mut command = Command::new(&this);
         match words[0].as_str() {
             "terraform" => command.arg("--measure").args(&words),
-            "library" => command.arg("--measure").arg(&this).arg("--library").args(&words[1..]),
-            _ => command.args(["--measure", env!("CARGO_BIN_EXE_tfvarsync")]).args(&words),
+            "library" => command
+                .arg("--measure")
+                .arg(&this)
+                .arg("--library")
+                .args(&words[1..]),
+            _ => command
+                .args(["--measure", env!("CARGO_BIN_EXE_tfvarsync")])
+                .args(&words),
         };
         let directory = self.directory.path();
         command
@@ -59,19 +86,34 @@ impl Stage {
             .env("TF_CLOUD_HOSTNAME", self.servers[0].host())
             .env("TF_CLOUD_ORGANIZATION", "acme");
         let output = command
-            .envs(self.servers.iter().map(|server| (format!("TF_TOKEN_{}", server.host()), TOKEN)))
+            .envs(
+                self.servers
+                    .iter()
+                    .map(|server| (format!("TF_TOKEN_{}", server.host()), TOKEN)),
+            )
             .output()
             .unwrap();
-        let figures: Vec<f64> =
-            String::from_utf8_lossy(&output.stdout).split_whitespace().map(|figure| figure.parse().unwrap()).collect();
-        assert_eq!(figures.first(), Some(&f64::from(status)), "{line}\n{}", String::from_utf8_lossy(&output.stderr));
+        let figures: Vec<f64> = String::from_utf8_lossy(&output.stdout)
+            .split_whitespace()
+            .map(|figure| figure.parse().unwrap())
+            .collect();
+        assert_eq!(
+            figures.first(),
+            Some(&f64::from(status)),
+            "{line}\n{}",
+            String::from_utf8_lossy(&output.stderr)
+        );
 
         let logs: Vec<_> = self.servers.iter().map(Server::take_log).collect();
         // The next command starts with the server's whole allowance.
         if let Some(last) = logs.iter().flatten().map(|request| request.arrived).max() {
             std::thread::sleep(Duration::from_secs(1).saturating_sub(last.elapsed()));
         }
-        Sample { seconds: figures[1], megabytes: figures[2], logs }
+        Sample {
+            seconds: figures[1],
+            megabytes: figures[2],
+            logs,
+        }
     }
 
     /// The median of three runs, for a command that changes nothing; one run if it is slow.
@@ -103,12 +145,18 @@ impl Sample {
 
     /// The requests that count against a server's limit and were not refused for passing it.
     pub fn served(&self, server: usize) -> usize {
-        self.logs[server].iter().filter(|request| request.status != 429 && !request.to_blob_origin).count()
+        self.logs[server]
+            .iter()
+            .filter(|request| request.status != 429 && !request.to_blob_origin)
+            .count()
     }
 
     /// The least time in which the limit lets the busiest server's requests through.
     pub fn floor(&self) -> f64 {
-        let busiest = (0..self.logs.len()).map(|server| self.served(server)).max().unwrap_or(0);
+        let busiest = (0..self.logs.len())
+            .map(|server| self.served(server))
+            .max()
+            .unwrap_or(0);
         (busiest.saturating_sub(1) / RATE_LIMIT) as f64
     }
 }
@@ -117,10 +165,18 @@ impl Sample {
 /// parent's size, so this is done by a fresh process and not by the one that holds the servers.
 pub fn measure(command: &[String]) {
     let started = Instant::now();
-    let status =
-        Command::new(&command[0]).args(&command[1..]).stdin(Stdio::null()).stdout(Stdio::null()).status().unwrap();
+    let status = Command::new(&command[0])
+        .args(&command[1..])
+        .stdin(Stdio::null())
+        .stdout(Stdio::null())
+        .status()
+        .unwrap();
     let seconds = started.elapsed().as_secs_f64();
-    let unit = if cfg!(target_os = "macos") { 1.0 } else { 1024.0 };
+    let unit = if cfg!(target_os = "macos") {
+        1.0
+    } else {
+        1024.0
+    };
     println!(
         "{} {seconds} {}",
         status.code().unwrap_or(-1),

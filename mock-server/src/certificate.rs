@@ -31,14 +31,19 @@ impl Certificate {
     /// The certificate and its key, in PEM.
     pub fn self_signed(self) -> Result<(String, String), rcgen::Error> {
         let mut parameters = rcgen::CertificateParams::new(self.names)?;
-        (parameters.not_before, parameters.not_after) = (self.validity.start.into(), self.validity.end.into());
+        (parameters.not_before, parameters.not_after) =
+            (self.validity.start.into(), self.validity.end.into());
         // macOS refuses one that names no purpose.
-        parameters.extended_key_usages.push(rcgen::ExtendedKeyUsagePurpose::ServerAuth);
+        parameters
+            .extended_key_usages
+            .push(rcgen::ExtendedKeyUsagePurpose::ServerAuth);
         if self.is_authority {
             parameters.is_ca = rcgen::IsCa::Ca(rcgen::BasicConstraints::Unconstrained);
         }
         // Two servers' certificates are told apart by name.
-        parameters.distinguished_name.push(rcgen::DnType::CommonName, fresh_id("mock"));
+        parameters
+            .distinguished_name
+            .push(rcgen::DnType::CommonName, fresh_id("mock"));
         let key = rcgen::KeyPair::generate()?;
         Ok((parameters.self_signed(&key)?.pem(), key.serialize_pem()))
     }

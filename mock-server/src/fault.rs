@@ -58,7 +58,13 @@ pub struct Fault {
 impl Fault {
     /// Strikes every request, until narrowed.
     pub fn new(effect: Effect) -> Self {
-        Self { effect, fragments: Vec::new(), writes_only: false, skip: 0, times: usize::MAX }
+        Self {
+            effect,
+            fragments: Vec::new(),
+            writes_only: false,
+            skip: 0,
+            times: usize::MAX,
+        }
     }
 
     /// Only requests whose `METHOD /path?query` contains `fragment`.
@@ -68,7 +74,10 @@ impl Fault {
     }
 
     pub fn on_writes(self) -> Self {
-        Self { writes_only: true, ..self }
+        Self {
+            writes_only: true,
+            ..self
+        }
     }
 
     /// Lets this many matching requests pass first.
@@ -82,7 +91,10 @@ impl Fault {
 
     pub(crate) fn strike(&mut self, line: &str) -> Option<Effect> {
         if self.writes_only && line.starts_with("GET ")
-            || !self.fragments.iter().all(|fragment| line.contains(fragment))
+            || !self
+                .fragments
+                .iter()
+                .all(|fragment| line.contains(fragment))
         {
             return None;
         }

@@ -94,16 +94,29 @@ impl Profile {
 
     /// Terrapod 0.21, except that it serves any organization and not only `default`.
     pub fn terrapod() -> Self {
-        Self { product: Product::Terrapod, secrets_read_as_null: true, ..Self::otf() }
+        Self {
+            product: Product::Terrapod,
+            secrets_read_as_null: true,
+            ..Self::otf()
+        }
     }
 
     /// Terrence of August 2026.
     pub fn terrence() -> Self {
-        Self { product: Product::Terrence, secrets_read_as_null: true, ..Self::otf() }
+        Self {
+            product: Product::Terrence,
+            secrets_read_as_null: true,
+            ..Self::otf()
+        }
     }
 
     pub fn terrakube() -> Self {
-        Self { product: Product::Terrakube, base_path: "/remote/tfe/v2/", sets: false, ..Self::otf() }
+        Self {
+            product: Product::Terrakube,
+            base_path: "/remote/tfe/v2/",
+            sets: false,
+            ..Self::otf()
+        }
     }
 
     pub(crate) fn is(&self, product: Product) -> bool {
@@ -112,15 +125,24 @@ impl Profile {
 
     /// Projects, and with them team access and state consumers.
     pub(crate) fn has_projects(&self) -> bool {
-        matches!(self.product, Product::Hcp | Product::OlderTfe | Product::Terrence)
+        matches!(
+            self.product,
+            Product::Hcp | Product::OlderTfe | Product::Terrence
+        )
     }
 
     pub(crate) fn has_tag_bindings(&self) -> bool {
-        matches!(self.product, Product::Hcp | Product::Terrapod | Product::Terrence)
+        matches!(
+            self.product,
+            Product::Hcp | Product::Terrapod | Product::Terrence
+        )
     }
 
     pub(crate) fn has_priority(&self) -> bool {
-        matches!(self.product, Product::Hcp | Product::Terrapod | Product::Terrence)
+        matches!(
+            self.product,
+            Product::Hcp | Product::Terrapod | Product::Terrence
+        )
     }
 
     /// Includes and filters that work.

@@ -31,7 +31,13 @@ pub struct Options {
 
 impl Default for Options {
     fn default() -> Self {
-        Self { profile: Profile::hcp(), tls: true, certificate: None, latency: Duration::ZERO, rate_limit: None }
+        Self {
+            profile: Profile::hcp(),
+            tls: true,
+            certificate: None,
+            latency: Duration::ZERO,
+            rate_limit: None,
+        }
     }
 }
 
@@ -83,8 +89,12 @@ impl Server {
         world.is_live = true;
         let bind = || TcpListener::bind((Ipv4Addr::LOCALHOST, 0));
         let listeners = [(bind()?, false), (bind()?, true)];
-        let (certificate, key) =
-            options.certificate.clone().unwrap_or_default().self_signed().map_err(io::Error::other)?;
+        let (certificate, key) = options
+            .certificate
+            .clone()
+            .unwrap_or_default()
+            .self_signed()
+            .map_err(io::Error::other)?;
         let shared = Arc::new(Shared {
             options,
             port: listeners[0].0.local_addr()?.port(),
@@ -97,15 +107,22 @@ impl Server {
         let (stop, stopped) = tokio::sync::oneshot::channel();
         let (serving, pem) = (shared.clone(), certificate.clone());
         std::thread::spawn(move || {
-            tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
-                let tls = RustlsConfig::from_pem(pem.into(), key.into()).await?;
-                for (listener, is_blob) in listeners {
-                    tokio::spawn(listen(listener, serving.clone(), tls.clone(), is_blob));
-                }
-                stopped.await.map_err(io::Error::other)
-            })
+            tokio::runtime::Builder::new_current_thread()
+                .enable_all()
+                .build()?
+                .block_on(async {
+                    let tls = RustlsConfig::from_pem(pem.into(), key.into()).await?;
+                    for (listener, is_blob) in listeners {
+                        tokio::spawn(listen(listener, serving.clone(), tls.clone(), is_blob));
+                    }
+                    stopped.await.map_err(io::Error::other)
+                })
         });
-        Ok(Self { shared, certificate, _stop: stop })
+        Ok(Self {
+            shared,
+            certificate,
+            _stop: stop,
+        })
     }
 
     /// `localhost:PORT`
@@ -145,13 +162,22 @@ impl Server {
     }
 }
 
-async fn listen(listener: TcpListener, shared: Arc<Shared>, tls: RustlsConfig, is_blob: bool) -> io::Result<()> {
+async fn listen(
+    listener: TcpListener,
+    shared: Arc<Shared>,
+    tls: RustlsConfig,
+    is_blob: bool,
+) -> io::Result<()> {
     listener.set_nonblocking(true)?;
     let (server, is_secure) = (axum_server::from_tcp(listener)?, shared.options.tls);
-    let service =
-        axum::Router::new().fallback(move |request| handle(shared.clone(), is_blob, request)).into_make_service();
+    let service = axum::Router::new()
+        .fallback(move |request| handle(shared.clone(), is_blob, request))
+        .into_make_service();
     if is_secure {
-        server.acceptor(RustlsAcceptor::new(tls).acceptor(NoDelayAcceptor)).serve(service).await
+        server
+            .acceptor(RustlsAcceptor::new(tls).acceptor(NoDelayAcceptor))
+            .serve(service)
+            .await
     } else {
         server.acceptor(NoDelayAcceptor).serve(service).await
     }
@@ -160,13 +186,21 @@ async fn listen(listener: TcpListener, shared: Arc<Shared>, tls: RustlsConfig, i
 async fn handle(shared: Arc<Shared>, to_blob_origin: bool, request: Request) -> Response {
     let arrived = Instant::now();
     let (head, body) = request.into_parts();
-    let wait = if to_blob_origin { None } else { shared.wait_for_allowance() };
-    let Ok(body) = axum::body::to_bytes(body, usize::MAX).await else { return Response::default() };
+    let wait = if to_blob_origin {
+        None
+    } else {
+        shared.wait_for_allowance()
+    };
+    let Ok(body) = axum::body::to_bytes(body, usize::MAX).await else {
+        return Response::default();
+    };
     let header = |name| head.headers.get(name).and_then(|value| value.to_str().ok());
     let call = Call {
         method: head.method.as_str(),
         path: head.uri.path(),
-        query: form_urlencoded::parse(head.uri.query().unwrap_or_default().as_bytes()).into_owned().collect(),
+        query: form_urlencoded::parse(head.uri.query().unwrap_or_default().as_bytes())
+            .into_owned()
+            .collect(),
         token: header("authorization").and_then(|value| value.strip_prefix("Bearer ")),
         content_type: header("content-type"),
         body: &body,
@@ -174,11 +208,24 @@ async fn handle(shared: Arc<Shared>, to_blob_origin: bool, request: Request) -> 
         origin: shared.origin(shared.port),
         blob_origin: shared.origin(shared.blob_port),
     };
-    let query: Vec<_> = call.query.iter().map(|(name, value)| format!("{name}={value}")).collect();
-    let line = format!("{} {}?{}", call.method, call.path, query.join("&")).trim_end_matches('?').to_owned();
+    let query: Vec<_> = call
+        .query
+        .iter()
+        .map(|(name, value)| format!("{name}={value}"))
+        .collect();
+    let line = format!("{} {}?{}", call.method, call.path, query.join("&"))
+        .trim_end_matches('?')
+        .to_owned();
 
-    let effect = lock(&shared.faults).iter_mut().filter(|_| wait.is_none()).find_map(|fault| fault.strike(&line));
-    let reply = if wait.is_some() { Reply::throttled() } else { shared.serve(&call, effect.as_ref()) };
+    let effect = lock(&shared.faults)
+        .iter_mut()
+        .filter(|_| wait.is_none())
+        .find_map(|fault| fault.strike(&line));
+    let reply = if wait.is_some() {
+        Reply::throttled()
+    } else {
+        shared.serve(&call, effect.as_ref())
+    };
     let deadline = arrived + shared.options.latency;
     lock(&shared.log).push(Logged {
         line,
@@ -200,13 +247,20 @@ async fn handle(shared: Arc<Shared>, to_blob_origin: bool, request: Request) -> 
 
 impl Shared {
     fn origin(&self, port: u16) -> String {
-        format!("{}://localhost:{port}", if self.options.tls { "https" } else { "http" })
+        format!(
+            "{}://localhost:{port}",
+            if self.options.tls { "https" } else { "http" }
+        )
     }
 
     /// How long until the caller may try again, if it is over the limit. The window slides,
     /// which is the strictest reading of "so many a second".
     fn wait_for_allowance(&self) -> Option<Duration> {
-        let (limit, mut recent, second) = (self.options.rate_limit?, lock(&self.recent), Duration::from_secs(1));
+        let (limit, mut recent, second) = (
+            self.options.rate_limit?,
+            lock(&self.recent),
+            Duration::from_secs(1),
+        );
         recent.retain(|arrived| arrived.elapsed() < second);
         if recent.len() >= limit {
             return Some(second.saturating_sub(recent.front()?.elapsed()));
@@ -221,10 +275,17 @@ impl Shared {
             Some(Effect::Status(429)) => Reply::throttled(),
             Some(Effect::Status(status)) => Reply::error(*status, "injected failure"),
             Some(Effect::Drop | Effect::Stall | Effect::Endless) => Reply::empty(200),
-            Some(Effect::Html) => Reply::bytes(b"<!doctype html><title>Sign in</title>"[..].into(), "text/html"),
+            Some(Effect::Html) => Reply::bytes(
+                b"<!doctype html><title>Sign in</title>"[..].into(),
+                "text/html",
+            ),
             Some(Effect::Echo) => Reply::error(
                 422,
-                &format!("Cannot use {} with {}", call.data()["attributes"], call.token.unwrap_or_default()),
+                &format!(
+                    "Cannot use {} with {}",
+                    call.data()["attributes"],
+                    call.token.unwrap_or_default()
+                ),
             ),
             Some(Effect::Redirect(url)) => Reply::redirect(url.clone()),
             Some(Effect::StatusAfter(status)) => {
@@ -233,15 +294,22 @@ impl Shared {
             }
             Some(Effect::Rewrite(change)) => {
                 let reply = routes::serve(&mut world, call);
-                let Ok(mut document) = serde_json::from_slice(&reply.body) else { return reply };
+                let Ok(mut document) = serde_json::from_slice(&reply.body) else {
+                    return reply;
+                };
                 change(&mut document);
-                Reply { body: document.to_string().into(), ..reply }
+                Reply {
+                    body: document.to_string().into(),
+                    ..reply
+                }
             }
             Some(Effect::Meanwhile(change)) => {
                 change(&mut world);
                 routes::serve(&mut world, call)
             }
-            None | Some(Effect::DropAfter | Effect::StallAfter | Effect::Truncate) => routes::serve(&mut world, call),
+            None | Some(Effect::DropAfter | Effect::StallAfter | Effect::Truncate) => {
+                routes::serve(&mut world, call)
+            }
         }
     }
 
@@ -259,14 +327,24 @@ impl Shared {
             ("content-type", Some(reply.content_type.to_owned())),
             ("location", reply.location),
             ("tfp-api-version", Some(version.to_owned())),
-            ("tfp-appname", if profile.anonymous { None } else { name.map(str::to_owned) }),
+            (
+                "tfp-appname",
+                if profile.anonymous {
+                    None
+                } else {
+                    name.map(str::to_owned)
+                },
+            ),
             ("x-tfe-version", release.map(str::to_owned)),
         ];
         let wait = wait.or((reply.status == 429).then_some(Duration::from_millis(60)));
         let seconds = wait.map(|wait| format!("{:.3}", wait.as_secs_f32()));
         if profile.is(Product::Terrapod) {
             // Its limit is for a minute.
-            headers.extend([("x-ratelimit-limit", Some("1000".to_owned())), ("retry-after", seconds)]);
+            headers.extend([
+                ("x-ratelimit-limit", Some("1000".to_owned())),
+                ("retry-after", seconds),
+            ]);
         } else {
             let limit = self.options.rate_limit.map(|limit| limit.to_string());
             headers.extend([("x-ratelimit-limit", limit), ("x-ratelimit-reset", seconds)]);
@@ -274,16 +352,26 @@ impl Shared {
         let half = reply.body.slice(..reply.body.len() / 2);
         let broken = || Err(io::Error::from(io::ErrorKind::ConnectionReset));
         let (status, body) = match effect {
-            Some(Effect::Drop | Effect::DropAfter) => (200, Body::from_stream(stream::iter([Ok(half), broken()]))),
-            Some(Effect::Truncate) => (reply.status, half.into()),
-            Some(Effect::Endless) => {
-                (200, Body::from_stream(stream::repeat(Bytes::from_static(&[b' '; 1 << 16])).map(io::Result::Ok)))
+            Some(Effect::Drop | Effect::DropAfter) => {
+                (200, Body::from_stream(stream::iter([Ok(half), broken()])))
             }
+            Some(Effect::Truncate) => (reply.status, half.into()),
+            Some(Effect::Endless) => (
+                200,
+                Body::from_stream(
+                    stream::repeat(Bytes::from_static(&[b' '; 1 << 16])).map(io::Result::Ok),
+                ),
+            ),
             _ => (reply.status, reply.body.into()),
         };
-        let present = headers.into_iter().filter_map(|(name, value)| Some((name, value?)));
+        let present = headers
+            .into_iter()
+            .filter_map(|(name, value)| Some((name, value?)));
         present
-            .fold(Response::builder().status(status), |response, (name, value)| response.header(name, value))
+            .fold(
+                Response::builder().status(status),
+                |response, (name, value)| response.header(name, value),
+            )
             .body(body)
             .unwrap_or_default()
     }

@@ -34,7 +34,9 @@ impl VarSet {
     }
 
     pub(crate) fn applies_to(&self, workspace: &Workspace) -> bool {
-        [Scope::Global, Scope::Project, Scope::Workspace].into_iter().any(|scope| self.reaches(workspace, scope))
+        [Scope::Global, Scope::Project, Scope::Workspace]
+            .into_iter()
+            .any(|scope| self.reaches(workspace, scope))
     }
 }
 
@@ -51,14 +53,21 @@ impl World {
         honour_priority: bool,
     ) -> Vec<Winner<'a>> {
         let layer = |priority: bool| {
-            let sets = self.sets.iter().filter(|set| (set.priority && honour_priority) == priority);
+            let sets = self
+                .sets
+                .iter()
+                .filter(|set| (set.priority && honour_priority) == priority);
             let sets: Vec<_> = sets.filter(|set| set.applies_to(workspace)).collect();
             strongest_first(sets, workspace, product, priority)
         };
         let own = workspace.vars.iter().map(|var| (var, None));
         let mut winners = BTreeMap::new();
         for (var, set) in layer(true).into_iter().chain(own).chain(layer(false)) {
-            let category = if product == Product::Terrapod { "" } else { &var.category };
+            let category = if product == Product::Terrapod {
+                ""
+            } else {
+                &var.category
+            };
             winners.entry((category, &var.key)).or_insert((var, set));
         }
         winners.into_values().collect()
@@ -83,12 +92,17 @@ fn strongest_first<'a>(
                 order.reverse();
             }
             let place = |set: &VarSet| {
-                order.iter().position(|&(owned, scope)| owned == set.parent.is_some() && set.reaches(workspace, scope))
+                order.iter().position(|&(owned, scope)| {
+                    owned == set.parent.is_some() && set.reaches(workspace, scope)
+                })
             };
             sets.sort_by_key(|set| (place(set), set.name.as_bytes()));
         }
     }
-    let mut vars: Vec<_> = sets.into_iter().flat_map(|set| set.vars.iter().map(move |var| (var, Some(set)))).collect();
+    let mut vars: Vec<_> = sets
+        .into_iter()
+        .flat_map(|set| set.vars.iter().map(move |var| (var, Some(set))))
+        .collect();
     if product == Product::Terrence {
         vars.sort_by(|(a, _), (b, _)| b.id.cmp(&a.id));
     }

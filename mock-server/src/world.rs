@@ -14,7 +14,11 @@ pub const TOKEN: &str = "demo-token";
 /// Unique in the process, so that an ID from one server means nothing to another.
 pub(crate) fn fresh_id(prefix: &str) -> String {
     static NEXT: AtomicU64 = AtomicU64::new(1);
-    format!("{prefix}-{:016x}", NEXT.fetch_add(1, Ordering::Relaxed).wrapping_mul(0x9e37_79b9_7f4a_7c15))
+    format!(
+        "{prefix}-{:016x}",
+        NEXT.fetch_add(1, Ordering::Relaxed)
+            .wrapping_mul(0x9e37_79b9_7f4a_7c15)
+    )
 }
 
 pub(crate) fn md5_hex(bytes: &[u8]) -> String {
@@ -158,15 +162,24 @@ impl Var {
     }
 
     pub fn sensitive(self) -> Self {
-        Self { sensitive: true, ..self }
+        Self {
+            sensitive: true,
+            ..self
+        }
     }
 
     pub fn env(self) -> Self {
-        Self { category: "env".into(), ..self }
+        Self {
+            category: "env".into(),
+            ..self
+        }
     }
 
     pub fn described(self, description: &str) -> Self {
-        Self { description: Some(description.into()), ..self }
+        Self {
+            description: Some(description.into()),
+            ..self
+        }
     }
 
     /// Writes a value as the API would, which changes the version.
@@ -178,8 +191,17 @@ impl Var {
 impl World {
     /// One user, who holds [`TOKEN`], and the organization `acme`.
     pub fn new() -> Self {
-        let users = BTreeMap::from([(TOKEN.to_owned(), User { name: "demo".into(), ..User::default() })]);
-        let mut world = Self { users, ..Self::default() };
+        let users = BTreeMap::from([(
+            TOKEN.to_owned(),
+            User {
+                name: "demo".into(),
+                ..User::default()
+            },
+        )]);
+        let mut world = Self {
+            users,
+            ..Self::default()
+        };
         world.add_organization("acme");
         world
     }
@@ -191,8 +213,10 @@ impl World {
 
     /// Finds or creates a project.
     pub fn project(&mut self, organization: &str, name: &str) -> &mut Project {
-        let found =
-            self.projects.iter().position(|project| project.organization == organization && project.name == name);
+        let found = self
+            .projects
+            .iter()
+            .position(|project| project.organization == organization && project.name == name);
         let index = found.unwrap_or(self.projects.len());
         if found.is_none() {
             self.projects.push(Project {
@@ -206,10 +230,17 @@ impl World {
     }
 
     /// `address` is `ORG/NAME`, or a name in `acme`.
-    pub fn add_workspace(&mut self, address: &str, vars: impl IntoIterator<Item = Var>) -> &mut Workspace {
+    pub fn add_workspace(
+        &mut self,
+        address: &str,
+        vars: impl IntoIterator<Item = Var>,
+    ) -> &mut Workspace {
         let (organization, name) = split(address);
-        let workspace =
-            Workspace { name: name.into(), vars: vars.into_iter().collect(), ..self.blank_workspace(organization) };
+        let workspace = Workspace {
+            name: name.into(),
+            vars: vars.into_iter().collect(),
+            ..self.blank_workspace(organization)
+        };
         self.workspaces.push_mut(workspace)
     }
 
@@ -259,15 +290,20 @@ impl World {
     /// Panics if there is no such workspace.
     #[track_caller]
     pub fn workspace(&mut self, address: &str) -> &mut Workspace {
-        let found =
-            self.workspaces.iter_mut().find(|workspace| (&*workspace.organization, &*workspace.name) == split(address));
+        let found = self
+            .workspaces
+            .iter_mut()
+            .find(|workspace| (&*workspace.organization, &*workspace.name) == split(address));
         found.expect("no such workspace")
     }
 
     /// Panics if there is no such set.
     #[track_caller]
     pub fn set(&mut self, address: &str) -> &mut VarSet {
-        self.sets.iter_mut().find(|set| (&*set.organization, &*set.name) == split(address)).expect("no such set")
+        self.sets
+            .iter_mut()
+            .find(|set| (&*set.organization, &*set.name) == split(address))
+            .expect("no such set")
     }
 
     pub fn attach(&mut self, set: &str, workspace: &str) {
@@ -284,11 +320,15 @@ impl Workspace {
     /// Panics if there is no such variable.
     #[track_caller]
     pub fn var(&mut self, key: &str) -> &mut Var {
-        self.vars.iter_mut().find(|var| var.key == key).expect("no such variable")
+        self.vars
+            .iter_mut()
+            .find(|var| var.key == key)
+            .expect("no such variable")
     }
 
     pub fn configure(&mut self, settings: Json) -> &mut Self {
-        self.settings.extend(settings.as_object().cloned().unwrap_or_default());
+        self.settings
+            .extend(settings.as_object().cloned().unwrap_or_default());
         self
     }
 

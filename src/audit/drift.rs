@@ -19,18 +19,46 @@ pub(crate) struct Drifted {
     pub new_settings: BTreeSet<&'static str>,
 }
 
-pub(crate) fn between(baseline: &Organization, current: &Organization, comparison: &mut Comparison) -> Drifted {
+pub(crate) fn between(
+    baseline: &Organization,
+    current: &Organization,
+    comparison: &mut Comparison,
+) -> Drifted {
     comparison.shares_versions = baseline.is_same_as(current);
     let pairs = pair_up(baseline, current);
-    let renames = pairs.iter().map(|(old, new)| (old.name.as_str(), new.name.as_str())).collect();
-    let drift = Drift { baseline, current, comparison, pairs, renames, gaps: RefCell::default() };
-    let changed = drift.pairs.iter().flat_map(|(old, new)| drift.workspace(old, new));
-    let findings = drift.arrivals_and_departures().into_iter().chain(changed).chain(drift.sets()).collect();
-    Drifted { findings, ..drift.gaps.take() }
+    let renames = pairs
+        .iter()
+        .map(|(old, new)| (old.name.as_str(), new.name.as_str()))
+        .collect();
+    let drift = Drift {
+        baseline,
+        current,
+        comparison,
+        pairs,
+        renames,
+        gaps: RefCell::default(),
+    };
+    let changed = drift
+        .pairs
+        .iter()
+        .flat_map(|(old, new)| drift.workspace(old, new));
+    let findings = drift
+        .arrivals_and_departures()
+        .into_iter()
+        .chain(changed)
+        .chain(drift.sets())
+        .collect();
+    Drifted {
+        findings,
+        ..drift.gaps.take()
+    }
 }
 
 /// By ID, which survives a rename; then by name, for a workspace that was deleted and made again.
-fn pair_up<'a>(baseline: &'a Organization, current: &'a Organization) -> Vec<(&'a Workspace, &'a Workspace)> {
+fn pair_up<'a>(
+    baseline: &'a Organization,
+    current: &'a Organization,
+) -> Vec<(&'a Workspace, &'a Workspace)> {
     let by_id = |side: &'a Organization| -> HashMap<_, _> {
         side.workspaces
             .values()
@@ -40,12 +68,18 @@ fn pair_up<'a>(baseline: &'a Organization, current: &'a Organization) -> Vec<(&'
     };
     let (old_by_id, new_by_id) = (by_id(baseline), by_id(current));
     let counterpart = |old: &'a Workspace| {
-        new_by_id
-            .get(&old.id)
-            .copied()
-            .or_else(|| current.workspaces.get(&old.name).filter(|new| !old_by_id.contains_key(&new.id)))
+        new_by_id.get(&old.id).copied().or_else(|| {
+            current
+                .workspaces
+                .get(&old.name)
+                .filter(|new| !old_by_id.contains_key(&new.id))
+        })
     };
-    baseline.workspaces.values().filter_map(|old| Some((old, counterpart(old)?))).collect()
+    baseline
+        .workspaces
+        .values()
+        .filter_map(|old| Some((old, counterpart(old)?)))
+        .collect()
 }
 
 struct Drift<'a> {
@@ -69,7 +103,10 @@ fn by_subject(code: Code, target: &Target, changes: &[Change]) -> Vec<Finding> {
             .about(&changes[0].subject)
             .showing(changes.to_vec())
     };
-    changes.chunk_by(|a, b| a.subject == b.subject).map(finding).collect()
+    changes
+        .chunk_by(|a, b| a.subject == b.subject)
+        .map(finding)
+        .collect()
 }
 
 impl Drift<'_> {
@@ -77,27 +114,38 @@ impl Drift<'_> {
     fn arrivals_and_departures(&self) -> Vec<Finding> {
         let still_there: BTreeSet<_> = self.renames.values().collect();
         let is_unreadable = |old: &Workspace| {
-            self.current.unreadable.contains_key(&old.name) || self.current.unreadable_ids.contains(&old.id)
+            self.current.unreadable.contains_key(&old.name)
+                || self.current.unreadable_ids.contains(&old.id)
         };
         let removed = self.baseline.workspaces.values().filter(|old| {
-            !self.renames.contains_key(&*old.name) && !is_unreadable(old) && self.current.selection.matches(old)
+            !self.renames.contains_key(&*old.name)
+                && !is_unreadable(old)
+                && self.current.selection.matches(old)
         });
-        let added = self
-            .current
-            .workspaces
-            .values()
-            .filter(|new| !still_there.contains(&&*new.name) && self.baseline.selection.matches(new));
+        let added = self.current.workspaces.values().filter(|new| {
+            !still_there.contains(&&*new.name) && self.baseline.selection.matches(new)
+        });
         let gone = if self.current.selection.is_everything() {
             "The workspace is gone"
         } else {
             "The workspace is gone, or has left the selection"
         };
         let finding = |code, summary: &str, workspace: &Workspace| {
-            drift(code, &Target::Workspace(workspace.name.clone()), summary.to_owned())
+            drift(
+                code,
+                &Target::Workspace(workspace.name.clone()),
+                summary.to_owned(),
+            )
         };
         let removed = removed.map(|old| finding(Code::WorkspaceRemoved, gone, old));
         removed
-            .chain(added.map(|new| finding(Code::WorkspaceAdded, "The workspace is not in the baseline", new)))
+            .chain(added.map(|new| {
+                finding(
+                    Code::WorkspaceAdded,
+                    "The workspace is not in the baseline",
+                    new,
+                )
+            }))
             .collect()
     }
 
@@ -106,14 +154,22 @@ impl Drift<'_> {
     }
 
     fn renamed(&self, names: &BTreeSet<String>) -> BTreeSet<String> {
-        names.iter().map(|name| self.renames.get(&**name).map_or(name.clone(), |new| (*new).to_owned())).collect()
+        names
+            .iter()
+            .map(|name| {
+                self.renames
+                    .get(&**name)
+                    .map_or(name.clone(), |new| (*new).to_owned())
+            })
+            .collect()
     }
 
     /// A setting that only one side holds has not changed: the server, or this program, has gained or lost it.
     fn settings(&self, old: &Settings, new: &Settings) -> Vec<Change> {
         let mut changes = Vec::new();
         for setting in &SETTINGS {
-            let differences = Change::between(setting.name, old.get(setting.name), new.get(setting.name));
+            let differences =
+                Change::between(setting.name, old.get(setting.name), new.get(setting.name));
             if differences.is_empty()
                 || setting.is_absent_when_unset()
                 || old.reports(setting.name) && new.reports(setting.name)
@@ -131,7 +187,11 @@ impl Drift<'_> {
         let mut changes = self.settings(&old.settings, &new.settings);
         changes.extend(Change::between("project", &old.project, &new.project));
         changes.extend(Change::among("tags", &old.tags, &new.tags));
-        changes.extend(Change::between("tag-bindings", &old.tag_bindings, &new.tag_bindings));
+        changes.extend(Change::between(
+            "tag-bindings",
+            &old.tag_bindings,
+            &new.tag_bindings,
+        ));
         changes.extend(Change::between(
             "inherited-tag-bindings",
             &old.inherited_tag_bindings,
@@ -144,11 +204,20 @@ impl Drift<'_> {
             (Part::Triggers, "triggers", &old.triggers, &new.triggers),
             (Part::Consumers, "consumers", &old.consumers, &new.consumers),
         ] {
-            changes.extend(self.has(part).then(|| Change::among(name, &self.renamed(old), new)).into_iter().flatten());
+            changes.extend(
+                self.has(part)
+                    .then(|| Change::among(name, &self.renamed(old), new))
+                    .into_iter()
+                    .flatten(),
+            );
         }
         let rename = (old.name != new.name).then(|| {
-            drift(Code::WorkspaceRenamed, &target, format!("The workspace was named {}", old.name))
-                .showing(Change::between("name", &old.name, &new.name))
+            drift(
+                Code::WorkspaceRenamed,
+                &target,
+                format!("The workspace was named {}", old.name),
+            )
+            .showing(Change::between("name", &old.name, &new.name))
         });
         rename
             .into_iter()
@@ -160,7 +229,9 @@ impl Drift<'_> {
     fn variables(&self, target: &Target, old: &[Variable], new: &[Variable]) -> Vec<Finding> {
         let finding = |(before, after): (Option<&Variable>, Option<&Variable>)| {
             let mut changes = self.comparison.variable(before, after);
-            let unseen = changes.extract_if(.., |change| change.kind == ChangeKind::CannotTell).count();
+            let unseen = changes
+                .extract_if(.., |change| change.kind == ChangeKind::CannotTell)
+                .count();
             self.gaps.borrow_mut().unseen_values += unseen;
             let (code, what) = match (before, after, changes.first()?.kind) {
                 (None, ..) => (Code::VariableAdded, "was added"),
@@ -171,44 +242,78 @@ impl Drift<'_> {
                 _ => (Code::VariableChanged, "changed"),
             };
             let variable = before.or(after)?;
-            Some(drift(code, target, format!("{} {what}", variable.subject())).about(&variable.key).showing(changes))
+            Some(
+                drift(code, target, format!("{} {what}", variable.subject()))
+                    .about(&variable.key)
+                    .showing(changes),
+            )
         };
-        self.comparison.paired(old, new).filter_map(finding).collect()
+        self.comparison
+            .paired(old, new)
+            .filter_map(finding)
+            .collect()
     }
 
     fn sets(&self) -> Vec<Finding> {
-        let mut sides: BTreeMap<&SetName, (Option<&VariableSet>, Option<&VariableSet>)> = BTreeMap::new();
+        let mut sides: BTreeMap<&SetName, (Option<&VariableSet>, Option<&VariableSet>)> =
+            BTreeMap::new();
         for set in &self.baseline.sets {
             sides.entry(&set.name).or_default().0 = Some(set);
         }
         for set in &self.current.sets {
             sides.entry(&set.name).or_default().1 = Some(set);
         }
-        let is_whole = self.baseline.selection.is_everything() && self.current.selection.is_everything();
+        let is_whole =
+            self.baseline.selection.is_everything() && self.current.selection.is_everything();
         let matters = |(old, new): &(Option<&VariableSet>, Option<&VariableSet>)| {
             is_whole
                 || self.pairs.iter().any(|(before, after)| {
-                    old.is_some_and(|set| set.applies_to(before)) || new.is_some_and(|set| set.applies_to(after))
+                    old.is_some_and(|set| set.applies_to(before))
+                        || new.is_some_and(|set| set.applies_to(after))
                 })
         };
-        let changed = sides.into_iter().filter(|(_, sets)| self.has(Part::Sets) && matters(sets));
-        let mut findings: Vec<_> =
-            changed.flat_map(|(name, (old, new))| self.set(&Target::Set(name.clone()), old, new)).collect();
+        let changed = sides
+            .into_iter()
+            .filter(|(_, sets)| self.has(Part::Sets) && matters(sets));
+        let mut findings: Vec<_> = changed
+            .flat_map(|(name, (old, new))| self.set(&Target::Set(name.clone()), old, new))
+            .collect();
         if !findings.is_empty() {
             self.trace_effects(&mut findings);
         }
         findings
     }
 
-    fn set(&self, target: &Target, old: Option<&VariableSet>, new: Option<&VariableSet>) -> Vec<Finding> {
+    fn set(
+        &self,
+        target: &Target,
+        old: Option<&VariableSet>,
+        new: Option<&VariableSet>,
+    ) -> Vec<Finding> {
         let (old, new) = match (old, new) {
             (Some(old), Some(new)) => (old, new),
-            (None, _) => return vec![drift(Code::SetAdded, target, "The set is new, or newly applies".into())],
-            (_, None) => return vec![drift(Code::SetRemoved, target, "The set is gone, or no longer applies".into())],
+            (None, _) => {
+                return vec![drift(
+                    Code::SetAdded,
+                    target,
+                    "The set is new, or newly applies".into(),
+                )];
+            }
+            (_, None) => {
+                return vec![drift(
+                    Code::SetRemoved,
+                    target,
+                    "The set is gone, or no longer applies".into(),
+                )];
+            }
         };
         // Attachments to workspaces that only one side has say nothing about the set.
         let attached = |is_attached: &dyn Fn(&(&Workspace, &Workspace)) -> bool| {
-            self.pairs.iter().filter(|pair| is_attached(pair)).map(|(_, after)| after.name.clone()).collect()
+            self.pairs
+                .iter()
+                .filter(|pair| is_attached(pair))
+                .map(|(_, after)| after.name.clone())
+                .collect()
         };
         let (before, after) = (
             attached(&|(before, _)| old.workspaces.contains(&before.name)),
@@ -220,8 +325,11 @@ impl Drift<'_> {
             Change::among("workspaces", &before, &after),
         ]
         .concat();
-        [by_subject(Code::SetChanged, target, &changes), self.variables(target, &old.variables, &new.variables)]
-            .concat()
+        [
+            by_subject(Code::SetChanged, target, &changes),
+            self.variables(target, &old.variables, &new.variables),
+        ]
+        .concat()
     }
 
     /// Names, for each finding in a set, the workspaces whose effective values have changed through it.
@@ -230,36 +338,58 @@ impl Drift<'_> {
         for (old, new) in &self.pairs {
             self.comparison.renew();
             let mut winners = BTreeMap::new();
-            for (index, effective) in
-                [self.baseline.effective(old), self.current.effective(new)].into_iter().enumerate()
+            for (index, effective) in [self.baseline.effective(old), self.current.effective(new)]
+                .into_iter()
+                .enumerate()
             {
                 for rivals in effective {
-                    winners.entry(rivals.winner.variable.identity()).or_insert([None, None])[index] =
-                        Some(rivals.winner)
+                    winners
+                        .entry(rivals.winner.variable.identity())
+                        .or_insert([None, None])[index] = Some(rivals.winner)
                 }
             }
             for ((_, key), sides) in winners {
-                let sets: Vec<_> = sides.iter().flatten().filter_map(|winner| winner.set).collect();
+                let sets: Vec<_> = sides
+                    .iter()
+                    .flatten()
+                    .filter_map(|winner| winner.set)
+                    .collect();
                 let is_same = |[before, after]: [Option<&Variable>; 2]| {
-                    before
-                        .zip(after)
-                        .is_some_and(|(before, after)| self.comparison.is_same_value(before, after) != Some(false))
+                    before.zip(after).is_some_and(|(before, after)| {
+                        self.comparison.is_same_value(before, after) != Some(false)
+                    })
                 };
-                if sets.is_empty() || is_same(sides.map(|side| side.map(|winner| winner.variable))) {
+                if sets.is_empty() || is_same(sides.map(|side| side.map(|winner| winner.variable)))
+                {
                     continue;
                 }
-                for effect in sets.into_iter().flat_map(|set| [(&set.name, None), (&set.name, Some(key))]) {
+                for effect in sets
+                    .into_iter()
+                    .flat_map(|set| [(&set.name, None), (&set.name, Some(key))])
+                {
                     effects.entry(effect).or_default().insert(&new.name);
                 }
             }
         }
         for finding in findings {
-            let Target::Set(name) = &finding.target else { continue };
-            let key = finding.name.as_deref().filter(|_| finding.code != Code::SetChanged);
-            let affected = effects
-                .get(&(name, key))
-                .filter(|_| finding.changes.first().is_none_or(|change| change.subject != "description"));
-            finding.affects = affected.into_iter().flatten().map(|&name| name.to_owned()).collect();
+            let Target::Set(name) = &finding.target else {
+                continue;
+            };
+            let key = finding
+                .name
+                .as_deref()
+                .filter(|_| finding.code != Code::SetChanged);
+            let affected = effects.get(&(name, key)).filter(|_| {
+                finding
+                    .changes
+                    .first()
+                    .is_none_or(|change| change.subject != "description")
+            });
+            finding.affects = affected
+                .into_iter()
+                .flatten()
+                .map(|&name| name.to_owned())
+                .collect();
         }
     }
 }

@@ -9,21 +9,34 @@ use crate::hcl::Budget;
 use crate::model::{Candidate, Category, Organization, Target, Variable, looks_secret};
 
 pub(super) fn find(organization: &Organization, comparison: &Comparison) -> Vec<Finding> {
-    let in_workspaces = organization
-        .workspaces
-        .values()
-        .map(|workspace| (Target::Workspace(workspace.name.clone()), &workspace.variables));
+    let in_workspaces = organization.workspaces.values().map(|workspace| {
+        (
+            Target::Workspace(workspace.name.clone()),
+            &workspace.variables,
+        )
+    });
     let in_use = organization.sets.iter().filter(|set| {
         organization.selection.is_everything()
-            || organization.workspaces.values().any(|workspace| set.applies_to(workspace))
+            || organization
+                .workspaces
+                .values()
+                .any(|workspace| set.applies_to(workspace))
     });
     let mut findings = Vec::new();
-    for (target, variables) in in_workspaces.chain(in_use.map(|set| (Target::Set(set.name.clone()), &set.variables))) {
+    for (target, variables) in
+        in_workspaces.chain(in_use.map(|set| (Target::Set(set.name.clone()), &set.variables)))
+    {
         let mut budget = Budget::default();
         for variable in variables {
             let found = stored(variable, &mut budget).into_iter();
             findings.extend(found.map(|(level, code, what)| {
-                Finding::new(level, code, &target, format!("{} {what}", variable.subject())).about(&variable.key)
+                Finding::new(
+                    level,
+                    code,
+                    &target,
+                    format!("{} {what}", variable.subject()),
+                )
+                .about(&variable.key)
             }));
         }
     }
@@ -33,30 +46,54 @@ pub(super) fn find(organization: &Organization, comparison: &Comparison) -> Vec<
 
 fn stored(variable: &Variable, budget: &mut Budget) -> Vec<(Level, Code, String)> {
     let hint = |code, what: &str| (Level::Hint, code, what.to_owned());
-    let readable_secret = || hint(Code::ReadableSecret, "looks like a secret, but is not marked sensitive");
-    let Some(text) = &variable.text else {
-        return variable.is_omitted_as_likely_secret().then(readable_secret).into_iter().collect();
+    let readable_secret = || {
+        hint(
+            Code::ReadableSecret,
+            "looks like a secret, but is not marked sensitive",
+        )
     };
-    let mut found: Vec<_> = looks_secret(&variable.key, text).then(readable_secret).into_iter().collect();
+    let Some(text) = &variable.text else {
+        return variable
+            .is_omitted_as_likely_secret()
+            .then(readable_secret)
+            .into_iter()
+            .collect();
+    };
+    let mut found: Vec<_> = looks_secret(&variable.key, text)
+        .then(readable_secret)
+        .into_iter()
+        .collect();
     if variable.is_expression() {
-        found.extend(
-            budget
-                .evaluate(text)
-                .err()
-                .map(|fault| (Level::Finding, Code::InvalidExpression, format!("is not valid HCL. {}", fault.message))),
-        );
+        found.extend(budget.evaluate(text).err().map(|fault| {
+            (
+                Level::Finding,
+                Code::InvalidExpression,
+                format!("is not valid HCL. {}", fault.message),
+            )
+        }));
         return found;
     }
     if variable.category == Category::Terraform
         && text.trim_start().starts_with(['[', '{'])
-        && budget.evaluate(text).is_ok_and(|value| value.is_collection())
+        && budget
+            .evaluate(text)
+            .is_ok_and(|value| value.is_collection())
     {
-        found.push(hint(Code::HclFlagOff, "holds a list or map, but its HCL flag is off, so it is a string"));
+        found.push(hint(
+            Code::HclFlagOff,
+            "holds a list or map, but its HCL flag is off, so it is a string",
+        ));
     }
     // A text of several lines, such as a certificate, properly ends with a line break.
-    let core = text.strip_suffix('\n').filter(|core| core.contains('\n')).unwrap_or(text);
+    let core = text
+        .strip_suffix('\n')
+        .filter(|core| core.contains('\n'))
+        .unwrap_or(text);
     if core.trim() != core {
-        found.push(hint(Code::StrayWhitespace, "starts or ends with whitespace"));
+        found.push(hint(
+            Code::StrayWhitespace,
+            "starts or ends with whitespace",
+        ));
     }
     found
 }
@@ -68,11 +105,18 @@ fn rivalries(organization: &Organization, comparison: &Comparison) -> Vec<Findin
         comparison.renew();
         for rivals in organization.effective(workspace) {
             let mut stored = rivals.stored();
-            let Some(winner) = stored.next() else { continue };
-            let tie = if rivals.tied_sets().is_empty() { "ties with, and loses to," } else { "ties with" };
+            let Some(winner) = stored.next() else {
+                continue;
+            };
+            let tie = if rivals.tied_sets().is_empty() {
+                "ties with, and loses to,"
+            } else {
+                "ties with"
+            };
             for loser in stored {
                 let is_tie = |loser: &Candidate| {
-                    loser.rank == winner.rank && comparison.is_same_value(winner.variable, loser.variable) != Some(true)
+                    loser.rank == winner.rank
+                        && comparison.is_same_value(winner.variable, loser.variable) != Some(true)
                 };
                 let (code, how) = if is_tie(loser) {
                     (Code::SetTie, tie)
@@ -81,11 +125,16 @@ fn rivalries(organization: &Organization, comparison: &Comparison) -> Vec<Findin
                 } else {
                     continue;
                 };
-                let target = loser
-                    .set
-                    .map_or_else(|| Target::Workspace(workspace.name.clone()), |set| Target::Set(set.name.clone()));
+                let target = loser.set.map_or_else(
+                    || Target::Workspace(workspace.name.clone()),
+                    |set| Target::Set(set.name.clone()),
+                );
                 let finding = findings
-                    .entry((target.clone(), loser.variable.identity(), winner.set.map(|set| &set.name)))
+                    .entry((
+                        target.clone(),
+                        loser.variable.identity(),
+                        winner.set.map(|set| &set.name),
+                    ))
                     .or_insert_with(|| {
                         Finding::new(
                             Level::Hint,
@@ -95,7 +144,9 @@ fn rivalries(organization: &Organization, comparison: &Comparison) -> Vec<Findin
                         )
                         .about(&loser.variable.key)
                     });
-                finding.affects.extend(loser.set.map(|_| workspace.name.clone()));
+                finding
+                    .affects
+                    .extend(loser.set.map(|_| workspace.name.clone()));
             }
         }
     }

@@ -101,11 +101,22 @@ pub struct Totals {
 
 impl Finding {
     fn new(level: Level, code: Code, target: &Target, summary: String) -> Self {
-        Self { level, code, target: target.clone(), name: None, summary, changes: Vec::new(), affects: Vec::new() }
+        Self {
+            level,
+            code,
+            target: target.clone(),
+            name: None,
+            summary,
+            changes: Vec::new(),
+            affects: Vec::new(),
+        }
     }
 
     fn about(self, name: &str) -> Self {
-        Self { name: Some(name.to_owned()), ..self }
+        Self {
+            name: Some(name.to_owned()),
+            ..self
+        }
     }
 
     fn showing(self, changes: Vec<Change>) -> Self {
@@ -114,22 +125,30 @@ impl Finding {
 
     /// Its changes, each named with its place.
     pub(crate) fn into_changes(self) -> Vec<Change> {
-        let (place, presence) = (self.target.to_string(), Some(crate::Value::string("exists")));
+        let (place, presence) = (
+            self.target.to_string(),
+            Some(crate::Value::string("exists")),
+        );
         match self.code {
             Code::WorkspaceAdded | Code::SetAdded => vec![Change::new(&place, None, presence)],
             Code::WorkspaceRemoved | Code::SetRemoved => vec![Change::new(&place, presence, None)],
             _ => self
                 .changes
                 .into_iter()
-                .map(|change| Change { subject: format!("{place}: {}", change.subject), ..change })
+                .map(|change| Change {
+                    subject: format!("{place}: {}", change.subject),
+                    ..change
+                })
                 .collect(),
         }
     }
 
     /// A setting such as `vcs-repo.branch` also answers to `vcs-repo`.
     fn answers_to(&self, pattern: &str) -> bool {
-        let is_variable =
-            !matches!(self.code, Code::SettingChanged | Code::SetChanged | Code::RuleSetting | Code::RuleSet);
+        let is_variable = !matches!(
+            self.code,
+            Code::SettingChanged | Code::SetChanged | Code::RuleSetting | Code::RuleSet
+        );
         let is_named = |name: &str| {
             if is_variable {
                 glob_matches(pattern, name)
@@ -141,7 +160,11 @@ impl Finding {
     }
 }
 
-fn not_compared(drifted: &drift::Drifted, baseline: &Organization, current: &Organization) -> Vec<Diagnostic> {
+fn not_compared(
+    drifted: &drift::Drifted,
+    baseline: &Organization,
+    current: &Organization,
+) -> Vec<Diagnostic> {
     let mut notes = Vec::new();
     if drifted.unseen_values > 0 {
         let cause = if baseline.is_same_as(current) {
@@ -149,12 +172,21 @@ fn not_compared(drifted: &drift::Drifted, baseline: &Organization, current: &Org
         } else {
             "the baseline is of another organization"
         };
-        notes.push(format!("{} could not be compared: {cause}", counted(drifted.unseen_values, "secret")));
+        notes.push(format!(
+            "{} could not be compared: {cause}",
+            counted(drifted.unseen_values, "secret")
+        ));
     }
     if !drifted.new_settings.is_empty() {
-        notes.push(format!("The baseline does not hold these settings: {}", listed(&drifted.new_settings)));
+        notes.push(format!(
+            "The baseline does not hold these settings: {}",
+            listed(&drifted.new_settings)
+        ));
     }
-    notes.into_iter().map(|summary| Diagnostic::note(Code::NotCompared, summary)).collect()
+    notes
+        .into_iter()
+        .map(|summary| Diagnostic::note(Code::NotCompared, summary))
+        .collect()
 }
 
 pub(crate) fn run(current: &Organization, audit: &Audit, mut comparison: Comparison) -> Report {
@@ -167,10 +199,20 @@ pub(crate) fn run(current: &Organization, audit: &Audit, mut comparison: Compari
         findings.extend(drifted.findings);
     }
     let found = findings.len();
-    findings.retain(|finding| !audit.ignore.iter().any(|pattern| finding.answers_to(pattern)));
+    findings.retain(|finding| {
+        !audit
+            .ignore
+            .iter()
+            .any(|pattern| finding.answers_to(pattern))
+    });
     findings.sort_by(|a, b| (&a.target, a.level).cmp(&(&b.target, b.level)));
 
-    let at = |level| findings.iter().filter(|finding| finding.level == level).count();
+    let at = |level| {
+        findings
+            .iter()
+            .filter(|finding| finding.level == level)
+            .count()
+    };
     Report {
         source: current.location(&current.selection.name).to_string(),
         has_baseline: audit.baseline.is_some(),

@@ -8,10 +8,18 @@ use crate::hcl::Budget;
 use crate::model::{Effective, Organization, Target, Variable, Workspace, glob_matches};
 use crate::value::{Type, Value};
 
-pub(super) fn check(organization: &Organization, rules: &Rules, comparison: &Comparison) -> Vec<Finding> {
+pub(super) fn check(
+    organization: &Organization,
+    rules: &Rules,
+    comparison: &Comparison,
+) -> Vec<Finding> {
     let mut findings = Vec::new();
     for rule in &rules.0 {
-        let mut selected = organization.workspaces.values().filter(|workspace| rule.selects(workspace)).peekable();
+        let mut selected = organization
+            .workspaces
+            .values()
+            .filter(|workspace| rule.selects(workspace))
+            .peekable();
         if selected.peek().is_none() {
             findings.push(Finding::new(
                 Level::Hint,
@@ -49,11 +57,20 @@ struct Inspection<'a> {
 
 impl Inspection<'_> {
     fn report(&mut self, code: Code, name: &str, summary: String, changes: Vec<Change>) {
-        let level = if code == Code::RuleUnverifiable { Level::Hint } else { Level::Finding };
+        let level = if code == Code::RuleUnverifiable {
+            Level::Hint
+        } else {
+            Level::Finding
+        };
         self.findings.push(
-            Finding::new(level, code, &self.target, format!("{summary} (rule \"{}\")", self.rule.name))
-                .about(name)
-                .showing(changes),
+            Finding::new(
+                level,
+                code,
+                &self.target,
+                format!("{summary} (rule \"{}\")", self.rule.name),
+            )
+            .about(name)
+            .showing(changes),
         );
     }
 
@@ -71,22 +88,39 @@ impl Inspection<'_> {
             }
         }
         for name in &self.rule.sets {
-            if !organization.sets.iter().any(|set| set.name.name == *name && set.applies_to(workspace)) {
-                self.report(Code::RuleSet, name, format!("The set \"{name}\" should apply"), Vec::new());
+            if !organization
+                .sets
+                .iter()
+                .any(|set| set.name.name == *name && set.applies_to(workspace))
+            {
+                self.report(
+                    Code::RuleSet,
+                    name,
+                    format!("The set \"{name}\" should apply"),
+                    Vec::new(),
+                );
             }
         }
     }
 
     fn variables(&mut self, rule: &VariableRule, effective: &[Effective]) {
-        let in_category = || effective.iter().filter(|rivals| rivals.winner.variable.category == rule.category);
-        let matches =
-            |globs: &[String], variable: &Variable| globs.iter().any(|glob| glob_matches(glob, &variable.key));
-        for glob in rule
-            .required
-            .iter()
-            .filter(|glob| !in_category().any(|rivals| glob_matches(glob, &rivals.winner.variable.key)))
-        {
-            self.report(Code::RuleRequired, glob, format!("{} is required", rule.category.subject(glob)), Vec::new());
+        let in_category = || {
+            effective
+                .iter()
+                .filter(|rivals| rivals.winner.variable.category == rule.category)
+        };
+        let matches = |globs: &[String], variable: &Variable| {
+            globs.iter().any(|glob| glob_matches(glob, &variable.key))
+        };
+        for glob in rule.required.iter().filter(|glob| {
+            !in_category().any(|rivals| glob_matches(glob, &rivals.winner.variable.key))
+        }) {
+            self.report(
+                Code::RuleRequired,
+                glob,
+                format!("{} is required", rule.category.subject(glob)),
+                Vec::new(),
+            );
         }
         for rivals in in_category() {
             let variable = rivals.winner.variable;
@@ -94,25 +128,38 @@ impl Inspection<'_> {
                 self.report(
                     Code::RuleForbidden,
                     &variable.key,
-                    format!("{} is forbidden, but comes from {}", variable.subject(), rivals.winner.origin()),
+                    format!(
+                        "{} is forbidden, but comes from {}",
+                        variable.subject(),
+                        rivals.winner.origin()
+                    ),
                     Vec::new(),
                 );
             }
             // A hidden copy can be read just as well as the winner.
-            for readable in
-                rivals.stored().filter(|candidate| !candidate.variable.sensitive && matches(&rule.sensitive, variable))
-            {
+            for readable in rivals.stored().filter(|candidate| {
+                !candidate.variable.sensitive && matches(&rule.sensitive, variable)
+            }) {
                 self.report(
                     Code::RuleSensitive,
                     &variable.key,
-                    format!("{} should be sensitive in {}", variable.subject(), readable.origin()),
+                    format!(
+                        "{} should be sensitive in {}",
+                        variable.subject(),
+                        readable.origin()
+                    ),
                     Vec::new(),
                 );
             }
         }
         for (key, expected) in &rule.values {
-            let found = in_category().map(|rivals| rivals.winner.variable).find(|variable| variable.key == *key);
-            self.value(&Variable::holding(&rule.category, key, &comparable(expected, found)), found);
+            let found = in_category()
+                .map(|rivals| rivals.winner.variable)
+                .find(|variable| variable.key == *key);
+            self.value(
+                &Variable::holding(&rule.category, key, &comparable(expected, found)),
+                found,
+            );
         }
     }
 
@@ -142,5 +189,7 @@ fn comparable(expected: &Value, found: Option<&Variable>) -> Value {
         .and_then(|found| found.value(&mut Budget::default()).ok())
         .map(|found| found.ty())
         .filter(Type::is_primitive);
-    found.and_then(|ty| expected.convert(&ty).ok()).unwrap_or_else(|| expected.clone())
+    found
+        .and_then(|ty| expected.convert(&ty).ok())
+        .unwrap_or_else(|| expected.clone())
 }

@@ -19,18 +19,30 @@ pub(crate) fn against_module(
     masking: &Masking,
 ) -> Vec<Diagnostic> {
     let mut findings = invalid;
-    let invalid: std::collections::BTreeSet<String> =
-        findings.iter().filter_map(|finding| finding.subject.clone()).collect();
-    let spare: Vec<_> =
-        values.keys().filter(|key| !module.declarations.contains_key(*key)).map(String::as_str).collect();
+    let invalid: std::collections::BTreeSet<String> = findings
+        .iter()
+        .filter_map(|finding| finding.subject.clone())
+        .collect();
+    let spare: Vec<_> = values
+        .keys()
+        .filter(|key| !module.declarations.contains_key(*key))
+        .map(String::as_str)
+        .collect();
     let mut unset = Vec::new();
     for (key, declaration) in &module.declarations {
         match values.get(key).or(module.auto_values.get(key)) {
             _ if invalid.contains(&Category::Terraform.subject(key).to_string()) => {}
-            Some(assignment) => findings.extend(declared(key, assignment, declaration, module, masking)),
+            Some(assignment) => {
+                findings.extend(declared(key, assignment, declaration, module, masking))
+            }
             None => {
                 unset.push(key.as_str());
-                findings.extend(declaration.default.is_none().then(|| missing(key, declaration)));
+                findings.extend(
+                    declaration
+                        .default
+                        .is_none()
+                        .then(|| missing(key, declaration)),
+                );
             }
         }
     }
@@ -39,7 +51,11 @@ pub(crate) fn against_module(
     findings.extend(spare.into_iter().map(|key| {
         Diagnostic::undeclared(Category::Terraform.subject(key))
             .source(&values[key].origin)
-            .help_if(may_suggest.then(|| did_you_mean(key, unset.iter().copied())).flatten())
+            .help_if(
+                may_suggest
+                    .then(|| did_you_mean(key, unset.iter().copied()))
+                    .flatten(),
+            )
     }));
     findings.sort_by_key(|finding| finding.severity);
     findings
@@ -54,11 +70,17 @@ fn missing(key: &str, declaration: &Declaration) -> Diagnostic {
     } else {
         Spelling::Text
     };
-    Diagnostic::error(Code::MissingValue, format!("No value for required variable {subject}"))
-        .subject(subject)
-        .source(&declaration.place)
-        .help("Give the variable a default.")
-        .remedy(Remedy::Store { key: key.to_owned(), spelling })
+    Diagnostic::error(
+        Code::MissingValue,
+        format!("No value for required variable {subject}"),
+    )
+    .subject(subject)
+    .source(&declaration.place)
+    .help("Give the variable a default.")
+    .remedy(Remedy::Store {
+        key: key.to_owned(),
+        spelling,
+    })
 }
 
 fn declared(
@@ -75,19 +97,26 @@ fn declared(
     if let Some(text) = &assignment.expression
         && let Some(offset) = leading_zeros(text)
     {
-        let digits = text[offset..].split(|c: char| !c.is_ascii_digit()).next().filter(|_| !*is_masked);
-        let warning =
-            Diagnostic::warning(Code::LeadingZeros, format!("An unquoted number in {subject} loses its leading zeros"));
-        findings.push(
-            warning
-                .subject(&subject)
-                .help(format!("Put it in quotes{}.", digits.map_or(String::new(), |digits| format!(": \"{digits}\"")))),
+        let digits = text[offset..]
+            .split(|c: char| !c.is_ascii_digit())
+            .next()
+            .filter(|_| !*is_masked);
+        let warning = Diagnostic::warning(
+            Code::LeadingZeros,
+            format!("An unquoted number in {subject} loses its leading zeros"),
         );
+        findings.push(warning.subject(&subject).help(format!(
+            "Put it in quotes{}.",
+            digits.map_or(String::new(), |digits| format!(": \"{digits}\""))
+        )));
     }
     if !assignment.value.is_null()
         && let Some(advice) = declaration.deprecated.as_ref()
     {
-        let warning = Diagnostic::warning(Code::Deprecated, format!("{subject} has a value, but is deprecated"));
+        let warning = Diagnostic::warning(
+            Code::Deprecated,
+            format!("{subject} has a value, but is deprecated"),
+        );
         findings.push(warning.subject(&subject).detail(advice));
     }
     let is_withheld = !assignment.value.is_known() && assignment.origin != Origin::Run;
@@ -96,10 +125,22 @@ fn declared(
             Code::SecretDefault,
             format!("Locally, the default of {subject} can silently stand in for the secret"),
         );
-        findings
-            .push(warning.subject(subject).help(format!("Supply the secret in TF_VAR_{key}.")).remedy(Remedy::UseRun));
+        findings.push(
+            warning
+                .subject(subject)
+                .help(format!("Supply the secret in TF_VAR_{key}."))
+                .remedy(Remedy::UseRun),
+        );
     }
-    let source =
-        |origin: &Origin| if assignment.via_env { format!("{origin}, as TF_VAR_{key}") } else { origin.to_string() };
-    findings.into_iter().map(|finding| finding.source(source(&assignment.origin))).collect()
+    let source = |origin: &Origin| {
+        if assignment.via_env {
+            format!("{origin}, as TF_VAR_{key}")
+        } else {
+            origin.to_string()
+        }
+    };
+    findings
+        .into_iter()
+        .map(|finding| finding.source(source(&assignment.origin)))
+        .collect()
 }

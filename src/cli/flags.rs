@@ -36,28 +36,49 @@ pub(super) struct Global {
 
 impl Global {
     pub fn enter_directory(&self) -> Result<()> {
-        let Some(directory) = &self.chdir else { return Ok(()) };
-        std::env::set_current_dir(directory).map_err(|error| files::failure("enter", directory, error))
+        let Some(directory) = &self.chdir else {
+            return Ok(());
+        };
+        std::env::set_current_dir(directory)
+            .map_err(|error| files::failure("enter", directory, error))
     }
 
     pub fn session(&self, terminal: &Terminal) -> Result<Session> {
         self.session_in(Environment::current(), None, terminal)
     }
 
-    pub fn session_in(&self, environment: Environment, tool: Option<Tool>, terminal: &Terminal) -> Result<Session> {
-        let ca_certificates =
-            self.ca_cert.as_deref().map(files::read).transpose()?.map_or(Vec::new(), |file| file.text.into_bytes());
-        let options =
-            Options { ca_certificates, timeout: Duration::from_secs(self.timeout), observer: terminal.observer() };
+    pub fn session_in(
+        &self,
+        environment: Environment,
+        tool: Option<Tool>,
+        terminal: &Terminal,
+    ) -> Result<Session> {
+        let ca_certificates = self
+            .ca_cert
+            .as_deref()
+            .map(files::read)
+            .transpose()?
+            .map_or(Vec::new(), |file| file.text.into_bytes());
+        let options = Options {
+            ca_certificates,
+            timeout: Duration::from_secs(self.timeout),
+            observer: terminal.observer(),
+        };
         let mut session = Session::open_for(environment, options, tool)?;
-        (session.workdir.hostname, session.workdir.organization) = (self.hostname.clone(), self.organization.clone());
+        (session.workdir.hostname, session.workdir.organization) =
+            (self.hostname.clone(), self.organization.clone());
         Ok(session)
     }
 }
 
 /// For clap, which adds its own "error:" and names the argument.
 pub(super) fn parsed<T: std::str::FromStr<Err = crate::Error>>(text: &str) -> Result<T, String> {
-    text.parse().map_err(|error: crate::Error| error.diagnostics()[0].help.clone().unwrap_or_else(|| error.brief()))
+    text.parse().map_err(|error: crate::Error| {
+        error.diagnostics()[0]
+            .help
+            .clone()
+            .unwrap_or_else(|| error.brief())
+    })
 }
 
 #[derive(Args)]
@@ -96,7 +117,11 @@ pub(super) struct Narrowing {
 
 impl Narrowing {
     pub fn of(&self, source: SurveySource) -> Survey {
-        Survey { source, project: self.project.clone(), tags: self.tag.clone() }
+        Survey {
+            source,
+            project: self.project.clone(),
+            tags: self.tag.clone(),
+        }
     }
 
     pub fn is_used(&self) -> bool {

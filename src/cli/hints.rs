@@ -23,7 +23,9 @@ fn hint(remedy: Remedy) -> String {
         Remedy::WorkInModule => "Or pass -C DIR.",
         Remedy::LogIn { host } => &format!("Or run `tfvarsync login --hostname {host}`."),
         Remedy::ShowToken => "`tfvarsync status` shows which one is used.",
-        Remedy::TrustCertificate => "--ca-cert FILE names a private CA's certificate, or a self-signed one.",
+        Remedy::TrustCertificate => {
+            "--ca-cert FILE names a private CA's certificate, or a self-signed one."
+        }
         Remedy::WaitLonger => "--timeout gives the server more time.",
         Remedy::GoWithoutSets => "Pass --no-sets to take workspaces' own variables alone.",
 
@@ -39,7 +41,9 @@ fn hint(remedy: Remedy) -> String {
         Remedy::UseRun => "Or use `tfvarsync run`, which stops before that happens.",
         Remedy::SupplyToRun => "Or give it to `run` with --secrets FILE.",
         Remedy::AllowDefault { key } => &format!("To accept that, pass --allow-default {key}."),
-        Remedy::AllowEnv { name } => &format!("If you trust everyone who can edit it, pass --allow-env {name}."),
+        Remedy::AllowEnv { name } => {
+            &format!("If you trust everyone who can edit it, pass --allow-env {name}.")
+        }
         Remedy::KeepEnv { name } => &format!("To go by your shell, pass --keep-env {name}."),
         Remedy::UseAsEnv => "If it runs on this machine, pass --as-env.",
         Remedy::DropAsEnv => "Leave out --as-env.",
@@ -54,34 +58,52 @@ fn hint(remedy: Remedy) -> String {
         }
         Remedy::StoreAsHcl => "Store it with --hcl; --value-file keeps the shell out of it.",
         Remedy::TurnHclOn { key, set } => {
-            let place = set.map(|name| format!(" --varset {}", shell_word(&name))).unwrap_or_default();
-            &format!("Turn it on:\ntfvarsync set {} --hcl{place}", shell_word(&key))
+            let place = set
+                .map(|name| format!(" --varset {}", shell_word(&name)))
+                .unwrap_or_default();
+            &format!(
+                "Turn it on:\ntfvarsync set {} --hcl{place}",
+                shell_word(&key)
+            )
         }
         Remedy::StoreAsSecret => "Pass --sensitive to store it as one.",
-        Remedy::GiveValuePrivately => "Give it with --value-file, on standard input, or at the prompt.",
+        Remedy::GiveValuePrivately => {
+            "Give it with --value-file, on standard input, or at the prompt."
+        }
         Remedy::GiveEmptyValue => "For an empty one, pass ''.",
         Remedy::NameValueSource => {
             "If it is, add --value-file -. To change only flags, give the command no input: </dev/null."
         }
-        Remedy::ChooseHclFlag => "Pass --no-hcl to store it as text, or --hcl to have it evaluated.",
+        Remedy::ChooseHclFlag => {
+            "Pass --no-hcl to store it as text, or --hcl to have it evaluated."
+        }
         Remedy::ChooseCategory => "--env chooses between the two.",
-        Remedy::WriteKeyAs { key, is_env } => &format!("Write it as {key}{}", if is_env { " --env" } else { "" }),
+        Remedy::WriteKeyAs { key, is_env } => {
+            &format!("Write it as {key}{}", if is_env { " --env" } else { "" })
+        }
         Remedy::Unset => "`tfvarsync unset` deletes a variable, even a secret.",
-        Remedy::Prune => "--prune does that for a readable variable in a migrated workspace or set.",
+        Remedy::Prune => {
+            "--prune does that for a readable variable in a migrated workspace or set."
+        }
         Remedy::OverwriteSecrets => "Pass --update-secrets to overwrite it.",
 
-        Remedy::ChooseWorkspaces(glob) => {
-            &format!("To restore only what matches, pass --workspaces {}.", shell_word(&glob))
-        }
+        Remedy::ChooseWorkspaces(glob) => &format!(
+            "To restore only what matches, pass --workspaces {}.",
+            shell_word(&glob)
+        ),
         Remedy::CopyAllWorkspaces => "To make the copies, pass --workspaces '*'.",
-        Remedy::SupplyToMigration => "Give it with --secrets. --secrets-template writes the blanks to fill in.",
+        Remedy::SupplyToMigration => {
+            "Give it with --secrets. --secrets-template writes the blanks to fill in."
+        }
         Remedy::NameSecretsFolder => "Or fill in the .hcl file that --secrets-template writes.",
         Remedy::Skip(kind) => &format!("Pass --skip {kind} to go without."),
         Remedy::FlattenSets => "Pass --flatten-sets to store the sets' values in the workspaces.",
         Remedy::AllowSideEffects => "Pass --allow-side-effects to go ahead.",
         Remedy::CopyAutoDestroy => "--auto-destroy copies it.",
         Remedy::Map(entries) => &format!("Pass the file with --map:\n{entries}"),
-        Remedy::MapVersion => "Give an exact version for it under terraform_versions in --map FILE.",
+        Remedy::MapVersion => {
+            "Give an exact version for it under terraform_versions in --map FILE."
+        }
         Remedy::DecideOnState => "Say --state or --no-state.",
         Remedy::GoWithoutState => "Pass --no-state to go without.",
         Remedy::GoWithoutHistory => "Leave out --state-history.",

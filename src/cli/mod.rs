@@ -28,7 +28,11 @@ enum Status {
 
 impl Status {
     fn outstanding_if(condition: bool) -> Self {
-        if condition { Self::Outstanding } else { Self::Fine }
+        if condition {
+            Self::Outstanding
+        } else {
+            Self::Fine
+        }
     }
 
     /// An error matters more than a difference.
@@ -76,9 +80,15 @@ pub fn main() -> ExitCode {
         }
     };
     let terminal = Terminal::new(cli.global.verbose);
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build();
     let outcome = runtime
-        .map_err(|error| crate::Diagnostic::error(crate::Code::Io, "Cannot start").detail(error).into())
+        .map_err(|error| {
+            crate::Diagnostic::error(crate::Code::Io, "Cannot start")
+                .detail(error)
+                .into()
+        })
         .and_then(|runtime| {
             cli.global.enter_directory()?;
             let outcome = runtime.block_on(cli.command.execute(&cli.global, &terminal));
@@ -86,11 +96,16 @@ pub fn main() -> ExitCode {
             runtime.shutdown_background();
             outcome
         });
-    match outcome.map_err(|error| terminal.report(error)).unwrap_or(Status::Failed) {
+    match outcome
+        .map_err(|error| terminal.report(error))
+        .unwrap_or(Status::Failed)
+    {
         Status::Fine => ExitCode::SUCCESS,
         Status::Failed => ExitCode::FAILURE,
         Status::Outstanding => ExitCode::from(2),
         // On Windows a status can exceed a byte.
-        Status::Child(code) => u8::try_from(code).map_or_else(|_| std::process::exit(code), ExitCode::from),
+        Status::Child(code) => {
+            u8::try_from(code).map_or_else(|_| std::process::exit(code), ExitCode::from)
+        }
     }
 }

@@ -29,10 +29,15 @@ pub(super) fn hidden(question: &str) -> Result<String> {
     let typed = read_keys();
     disable_raw_mode().map_err(failure)?;
     eprintln!();
-    let typed = typed.map_err(failure)?.ok_or(Diagnostic::error(Code::Interrupted, "Interrupted"))?;
+    let typed = typed
+        .map_err(failure)?
+        .ok_or(Diagnostic::error(Code::Interrupted, "Interrupted"))?;
     let line = typed.trim_end_matches('\n');
     if line.contains('\n') {
-        let problem = Diagnostic::error(Code::Usage, "A value of several lines cannot be given at a prompt");
+        let problem = Diagnostic::error(
+            Code::Usage,
+            "A value of several lines cannot be given at a prompt",
+        );
         return Err(problem.help("Give it in a file.").into());
     }
     Ok(line.to_owned())
@@ -42,7 +47,9 @@ pub(super) fn hidden(question: &str) -> Result<String> {
 fn read_keys() -> io::Result<Option<String>> {
     let (mut typed, mut has_line) = (String::new(), false);
     while !has_line || event::poll(PASTE_GAP)? {
-        let Some(key) = event::read()?.as_key_press_event() else { continue };
+        let Some(key) = event::read()?.as_key_press_event() else {
+            continue;
+        };
         // With Alt as well, it is AltGr on Windows.
         match (key.code, key.modifiers == KeyModifiers::CONTROL) {
             (KeyCode::Char('c'), true) => return Ok(None),

@@ -24,7 +24,8 @@ pub(super) struct Terminal {
 
 impl Terminal {
     pub fn new(verbose: bool) -> Self {
-        let style = ProgressStyle::with_template("{msg} {bar:30} {pos}/{len}").unwrap_or(ProgressStyle::default_bar());
+        let style = ProgressStyle::with_template("{msg} {bar:30} {pos}/{len}")
+            .unwrap_or(ProgressStyle::default_bar());
         let progress = ProgressBar::no_length().with_style(style);
         progress.finish_and_clear();
         Self { verbose, progress }
@@ -38,9 +39,17 @@ impl Terminal {
     fn observe(&self, event: Event) {
         match event {
             Event::Diagnostic(diagnostic) => self.report([diagnostic]),
-            Event::Request { method, target, status, elapsed } if self.verbose => {
+            Event::Request {
+                method,
+                target,
+                status,
+                elapsed,
+            } if self.verbose => {
                 let status = status.map_or("no answer".to_owned(), |status| status.to_string());
-                self.tell(Page::default().line(DIM, format!("{method} {target} {status} {} ms", elapsed.as_millis())));
+                self.tell(Page::default().line(
+                    DIM,
+                    format!("{method} {target} {status} {} ms", elapsed.as_millis()),
+                ));
             }
             Event::Progress { done, total, .. } if total >= STEPS_WORTH_A_BAR && done == total => {
                 self.progress.finish_and_clear()
@@ -66,7 +75,9 @@ impl Terminal {
 
     /// Writes to stderr. If that fails, there is nowhere left to say so.
     pub fn tell(&self, page: &Page) {
-        let _unheard = self.progress.suspend(|| anstream::stderr().write_all(page.styled().as_bytes()));
+        let _unheard = self
+            .progress
+            .suspend(|| anstream::stderr().write_all(page.styled().as_bytes()));
     }
 
     pub fn show(&self, page: &Page) -> Result<()> {
@@ -81,7 +92,8 @@ impl Terminal {
     pub fn show_file(&self, text: &str) -> Result<()> {
         if io::stdout().is_terminal() {
             let mut page = Page::default();
-            text.lines().fold(&mut page, |page, line| page.line(PLAIN, line));
+            text.lines()
+                .fold(&mut page, |page, line| page.line(PLAIN, line));
             return self.show(&page);
         }
         emit(io::stdout(), text.as_bytes())
@@ -117,15 +129,22 @@ impl Terminal {
 /// line with a line break that nobody means. A longer text, such as a key, keeps its last one.
 pub(super) fn as_value(text: String) -> Option<String> {
     let line = text.trim_end_matches('\n');
-    Some(if line.contains('\n') { text } else { line.to_owned() }).filter(|value| !value.is_empty())
+    Some(if line.contains('\n') {
+        text
+    } else {
+        line.to_owned()
+    })
+    .filter(|value| !value.is_empty())
 }
 
 /// A reader that has seen enough and closed the pipe is no error.
 fn emit(mut stream: impl Write, bytes: &[u8]) -> Result<()> {
     match stream.write_all(bytes).and_then(|()| stream.flush()) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-            Err(files::failure("write to", Path::new("standard output"), error))
-        }
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(files::failure(
+            "write to",
+            Path::new("standard output"),
+            error,
+        )),
         _ => Ok(()),
     }
 }

@@ -53,7 +53,11 @@ pub(super) struct Conclusion<R> {
 impl Proposal {
     pub fn new(mut plan: Plan, mut outstanding: Vec<Diagnostic>, place: String) -> Self {
         hints::add(plan.notes.iter_mut().chain(&mut outstanding));
-        Self { plan, outstanding, place }
+        Self {
+            plan,
+            outstanding,
+            place,
+        }
     }
 
     pub fn has_work(&self) -> bool {
@@ -69,7 +73,11 @@ impl Proposal {
 
 impl Writing {
     fn detail(&self) -> Detail {
-        if self.full { Detail::Full } else { Detail::Folded }
+        if self.full {
+            Detail::Full
+        } else {
+            Detail::Folded
+        }
     }
 
     /// A document comes whole at the end. Until then, only a person who is asked sees the plan.
@@ -91,7 +99,9 @@ impl Writing {
         terminal: &Terminal,
         changed: impl Future<Output = Result<Option<Plan>>>,
     ) -> Result<()> {
-        let refusal = |reason: &str| Diagnostic::error(Code::Interrupted, format!("Nothing was written: {reason}"));
+        let refusal = |reason: &str| {
+            Diagnostic::error(Code::Interrupted, format!("Nothing was written: {reason}"))
+        };
         if self.auto_approve || proposal.plan.steps.is_empty() {
             return Ok(());
         }
@@ -104,7 +114,9 @@ impl Writing {
         if !prompt::confirm("Apply this plan?")? {
             return Err(refusal("the plan was not approved").into());
         }
-        let Some(mut plan) = changed.await? else { return Ok(()) };
+        let Some(mut plan) = changed.await? else {
+            return Ok(());
+        };
         hints::add(&mut plan.notes);
         terminal.tell(&Page::of("The plan is now:"));
         terminal.tell(&page(&plan, &proposal.place, self.detail()));
@@ -128,17 +140,26 @@ impl Writing {
         }
 
         match self.format {
-            PlanFormat::Json => {
-                terminal.show_json(Document { proposal, result: conclusion.map(|conclusion| conclusion.result) })
-            }
+            PlanFormat::Json => terminal.show_json(Document {
+                proposal,
+                result: conclusion.map(|conclusion| conclusion.result),
+            }),
             PlanFormat::Text => {
-                let Some(Conclusion { problems, verdict, .. }) = conclusion else { return Ok(()) };
+                let Some(Conclusion {
+                    problems, verdict, ..
+                }) = conclusion
+                else {
+                    return Ok(());
+                };
                 terminal.report(fold(problems, self.detail()));
                 terminal.show(&verdict)
             }
             PlanFormat::Markdown => {
                 let mut text = proposal.whole().to_markdown(&proposal.place, self.detail());
-                if let Some(Conclusion { problems, verdict, .. }) = conclusion {
+                if let Some(Conclusion {
+                    problems, verdict, ..
+                }) = conclusion
+                {
                     let mut page = Page::default();
                     for problem in &fold(problems, self.detail()) {
                         page.diagnostic(problem);

@@ -53,41 +53,87 @@ impl Change {
             (_, None) => ChangeKind::Removed,
             _ => ChangeKind::Changed,
         };
-        Self { kind, subject: subject.to_string(), path: String::new(), before, after, masked: false }
+        Self {
+            kind,
+            subject: subject.to_string(),
+            path: String::new(),
+            before,
+            after,
+            masked: false,
+        }
     }
 
     pub(crate) fn masked(subject: impl Display, kind: ChangeKind) -> Self {
-        Self { kind, masked: true, ..Self::new(subject, None, None) }
+        Self {
+            kind,
+            masked: true,
+            ..Self::new(subject, None, None)
+        }
     }
 
     /// Every difference between two plain things, such as settings or sets of tags.
-    pub(crate) fn between<T: Serialize + PartialEq>(subject: &str, before: &T, after: &T) -> Vec<Self> {
-        if before == after { Vec::new() } else { Self::within(subject, &plain(before), &plain(after)) }
+    pub(crate) fn between<T: Serialize + PartialEq>(
+        subject: &str,
+        before: &T,
+        after: &T,
+    ) -> Vec<Self> {
+        if before == after {
+            Vec::new()
+        } else {
+            Self::within(subject, &plain(before), &plain(after))
+        }
     }
 
     /// One change for each name that only one side has.
-    pub(crate) fn among(subject: &str, before: &BTreeSet<String>, after: &BTreeSet<String>) -> Vec<Self> {
+    pub(crate) fn among(
+        subject: &str,
+        before: &BTreeSet<String>,
+        after: &BTreeSet<String>,
+    ) -> Vec<Self> {
         let name = |name: &String| Some(Value::String(name.clone()));
-        let removed = before.difference(after).map(|gone| Self::new(subject, name(gone), None));
-        removed.chain(after.difference(before).map(|new| Self::new(subject, None, name(new)))).collect()
+        let removed = before
+            .difference(after)
+            .map(|gone| Self::new(subject, name(gone), None));
+        removed
+            .chain(
+                after
+                    .difference(before)
+                    .map(|new| Self::new(subject, None, name(new))),
+            )
+            .collect()
     }
 
     /// Every difference between two known values. Kinds of sequence, of map and of null are not told apart.
     pub(crate) fn within(subject: impl Display + Copy, before: &Value, after: &Value) -> Vec<Self> {
         let mut changes = Vec::new();
-        walk(Some(before), Some(after), &Path::default, &mut |path, before, after| {
-            changes.push(Self { path: path.to_string(), ..Self::new(subject, before.cloned(), after.cloned()) });
-        });
+        walk(
+            Some(before),
+            Some(after),
+            &Path::default,
+            &mut |path, before, after| {
+                changes.push(Self {
+                    path: path.to_string(),
+                    ..Self::new(subject, before.cloned(), after.cloned())
+                });
+            },
+        );
         changes
     }
 
     /// The same change, to something that is only now being created.
     pub(crate) fn into_addition(self) -> Self {
-        Self { kind: ChangeKind::Added, before: None, ..self }
+        Self {
+            kind: ChangeKind::Added,
+            before: None,
+            ..self
+        }
     }
 
     pub(crate) fn of_attribute(self, attribute: &str) -> Self {
-        Self { path: format!(" ({attribute})"), ..self }
+        Self {
+            path: format!(" ({attribute})"),
+            ..self
+        }
     }
 }
 
@@ -102,7 +148,11 @@ pub(crate) fn means_the_same(left: &Value, right: &Value) -> bool {
             left.len() == right.len() && left.iter().zip(right).all(|(a, b)| means_the_same(a, b))
         }
         (.., Some(left), Some(right)) => {
-            left.keys().eq(right.keys()) && left.values().zip(right.values()).all(|(a, b)| means_the_same(a, b))
+            left.keys().eq(right.keys())
+                && left
+                    .values()
+                    .zip(right.values())
+                    .all(|(a, b)| means_the_same(a, b))
         }
         _ => left == right || left.is_null() && right.is_null(),
     }
@@ -114,28 +164,46 @@ fn walk(before: Option<&Value>, after: Option<&Value>, path: &dyn Fn() -> Path, 
     match (before, after) {
         (Some(before), Some(after)) if means_the_same(before, after) => {}
         (Some(Value::Set(_, before)), Some(Value::Set(_, after))) => {
-            let spellings = |items: &[Value]| items.iter().map(Value::to_string).collect::<BTreeSet<_>>();
+            let spellings =
+                |items: &[Value]| items.iter().map(Value::to_string).collect::<BTreeSet<_>>();
             let (old, new) = (spellings(before), spellings(after));
-            for item in before.iter().filter(|item| !new.contains(&item.to_string())) {
+            for item in before
+                .iter()
+                .filter(|item| !new.contains(&item.to_string()))
+            {
                 found(path(), Some(item), None);
             }
             for item in after.iter().filter(|item| !old.contains(&item.to_string())) {
                 found(path(), None, Some(item));
             }
         }
-        (Some(before), Some(after)) if let (Some(before), Some(after)) = (before.entries(), after.entries()) => {
+        (Some(before), Some(after))
+            if let (Some(before), Some(after)) = (before.entries(), after.entries()) =>
+        {
             for key in before.keys().chain(after.keys()).collect::<BTreeSet<_>>() {
                 walk(before.get(key), after.get(key), &|| path().key(key), found);
             }
         }
-        (Some(before), Some(after)) if let (Some(before), Some(after)) = (before.items(), after.items()) => {
+        (Some(before), Some(after))
+            if let (Some(before), Some(after)) = (before.items(), after.items()) =>
+        {
             // With the common ends set aside, one insertion is one change and not a shift of all that follows.
             let is_same = |(a, b): &(&Value, &Value)| means_the_same(a, b);
             let start = before.iter().zip(after).take_while(is_same).count();
-            let tail = before[start..].iter().rev().zip(after[start..].iter().rev()).take_while(is_same).count();
+            let tail = before[start..]
+                .iter()
+                .rev()
+                .zip(after[start..].iter().rev())
+                .take_while(is_same)
+                .count();
             let (before, after) = (&before[..before.len() - tail], &after[..after.len() - tail]);
             for index in start..before.len().max(after.len()) {
-                walk(before.get(index), after.get(index), &|| path().index(index), found);
+                walk(
+                    before.get(index),
+                    after.get(index),
+                    &|| path().index(index),
+                    found,
+                );
             }
         }
         _ => found(path(), before, after),

@@ -23,7 +23,12 @@ pub(crate) struct Comparison<'a> {
 
 impl<'a> Comparison<'a> {
     pub fn new(module: Option<&'a Module>, masking: &'a Masking) -> Self {
-        Self { module, masking, shares_versions: false, budget: RefCell::default() }
+        Self {
+            module,
+            masking,
+            shares_versions: false,
+            budget: RefCell::default(),
+        }
     }
 
     /// An invalid expression has no meaning, so it is left to its text.
@@ -32,7 +37,9 @@ impl<'a> Comparison<'a> {
             .value(&mut self.budget.borrow_mut())
             .map_err(|_| Value::String(variable.text.clone().unwrap_or_default()))?;
         Ok(match self.module {
-            Some(module) if variable.category == Category::Terraform => module.interpret(&variable.key, value),
+            Some(module) if variable.category == Category::Terraform => {
+                module.interpret(&variable.key, value)
+            }
             _ => value,
         })
     }
@@ -61,14 +68,19 @@ impl<'a> Comparison<'a> {
 
     /// A snapshot leaves out a readable value only if it looks secret, so one that does not is another.
     fn has_turned_secret(&self, plain: &Variable, omitted: &Variable) -> bool {
-        let is_plain =
-            plain.text.as_ref().is_some_and(|text| !looks_secret(&plain.key, text)) && !self.masking.hides(plain);
+        let is_plain = plain
+            .text
+            .as_ref()
+            .is_some_and(|text| !looks_secret(&plain.key, text))
+            && !self.masking.hides(plain);
         is_plain && plain.version.is_none() && omitted.is_omitted_as_likely_secret()
     }
 
     /// How a variable's value differs. If either side is masked, both are.
     pub fn value(&self, before: Option<&Variable>, after: Option<&Variable>) -> Vec<Change> {
-        let Some(either) = before.or(after) else { return Vec::new() };
+        let Some(either) = before.or(after) else {
+            return Vec::new();
+        };
         let kind = match (before, after) {
             (Some(before), Some(after)) => match self.is_same_value(before, after) {
                 Some(true) => return Vec::new(),
@@ -80,10 +92,17 @@ impl<'a> Comparison<'a> {
             (_, None) => ChangeKind::Removed,
         };
         let subject = either.subject();
-        if before.into_iter().chain(after).any(|variable| self.masking.hides(variable)) {
+        if before
+            .into_iter()
+            .chain(after)
+            .any(|variable| self.masking.hides(variable))
+        {
             return vec![Change::masked(&subject, kind)];
         }
-        match (before.map(|variable| self.meaning(variable)), after.map(|variable| self.meaning(variable))) {
+        match (
+            before.map(|variable| self.meaning(variable)),
+            after.map(|variable| self.meaning(variable)),
+        ) {
             (Some(Ok(before)), Some(Ok(after))) => Change::within(&subject, &before, &after),
             (before, after) => {
                 let shown = |meaning: Result<Value, Value>| meaning.unwrap_or_else(|text| text);
@@ -113,8 +132,10 @@ impl<'a> Comparison<'a> {
         after: impl IntoIterator<Item = &'v Variable>,
     ) -> IntoValues<(&'v Category, &'v str), Pair<'v>> {
         self.renew();
-        let mut pairs: BTreeMap<_, _> =
-            before.into_iter().map(|variable| (variable.identity(), (Some(variable), None))).collect();
+        let mut pairs: BTreeMap<_, _> = before
+            .into_iter()
+            .map(|variable| (variable.identity(), (Some(variable), None)))
+            .collect();
         for variable in after {
             pairs.entry(variable.identity()).or_insert((None, None)).1 = Some(variable);
         }
@@ -125,7 +146,13 @@ impl<'a> Comparison<'a> {
     pub fn settings(before: &Settings, after: &Settings) -> Vec<Change> {
         SETTINGS
             .iter()
-            .flat_map(|setting| Change::between(setting.name, before.get(setting.name), after.get(setting.name)))
+            .flat_map(|setting| {
+                Change::between(
+                    setting.name,
+                    before.get(setting.name),
+                    after.get(setting.name),
+                )
+            })
             .collect()
     }
 }
@@ -138,8 +165,13 @@ pub(crate) fn attributes(before: &Variable, after: &Variable) -> Vec<Change> {
             ("description", Value::String(variable.description.clone())),
         ]
     };
-    let differing = describe(before).into_iter().zip(describe(after)).filter(|(old, new)| old != new);
+    let differing = describe(before)
+        .into_iter()
+        .zip(describe(after))
+        .filter(|(old, new)| old != new);
     differing
-        .map(|((name, old), (_, new))| Change::new(after.subject(), Some(old), Some(new)).of_attribute(name))
+        .map(|((name, old), (_, new))| {
+            Change::new(after.subject(), Some(old), Some(new)).of_attribute(name)
+        })
         .collect()
 }

@@ -44,35 +44,51 @@ impl<'a> Body<'a> {
     }
 
     fn of(source: &'a Source, syntax: Syntax, text: &'a str) -> Self {
-        let mut body = Self { items: Vec::new(), faults: Vec::new() };
-        let outcome =
-            if syntax == Syntax::Json { body.read_json(source, text) } else { body.read_hcl(source, syntax, text) };
-        body.faults.extend(outcome.err().map(|fault| fault.shifted(source.offset_of(text))));
+        let mut body = Self {
+            items: Vec::new(),
+            faults: Vec::new(),
+        };
+        let outcome = if syntax == Syntax::Json {
+            body.read_json(source, text)
+        } else {
+            body.read_hcl(source, syntax, text)
+        };
+        body.faults.extend(
+            outcome
+                .err()
+                .map(|fault| fault.shifted(source.offset_of(text))),
+        );
         body
     }
 
     fn read_json(&mut self, source: &'a Source, text: &'a str) -> Result<(), Fault> {
-        self.items.extend(json::members(text)?.into_iter().map(|(name, content)| {
-            let start = source.offset_of(content);
-            Item {
-                source,
-                syntax: Syntax::Json,
-                name,
-                labels: Vec::new(),
-                is_block: false,
-                span: start..start + content.len(),
-                content,
-            }
-        }));
+        self.items
+            .extend(json::members(text)?.into_iter().map(|(name, content)| {
+                let start = source.offset_of(content);
+                Item {
+                    source,
+                    syntax: Syntax::Json,
+                    name,
+                    labels: Vec::new(),
+                    is_block: false,
+                    span: start..start + content.len(),
+                    content,
+                }
+            }));
         Ok(())
     }
 
     fn read_hcl(&mut self, source: &'a Source, syntax: Syntax, text: &'a str) -> Result<(), Fault> {
         let mut statement: Vec<Token> = Vec::new();
-        let end = Token { kind: Kind::Newline, span: text.len()..text.len(), depth: 0 };
+        let end = Token {
+            kind: Kind::Newline,
+            span: text.len()..text.len(),
+            depth: 0,
+        };
         for token in Scanner::new(text).chain([Ok(end)]) {
             let token = token?;
-            let ends = token.kind == Kind::Newline || syntax == Syntax::Hcl1 && token.kind == Kind::Symbol(',');
+            let ends = token.kind == Kind::Newline
+                || syntax == Syntax::Hcl1 && token.kind == Kind::Symbol(',');
             if token.depth > 0 || token.kind == Kind::Comment {
                 continue;
             }
@@ -95,26 +111,55 @@ impl<'a> Body<'a> {
 
     /// The blocks of one type, each with `labels` labels however the syntax nests them.
     pub fn blocks(&mut self, name: &str, labels: usize) -> Vec<Item<'a>> {
-        let mut pending: Vec<_> = self.items.iter().rev().filter(|item| item.name == name).cloned().collect();
+        let mut pending: Vec<_> = self
+            .items
+            .iter()
+            .rev()
+            .filter(|item| item.name == name)
+            .cloned()
+            .collect();
         let mut blocks = Vec::new();
         while let Some(item) = pending.pop() {
             if item.syntax == Syntax::Json && item.content.starts_with('[') {
                 let elements = json::elements(item.content).unwrap_or_default();
-                let objects = elements.into_iter().rev().filter(|content| content.starts_with('{'));
-                pending.extend(objects.map(|content| Item { content, ..item.clone() }));
+                let objects = elements
+                    .into_iter()
+                    .rev()
+                    .filter(|content| content.starts_with('{'));
+                pending.extend(objects.map(|content| Item {
+                    content,
+                    ..item.clone()
+                }));
             } else if item.content == "null" {
                 continue;
-            } else if item.labels.len() > labels || !item.content.starts_with('{') || !item.content.ends_with('}') {
-                self.faults.push(item.fault(format!("This is not a well-formed {name} block.")));
+            } else if item.labels.len() > labels
+                || !item.content.starts_with('{')
+                || !item.content.ends_with('}')
+            {
+                self.faults
+                    .push(item.fault(format!("This is not a well-formed {name} block.")));
             } else if item.labels.len() == labels {
                 blocks.push(item);
             } else {
                 let inner = item.body();
                 self.faults.extend(inner.faults);
-                pending.extend(inner.items.into_iter().rev().filter(|child| child.name != "//").map(|child| {
-                    let labels = item.labels.iter().chain([&child.name]).chain(&child.labels).cloned().collect();
-                    Item { labels, ..child }
-                }));
+                pending.extend(
+                    inner
+                        .items
+                        .into_iter()
+                        .rev()
+                        .filter(|child| child.name != "//")
+                        .map(|child| {
+                            let labels = item
+                                .labels
+                                .iter()
+                                .chain([&child.name])
+                                .chain(&child.labels)
+                                .cloned()
+                                .collect();
+                            Item { labels, ..child }
+                        }),
+                );
             }
         }
         blocks
@@ -127,19 +172,28 @@ impl<'a> Body<'a> {
             if !known.contains(&item.name.as_str()) {
                 let advice = did_you_mean(&item.name, known.iter().copied())
                     .unwrap_or(format!("Expected one of: {}.", listed(known)));
-                self.faults.push(item.fault(format!("\"{}\" has no meaning here.", item.name)).advise(advice));
+                self.faults.push(
+                    item.fault(format!("\"{}\" has no meaning here.", item.name))
+                        .advise(advice),
+                );
             } else if !item.is_block && !seen.insert(&item.name) {
-                self.faults.push(item.fault(format!("\"{}\" is set twice.", item.name)));
+                self.faults
+                    .push(item.fault(format!("\"{}\" is set twice.", item.name)));
             }
         }
     }
 
     /// Reads an attribute with `read`, recording a fault if it is invalid or not `expected`.
-    pub fn read<T>(&mut self, name: &str, expected: &str, read: impl FnOnce(Value) -> Option<T>) -> Option<T> {
+    pub fn read<T>(
+        &mut self,
+        name: &str,
+        expected: &str,
+        read: impl FnOnce(Value) -> Option<T>,
+    ) -> Option<T> {
         let item = self.attribute(name)?;
-        let outcome = item
-            .value()
-            .and_then(|value| read(value).ok_or_else(|| item.fault(format!("\"{name}\" must be {expected}."))));
+        let outcome = item.value().and_then(|value| {
+            read(value).ok_or_else(|| item.fault(format!("\"{name}\" must be {expected}.")))
+        });
         outcome.map_err(|fault| self.faults.push(fault)).ok()
     }
 
@@ -148,12 +202,17 @@ impl<'a> Body<'a> {
     }
 
     pub fn map(&mut self, name: &str) -> BTreeMap<String, Value> {
-        self.read(name, "a map", |value| value.entries().cloned()).unwrap_or_default()
+        self.read(name, "a map", |value| value.entries().cloned())
+            .unwrap_or_default()
     }
 
     pub fn strings(&mut self, name: &str) -> Option<Vec<String>> {
         self.read(name, "a list of strings", |value| {
-            value.items()?.iter().map(|item| item.as_str().map(str::to_owned)).collect()
+            value
+                .items()?
+                .iter()
+                .map(|item| item.as_str().map(str::to_owned))
+                .collect()
         })
     }
 }
@@ -176,28 +235,48 @@ impl<'a> Item<'a> {
                     rest = after;
                 }
                 [open, close, after @ ..]
-                    if open.kind == Kind::Open(Group::Quotes) && (syntax == Syntax::Hcl1 || !words.is_empty()) =>
+                    if open.kind == Kind::Open(Group::Quotes)
+                        && (syntax == Syntax::Hcl1 || !words.is_empty()) =>
                 {
                     let raw = &text[open.span.end..close.span.start];
                     let unescaped = raw
                         .contains(['\\', '{'])
-                        .then(|| Budget::default().evaluate(&text[open.span.start..close.span.end]).ok())
+                        .then(|| {
+                            Budget::default()
+                                .evaluate(&text[open.span.start..close.span.end])
+                                .ok()
+                        })
                         .flatten();
-                    words.push(unescaped.as_ref().and_then(Value::as_str).unwrap_or(raw).to_owned());
+                    words.push(
+                        unescaped
+                            .as_ref()
+                            .and_then(Value::as_str)
+                            .unwrap_or(raw)
+                            .to_owned(),
+                    );
                     rest = after;
                 }
                 _ => break,
             }
         }
         let (is_block, content) = match rest {
-            [equals, first, ..] if equals.kind == Kind::Symbol('=') && words.len() == 1 => (false, first),
-            [equals] if equals.kind == Kind::Symbol('=') => {
-                return Err(Fault::new(equals.span.start, "A value is missing after the equals sign."));
+            [equals, first, ..] if equals.kind == Kind::Symbol('=') && words.len() == 1 => {
+                (false, first)
             }
-            [open, _] if open.kind == Kind::Open(Group::Braces) && !words.is_empty() => (true, open),
+            [equals] if equals.kind == Kind::Symbol('=') => {
+                return Err(Fault::new(
+                    equals.span.start,
+                    "A value is missing after the equals sign.",
+                ));
+            }
+            [open, _] if open.kind == Kind::Open(Group::Braces) && !words.is_empty() => {
+                (true, open)
+            }
             _ => {
                 let advice = "A name is not quoted, starts with a letter, and holds only letters, digits, - and _.";
-                return Err(Fault::new(start, "Expected a line of the form name = value.").advise(advice));
+                return Err(
+                    Fault::new(start, "Expected a line of the form name = value.").advise(advice),
+                );
             }
         };
         let content = &text[content.span.start..tokens[tokens.len() - 1].span.end];
@@ -245,7 +324,9 @@ impl<'a> Item<'a> {
             Syntax::Json if let Ok(Value::String(template)) = self.value() => template,
             _ => return self.content.to_owned(),
         };
-        let alone = template.strip_prefix("${").and_then(|rest| rest.strip_suffix('}'));
+        let alone = template
+            .strip_prefix("${")
+            .and_then(|rest| rest.strip_suffix('}'));
         match alone.filter(|inner| Scanner::new(inner).all(|token| token.is_ok())) {
             Some(inner) => format!("({inner})"),
             None => format!("chomp(<<END_OF_TEMPLATE\n{template}\nEND_OF_TEMPLATE\n)"),
@@ -254,7 +335,16 @@ impl<'a> Item<'a> {
 
     /// What is between the braces.
     pub fn body(&self) -> Body<'a> {
-        let inside = self.content.strip_prefix('{').and_then(|rest| rest.strip_suffix('}'));
-        Body::of(self.source, self.syntax, inside.filter(|_| self.syntax != Syntax::Json).unwrap_or(self.content))
+        let inside = self
+            .content
+            .strip_prefix('{')
+            .and_then(|rest| rest.strip_suffix('}'));
+        Body::of(
+            self.source,
+            self.syntax,
+            inside
+                .filter(|_| self.syntax != Syntax::Json)
+                .unwrap_or(self.content),
+        )
     }
 }

@@ -19,29 +19,42 @@ pub(crate) fn assignment(format: Format, key: &str, value: &str) -> Result<Strin
     }
     // A carriage return is closed off in quotes, so that it cannot be taken for part of a line ending.
     let pieces: Result<Vec<_>, _> = value.split('\r').map(shlex::try_quote).collect();
-    Ok(format!("export {key}={}", pieces.map_err(|_| HOLDS_NUL)?.join("'\r'")))
+    Ok(format!(
+        "export {key}={}",
+        pieces.map_err(|_| HOLDS_NUL)?.join("'\r'")
+    ))
 }
 
 /// People source dotenv files too, so the word must mean the same to a shell as to python-dotenv.
 fn dotenv_word(value: &str) -> Result<String, &'static str> {
     // zsh expands =name at the start of a value and after a colon.
-    let is_bare = value.chars().all(|c| c.is_ascii_alphanumeric() || "_-./:@+,=".contains(c))
+    let is_bare = value
+        .chars()
+        .all(|c| c.is_ascii_alphanumeric() || "_-./:@+,=".contains(c))
         && !value.starts_with('=')
         && !value.contains(":=");
     if is_bare {
         Ok(value.to_owned())
     } else if value.contains('\r') {
         Err("Readers of dotenv files turn a carriage return into a line break.")
-    } else if value.split_once("${").is_some_and(|(_, rest)| rest.contains('}')) {
+    } else if value
+        .split_once("${")
+        .is_some_and(|(_, rest)| rest.contains('}'))
+    {
         Err("python-dotenv expands ${...}, however it is quoted.")
     } else if value.ends_with('\\') {
         Err("Readers of dotenv files disagree on a backslash before the closing quote.")
     } else if !value.contains('\'') && !value.contains("\\\\") {
         Ok(format!("'{value}'"))
     } else if !value.contains(['$', '`']) {
-        Ok(format!("\"{}\"", value.replace('\\', "\\\\").replace('"', "\\\"")))
+        Ok(format!(
+            "\"{}\"",
+            value.replace('\\', "\\\\").replace('"', "\\\"")
+        ))
     } else {
-        Err("It needs double quotes, where a shell and python-dotenv disagree on how to escape $ and a backtick.")
+        Err(
+            "It needs double quotes, where a shell and python-dotenv disagree on how to escape $ and a backtick.",
+        )
     }
 }
 
@@ -56,13 +69,21 @@ pub(super) fn read(format: Format, text: &str) -> impl Iterator<Item = Result<St
             let (start, rest) = (next, &text[next..]);
             let line = rest.lines().next().unwrap_or_default();
             let is_blank = line.trim_start().chars().next().is_none_or(|c| c == '#');
-            let length = if is_blank { line.len() } else { statement_length(format, rest) };
+            let length = if is_blank {
+                line.len()
+            } else {
+                statement_length(format, rest)
+            };
             next = text.ceil_char_boundary(start + length + 1);
             if !is_blank {
-                let pair =
-                    if format == Format::Shell { shell_pair(&rest[..length]) } else { dotenv_pair(&rest[..length]) };
+                let pair = if format == Format::Shell {
+                    shell_pair(&rest[..length])
+                } else {
+                    dotenv_pair(&rest[..length])
+                };
                 return Some(
-                    pair.map(|(key, value)| (key, value, start..start + length)).map_err(|fault| fault.shifted(start)),
+                    pair.map(|(key, value)| (key, value, start..start + length))
+                        .map_err(|fault| fault.shifted(start)),
                 );
             }
         }
@@ -74,8 +95,10 @@ pub(super) fn read(format: Format, text: &str) -> impl Iterator<Item = Result<St
 /// the value counts, and a backslash escapes inside single quotes too.
 fn statement_length(format: Format, text: &str) -> usize {
     let (is_shell, mut quote, mut escaped) = (format == Format::Shell, None, false);
-    let value_start =
-        text.lines().next().and_then(|line| Some(line.len() - line.split_once('=')?.1.trim_start().len()));
+    let value_start = text
+        .lines()
+        .next()
+        .and_then(|line| Some(line.len() - line.split_once('=')?.1.trim_start().len()));
     for (index, c) in text.char_indices() {
         match (quote, c) {
             _ if std::mem::take(&mut escaped) => {}
@@ -85,7 +108,13 @@ fn statement_length(format: Format, text: &str) -> usize {
             }
             (None, '\'' | '"') if is_shell || value_start == Some(index) => quote = Some(c),
             (Some(open), _) if c == open => quote = None,
-            (_, '\\') => escaped = if is_shell { quote != Some('\'') } else { quote.is_some() },
+            (_, '\\') => {
+                escaped = if is_shell {
+                    quote != Some('\'')
+                } else {
+                    quote.is_some()
+                }
+            }
             _ => {}
         }
     }
@@ -95,7 +124,10 @@ fn statement_length(format: Format, text: &str) -> usize {
 fn shell_pair(statement: &str) -> Result<(String, String), Fault> {
     let words = shlex::split(statement).ok_or(Fault::new(0, "A quote is never closed."))?;
     if let Some(offset) = shell_syntax(statement) {
-        let fault = Fault::new(offset, "A shell would expand or run this, and tfvarsync never does.");
+        let fault = Fault::new(
+            offset,
+            "A shell would expand or run this, and tfvarsync never does.",
+        );
         return Err(fault.advise("If it is meant as text, put the value in single quotes."));
     }
     let pair = match &words[..] {
@@ -105,7 +137,10 @@ fn shell_pair(statement: &str) -> Result<(String, String), Fault> {
     };
     pair.filter(|(key, _)| is_portable_name(key))
         .map(|(key, value)| (key.to_owned(), value.to_owned()))
-        .ok_or(Fault::new(0, "Expected a line of the form export NAME='value'."))
+        .ok_or(Fault::new(
+            0,
+            "Expected a line of the form export NAME='value'.",
+        ))
 }
 
 /// Where a shell would first see more than quoted text.
@@ -131,19 +166,26 @@ fn dotenv_pair(statement: &str) -> Result<(String, String), Fault> {
     let raw = statement.split_once('=').map_or("", |(_, raw)| raw);
     let at_value = |message| Fault::new(statement.len() - raw.len(), message);
     if raw.starts_with('#') {
-        return Err(at_value("Readers of dotenv files disagree on whether this is a value or a comment.")
-            .advise("Put the value in quotes."));
+        return Err(at_value(
+            "Readers of dotenv files disagree on whether this is a value or a comment.",
+        )
+        .advise("Put the value in quotes."));
     }
     if !raw.trim_start().starts_with('"') && raw.contains("\\\\") {
-        return Err(at_value("Readers of dotenv files disagree on whether this is one backslash or two.")
-            .advise("Put the value in double quotes, where \\\\ is one backslash."));
+        return Err(at_value(
+            "Readers of dotenv files disagree on whether this is one backslash or two.",
+        )
+        .advise("Put the value in double quotes, where \\\\ is one backslash."));
     }
-    let loader = EnvLoader::with_reader(statement.as_bytes()).sequence(EnvSequence::InputOnly).substitution(false);
+    let loader = EnvLoader::with_reader(statement.as_bytes())
+        .sequence(EnvSequence::InputOnly)
+        .substitution(false);
     match loader.load().map(|pairs| pairs.into_iter().next()) {
         Ok(Some(pair)) => Ok(pair),
-        Err(dotenv::Error::Parse(error, _)) => {
-            Err(Fault::new(error.byte_offset(), format!("Invalid line: {}.", error.kind())))
-        }
+        Err(dotenv::Error::Parse(error, _)) => Err(Fault::new(
+            error.byte_offset(),
+            format!("Invalid line: {}.", error.kind()),
+        )),
         _ => Err(Fault::new(0, "Expected a line of the form NAME=value.")),
     }
 }

@@ -12,7 +12,8 @@ use crate::value::{Number, Type, Value, normalized};
 
 /// Indented JSON with a final newline, and nothing in it that a terminal would act on.
 pub(crate) fn document(content: &impl serde::Serialize) -> String {
-    let text = serde_json::to_string_pretty(content).expect("documents have string keys and known values");
+    let text =
+        serde_json::to_string_pretty(content).expect("documents have string keys and known values");
     escaped(text, |c| c != '\n' && is_unprintable(c)) + "\n"
 }
 
@@ -28,7 +29,11 @@ fn escaped(json: String, must_escape: impl Fn(char) -> bool) -> String {
     let mut out = String::with_capacity(json.len());
     for c in json.chars() {
         if must_escape(c) {
-            out.extend(c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")));
+            out.extend(
+                c.encode_utf16(&mut [0; 2])
+                    .iter()
+                    .map(|unit| format!("\\u{unit:04x}")),
+            );
         } else {
             out.push(c);
         }
@@ -39,11 +44,19 @@ fn escaped(json: String, must_escape: impl Fn(char) -> bool) -> String {
 /// Parses `text`. Serde's own wording can quote the input, so only its syntax errors are kept.
 pub(crate) fn parse<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T, Fault> {
     serde_json::from_str(text).map_err(|error| {
-        let line_start: usize = text.split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
+        let line_start: usize = text
+            .split_inclusive('\n')
+            .take(error.line().saturating_sub(1))
+            .map(str::len)
+            .sum();
         let wording = error.to_string();
-        let wording = wording.rsplit_once(" at line ").map_or(wording.as_str(), |(cause, _)| cause);
+        let wording = wording
+            .rsplit_once(" at line ")
+            .map_or(wording.as_str(), |(cause, _)| cause);
         let message = match wording.rsplit_once(", expected ") {
-            _ if !error.is_data() || wording.starts_with("missing field") => format!("Invalid JSON: {wording}."),
+            _ if !error.is_data() || wording.starts_with("missing field") => {
+                format!("Invalid JSON: {wording}.")
+            }
             Some((_, expected)) => format!("Invalid JSON: expected {expected}."),
             None => "This JSON is not what belongs here.".to_owned(),
         };
@@ -80,7 +93,10 @@ pub(crate) fn members(text: &str) -> Result<Vec<(String, &str)>, Fault> {
 }
 
 pub(crate) fn elements(text: &str) -> Result<Vec<&str>, Fault> {
-    Ok(parse::<Vec<&RawValue>>(text)?.into_iter().map(RawValue::get).collect())
+    Ok(parse::<Vec<&RawValue>>(text)?
+        .into_iter()
+        .map(RawValue::get)
+        .collect())
 }
 
 /// A value as Terraform reads it from `.tfvars.json`, where strings are not templates.
@@ -93,20 +109,27 @@ fn nested(text: &str, depth: usize) -> Result<Value, Fault> {
     let inner = |part: &str| nested(part, depth + 1).map_err(|fault| fault.shifted(offset(part)));
     match text.bytes().next() {
         Some(b'[' | b'{') if depth == NESTING => Err(Fault::too_deep(0)),
-        Some(b'[') => elements(text)?.into_iter().map(inner).collect::<Result<_, _>>().map(Value::Tuple),
+        Some(b'[') => elements(text)?
+            .into_iter()
+            .map(inner)
+            .collect::<Result<_, _>>()
+            .map(Value::Tuple),
         Some(b'{') => {
             let mut entries = BTreeMap::new();
             for (name, part) in members(text)? {
                 if entries.insert(normalized(&name), inner(part)?).is_some() {
-                    return Err(Fault::new(offset(part), "This key is repeated, which Terraform refuses in JSON."));
+                    return Err(Fault::new(
+                        offset(part),
+                        "This key is repeated, which Terraform refuses in JSON.",
+                    ));
                 }
             }
             Ok(Value::Object(entries))
         }
         Some(b'"') => parse::<String>(text).map(|text| Value::string(&text)),
-        Some(b'-' | b'0'..=b'9') => {
-            Number::parse(text).map(Value::Number).map_err(|error| Fault::new(0, error.to_string()))
-        }
+        Some(b'-' | b'0'..=b'9') => Number::parse(text)
+            .map(Value::Number)
+            .map_err(|error| Fault::new(0, error.to_string())),
         _ => Ok(parse::<Option<bool>>(text)?.map_or(Value::Null(Type::Any), Value::Bool)),
     }
 }

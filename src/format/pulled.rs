@@ -15,7 +15,8 @@ use crate::{Code, Diagnostic};
 
 const RECORD_PREFIX: &str = "# tfvarsync: ";
 const PLACEHOLDER_INFIX: &str = " = <unknown ";
-const PURPOSE: &str = "For local operations only, such as import: in a remote run it would override the workspace.";
+const PURPOSE: &str =
+    "For local operations only, such as import: in a remote run it would override the workspace.";
 
 /// What a later `pull`, `diff` or `push` needs to know about the file.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -50,17 +51,39 @@ struct JsonComment {
 }
 
 impl Record {
-    pub fn new(source: String, format: Format, filter: KeyFilter, left_out: BTreeSet<String>) -> Self {
+    pub fn new(
+        source: String,
+        format: Format,
+        filter: KeyFilter,
+        left_out: BTreeSet<String>,
+    ) -> Self {
         let (unknown, elsewhere, checksum) = Default::default();
-        Self { source, format, filter, unknown, left_out, elsewhere, checksum }
+        Self {
+            source,
+            format,
+            filter,
+            unknown,
+            left_out,
+            elsewhere,
+            checksum,
+        }
     }
 
     pub fn find(text: &str) -> Option<Self> {
         if !text.trim_start().starts_with('{') {
-            return serde_json::from_str(text.lines().find_map(|line| line.strip_prefix(RECORD_PREFIX))?).ok();
+            return serde_json::from_str(
+                text.lines()
+                    .find_map(|line| line.strip_prefix(RECORD_PREFIX))?,
+            )
+            .ok();
         }
-        let (_, comment) = json::members(text).ok()?.into_iter().find(|(name, _)| name == "//")?;
-        serde_json::from_str::<JsonComment>(comment).ok().map(|comment| comment.tfvarsync)
+        let (_, comment) = json::members(text)
+            .ok()?
+            .into_iter()
+            .find(|(name, _)| name == "//")?;
+        serde_json::from_str::<JsonComment>(comment)
+            .ok()
+            .map(|comment| comment.tfvarsync)
     }
 
     /// Whether `text` is what `pull` wrote, as far as can be told without parsing it.
@@ -69,9 +92,16 @@ impl Record {
     }
 
     pub fn placeholders(&self) -> impl Iterator<Item = (&str, Value)> {
-        self.unknown
-            .iter()
-            .map(|(key, ty)| (key.as_str(), Value::Unknown(if ty == "string" { Type::String } else { Type::Any })))
+        self.unknown.iter().map(|(key, ty)| {
+            (
+                key.as_str(),
+                Value::Unknown(if ty == "string" {
+                    Type::String
+                } else {
+                    Type::Any
+                }),
+            )
+        })
     }
 
     pub fn has_placeholder(&self, key: &str) -> bool {
@@ -92,11 +122,20 @@ impl Record {
 
     /// The whole file. Every key must be one that the format can hold.
     pub fn render(mut self, values: &Assignments, filled: &Filled) -> String {
-        let unknown = values.iter().filter(|(_, assignment)| !assignment.value.is_known());
-        self.unknown = unknown.map(|(key, assignment)| (key.clone(), assignment.value.ty().to_string())).collect();
-        let elsewhere = values.iter().filter(|(_, assignment)| !assignment.origin.is_stored());
+        let unknown = values
+            .iter()
+            .filter(|(_, assignment)| !assignment.value.is_known());
+        self.unknown = unknown
+            .map(|(key, assignment)| (key.clone(), assignment.value.ty().to_string()))
+            .collect();
+        let elsewhere = values
+            .iter()
+            .filter(|(_, assignment)| !assignment.origin.is_stored());
         self.elsewhere = elsewhere.map(|(key, _)| key.clone()).collect();
-        let about = vec![format!("Pulled by tfvarsync from {}.", printable(&self.source)), PURPOSE.to_owned()];
+        let about = vec![
+            format!("Pulled by tfvarsync from {}.", printable(&self.source)),
+            PURPOSE.to_owned(),
+        ];
         if self.format == Format::Json {
             return self.render_json(about, values, filled);
         }
@@ -113,7 +152,9 @@ impl Record {
     /// A variable with a comment gets a paragraph of its own.
     fn statements(&self, values: &Assignments, filled: &Filled) -> String {
         let is_plain = |assignment: &Assignment| {
-            assignment.description.trim().is_empty() && assignment.value.is_known() && assignment.origin.is_stored()
+            assignment.description.trim().is_empty()
+                && assignment.value.is_known()
+                && assignment.origin.is_stored()
         };
         let values: Vec<_> = values.iter().collect();
         let mut out = String::new();
@@ -128,15 +169,21 @@ impl Record {
                     .map(|line| format!("# {}", printable(line)).trim_end().to_owned() + "\n"),
             );
             if first.value.is_known() && !first.origin.is_stored() {
-                out += &format!("# From {}. It is never pushed.\n", printable(&first.origin.to_string()));
+                out += &format!(
+                    "# From {}. It is never pushed.\n",
+                    printable(&first.origin.to_string())
+                );
             }
             if !first.value.is_known() {
-                out += &filled
-                    .get(key)
-                    .map_or_else(|| format!("# {}\n", placeholder(key, first)), |typed| format!("{typed}\n"));
+                out += &filled.get(key).map_or_else(
+                    || format!("# {}\n", placeholder(key, first)),
+                    |typed| format!("{typed}\n"),
+                );
             } else if self.format == Format::Tfvars {
                 out += &render::aligned(
-                    paragraph.iter().map(|(key, entry)| (Cow::from(*key), render::expanded(&entry.value))),
+                    paragraph
+                        .iter()
+                        .map(|(key, entry)| (Cow::from(*key), render::expanded(&entry.value))),
                     0,
                 );
             } else {
@@ -150,15 +197,30 @@ impl Record {
     }
 
     fn render_json(mut self, about: Vec<String>, values: &Assignments, filled: &Filled) -> String {
-        let (known, unknown): (Vec<_>, Vec<_>) = values.iter().partition(|(_, assignment)| assignment.value.is_known());
+        let (known, unknown): (Vec<_>, Vec<_>) = values
+            .iter()
+            .partition(|(_, assignment)| assignment.value.is_known());
         self.checksum = value_checksum(known.into_iter());
-        let placeholders = unknown.iter().map(|(key, assignment)| placeholder(key, assignment)).collect();
-        let mut members = vec![member("//", &JsonComment { about, placeholders, tfvarsync: self })];
+        let placeholders = unknown
+            .iter()
+            .map(|(key, assignment)| placeholder(key, assignment))
+            .collect();
+        let mut members = vec![member(
+            "//",
+            &JsonComment {
+                about,
+                placeholders,
+                tfvarsync: self,
+            },
+        )];
         for (key, assignment) in values {
             if assignment.value.is_known() {
                 members.push(member(key, &assignment.value));
             } else if let Some(typed) = filled.get(key) {
-                members.push(format!("  {}: {typed}", serde_json::Value::from(key.as_str())));
+                members.push(format!(
+                    "  {}: {typed}",
+                    serde_json::Value::from(key.as_str())
+                ));
             }
         }
         json::ascii(format!("{{\n{}\n}}\n", members.join(",\n")))
@@ -166,51 +228,100 @@ impl Record {
 }
 
 fn member(name: &str, value: &impl Serialize) -> String {
-    format!("  {}: {}", serde_json::Value::from(name), json::document(value).trim_end().replace('\n', "\n  "))
+    format!(
+        "  {}: {}",
+        serde_json::Value::from(name),
+        json::document(value).trim_end().replace('\n', "\n  ")
+    )
 }
 
 fn placeholder(key: &str, assignment: &Assignment) -> String {
-    let what = if assignment.value.ty() == Type::String { "string" } else { "value of any type" };
-    let reason = if matches!(assignment.origin, Origin::Undecided | Origin::Run) { "" } else { "sensitive, " };
-    format!("{key}{PLACEHOLDER_INFIX}{what}: {reason}from {}>", printable(&assignment.origin.to_string()))
+    let what = if assignment.value.ty() == Type::String {
+        "string"
+    } else {
+        "value of any type"
+    };
+    let reason = if matches!(assignment.origin, Origin::Undecided | Origin::Run) {
+        ""
+    } else {
+        "sensitive, "
+    };
+    format!(
+        "{key}{PLACEHOLDER_INFIX}{what}: {reason}from {}>",
+        printable(&assignment.origin.to_string())
+    )
 }
 
 /// MD5 serves: this guards against accident, not attack.
 fn text_checksum(text: &str) -> String {
-    let is_placeholder = |line: &str| line.starts_with("# ") && line.contains(PLACEHOLDER_INFIX) && line.ends_with('>');
-    let lines = text
-        .lines()
-        .map(str::trim_end)
-        .filter(|line| !line.is_empty() && !line.starts_with(RECORD_PREFIX) && !is_placeholder(line.trim_start()));
-    hex(&lines.fold(Md5::new(), |hash, line| hash.chain_update(line).chain_update("\n")).finalize())
+    let is_placeholder = |line: &str| {
+        line.starts_with("# ") && line.contains(PLACEHOLDER_INFIX) && line.ends_with('>')
+    };
+    let lines = text.lines().map(str::trim_end).filter(|line| {
+        !line.is_empty() && !line.starts_with(RECORD_PREFIX) && !is_placeholder(line.trim_start())
+    });
+    hex(&lines
+        .fold(Md5::new(), |hash, line| {
+            hash.chain_update(line).chain_update("\n")
+        })
+        .finalize())
 }
 
 fn value_checksum<'a>(values: impl Iterator<Item = (&'a String, &'a Assignment)>) -> String {
-    text_checksum(&values.map(|(key, assignment)| format!("{key} = {}\n", assignment.value)).collect::<String>())
+    text_checksum(
+        &values
+            .map(|(key, assignment)| format!("{key} = {}\n", assignment.value))
+            .collect::<String>(),
+    )
 }
 
 impl VariableFile {
     /// A warning if the file was pulled from another workspace than the one that it is used for.
     pub(crate) fn pulled_elsewhere(&self, location: &Location) -> Option<Diagnostic> {
-        let source = &self.record.as_ref().filter(|record| record.source != location.to_string())?.source;
-        let summary = format!("{} was pulled from {source}, not from {location}", self.source.name);
+        let source = &self
+            .record
+            .as_ref()
+            .filter(|record| record.source != location.to_string())?
+            .source;
+        let summary = format!(
+            "{} was pulled from {source}, not from {location}",
+            self.source.name
+        );
         Some(Diagnostic::warning(Code::Overridden, summary))
     }
 
     pub(crate) fn filled(&self) -> Filled {
-        let spans =
-            self.spans.iter().filter(|(key, _)| self.record.as_ref().is_some_and(|record| record.has_placeholder(key)));
-        spans.map(|(key, span)| (key.clone(), self.source.text[span.clone()].trim().to_owned())).collect()
+        let spans = self.spans.iter().filter(|(key, _)| {
+            self.record
+                .as_ref()
+                .is_some_and(|record| record.has_placeholder(key))
+        });
+        spans
+            .map(|(key, span)| {
+                (
+                    key.clone(),
+                    self.source.text[span.clone()].trim().to_owned(),
+                )
+            })
+            .collect()
     }
 
     /// Whether anything but a placeholder differs from what `pull` wrote.
     pub(crate) fn is_edited(&self, record: &Record) -> bool {
         if self.format == Format::Json {
             return record.checksum
-                != value_checksum(self.values.iter().filter(|(key, _)| !record.has_placeholder(key)));
+                != value_checksum(
+                    self.values
+                        .iter()
+                        .filter(|(key, _)| !record.has_placeholder(key)),
+                );
         }
-        let mut typed: Vec<_> =
-            self.spans.iter().filter(|(key, _)| record.has_placeholder(key)).map(|(_, span)| span).collect();
+        let mut typed: Vec<_> = self
+            .spans
+            .iter()
+            .filter(|(key, _)| record.has_placeholder(key))
+            .map(|(_, span)| span)
+            .collect();
         typed.sort_by_key(|span| span.start);
         let (mut rest, mut position) = (String::new(), 0);
         for span in typed {

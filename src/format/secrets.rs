@@ -25,7 +25,12 @@ impl Holder {
 
     /// A project's set is labelled `PROJECT/NAME`.
     pub fn set(SetName { name, project }: &SetName) -> Self {
-        Self("set", project.as_ref().map_or(name.clone(), |project| format!("{project}/{name}")))
+        Self(
+            "set",
+            project
+                .as_ref()
+                .map_or(name.clone(), |project| format!("{project}/{name}")),
+        )
     }
 }
 
@@ -43,15 +48,25 @@ impl Secrets {
     pub fn add_blocks(&mut self, source: &Source) -> Result<()> {
         let mut file = Body::parse(source, Syntax::Hcl);
         // A stray word in this file may be a secret, so an unknown name is not repeated.
-        let strays = file.items.iter().filter(|item| !matches!(&*item.name, "workspace" | "set"));
-        file.faults
-            .extend(strays.map(|item| item.fault("Expected a workspace or set block.".into())).collect::<Vec<_>>());
+        let strays = file
+            .items
+            .iter()
+            .filter(|item| !matches!(&*item.name, "workspace" | "set"));
+        file.faults.extend(
+            strays
+                .map(|item| item.fault("Expected a workspace or set block.".into()))
+                .collect::<Vec<_>>(),
+        );
         for kind in ["workspace", "set"] {
             for block in file.blocks(kind, 1) {
                 let mut body = block.body();
                 body.allow_only(&["terraform", "env"]);
                 for category in [Category::Terraform, Category::Env] {
-                    self.add(&Holder(kind, block.labels[0].clone()), &category, body.map(&category.to_string()));
+                    self.add(
+                        &Holder(kind, block.labels[0].clone()),
+                        &category,
+                        body.map(&category.to_string()),
+                    );
                 }
                 file.faults.append(&mut body.faults);
             }
@@ -63,13 +78,21 @@ impl Secrets {
         self.add(
             holder,
             &file.format.category(),
-            file.values.into_iter().map(|(key, assignment)| (key, assignment.value)),
+            file.values
+                .into_iter()
+                .map(|(key, assignment)| (key, assignment.value)),
         );
     }
 
-    pub fn add(&mut self, holder: &Holder, category: &Category, values: impl IntoIterator<Item = (String, Value)>) {
+    pub fn add(
+        &mut self,
+        holder: &Holder,
+        category: &Category,
+        values: impl IntoIterator<Item = (String, Value)>,
+    ) {
         let filled = values.into_iter().filter(|(_, value)| !value.is_blank());
-        self.0.extend(filled.map(|(key, value)| ((holder.clone(), category.clone(), key), value)));
+        self.0
+            .extend(filled.map(|(key, value)| ((holder.clone(), category.clone(), key), value)));
     }
 
     /// A file of blanks for the `missing` secrets.
@@ -79,7 +102,11 @@ impl Secrets {
             out += &format!("\n{} {{\n", secrets[0].0);
             for secrets in secrets.chunk_by(|a, b| a.1.category == b.1.category) {
                 let blank = |(_, secret): &(Holder, Variable)| {
-                    let remark = if secret.is_expression() { " # HCL: any value will do, such as [\"a\"]" } else { "" };
+                    let remark = if secret.is_expression() {
+                        " # HCL: any value will do, such as [\"a\"]"
+                    } else {
+                        ""
+                    };
                     format!("    {} = \"\"{remark}\n", render::key(&secret.key))
                 };
                 out += &format!(

@@ -11,8 +11,8 @@ use super::{Source, json};
 use crate::model::capabilities::SetOrder;
 use crate::model::settings::Setting;
 use crate::model::{
-    Address, Attributes, Capabilities, Category, Host, Organization, Part, Product, Selection, SetName, Variable,
-    VariableSet, Workspace,
+    Address, Attributes, Capabilities, Category, Host, Organization, Part, Product, Selection,
+    SetName, Variable, VariableSet, Workspace,
 };
 use crate::remedy::Remedy;
 use crate::{Code, Diagnostic, Result};
@@ -115,7 +115,16 @@ pub(crate) fn is_one(text: &str) -> bool {
 }
 
 pub(crate) fn render(organization: Organization) -> String {
-    let Organization { host, name, selection, workspaces, sets, parts, server, .. } = organization;
+    let Organization {
+        host,
+        name,
+        selection,
+        workspaces,
+        sets,
+        parts,
+        server,
+        ..
+    } = organization;
     let ids_decide = server.precedence.sets == SetOrder::GreatestVariableId;
     let workspace = |workspace: Workspace| WorkspaceEntry {
         id: workspace.id,
@@ -123,13 +132,26 @@ pub(crate) fn render(organization: Organization) -> String {
         tags: workspace.tags,
         tag_bindings: workspace.tag_bindings,
         inherited_tag_bindings: workspace.inherited_tag_bindings,
-        settings: workspace.settings.iter().map(|(setting, value)| (setting.name.to_owned(), value.clone())).collect(),
+        settings: workspace
+            .settings
+            .iter()
+            .map(|(setting, value)| (setting.name.to_owned(), value.clone()))
+            .collect(),
         variables: workspace.variables.into_iter().map(entry).collect(),
         access: workspace.access,
         triggers: workspace.triggers,
         consumers: workspace.consumers,
     };
-    let set = |VariableSet { name, description, priority, global, projects, workspaces, variables, .. }| SetEntry {
+    let set = |VariableSet {
+                   name,
+                   description,
+                   priority,
+                   global,
+                   projects,
+                   workspaces,
+                   variables,
+                   ..
+               }| SetEntry {
         name: name.name,
         owner_project: name.project,
         description,
@@ -140,7 +162,11 @@ pub(crate) fn render(organization: Organization) -> String {
         variables: variables
             .into_iter()
             .map(|variable| VariableEntry {
-                id: if ids_decide { variable.id.clone() } else { String::new() },
+                id: if ids_decide {
+                    variable.id.clone()
+                } else {
+                    String::new()
+                },
                 ..entry(variable)
             })
             .collect(),
@@ -157,7 +183,10 @@ pub(crate) fn render(organization: Organization) -> String {
             tags: selection.tags.into_iter().collect(),
         },
         includes: parts,
-        workspaces: workspaces.into_iter().map(|(name, found)| (name, workspace(found))).collect(),
+        workspaces: workspaces
+            .into_iter()
+            .map(|(name, found)| (name, workspace(found)))
+            .collect(),
         sets: sets.into_iter().map(set).collect(),
     })
 }
@@ -165,7 +194,11 @@ pub(crate) fn render(organization: Organization) -> String {
 /// A readable variable's version would change the file with every idle write, so only a secret's is kept.
 fn entry(variable: Variable) -> VariableEntry {
     VariableEntry {
-        version_id: if variable.text.is_none() { variable.version } else { None },
+        version_id: if variable.text.is_none() {
+            variable.version
+        } else {
+            None
+        },
         key: variable.key,
         category: variable.category,
         value: variable.text,
@@ -178,33 +211,61 @@ fn entry(variable: Variable) -> VariableEntry {
 }
 
 pub(crate) fn parse(source: &Source) -> Result<Organization> {
-    let refusal = |problem: String| Diagnostic::error(Code::InvalidFile, format!("{} {problem}", source.name));
+    let refusal = |problem: String| {
+        Diagnostic::error(Code::InvalidFile, format!("{} {problem}", source.name))
+    };
     let parsed = json::parse::<Document>(&source.text);
     let header = match &parsed {
-        Ok(document) => Ok(Header { kind: Some(document.kind.clone()), format_version: Some(document.format_version) }),
+        Ok(document) => Ok(Header {
+            kind: Some(document.kind.clone()),
+            format_version: Some(document.format_version),
+        }),
         Err(_) => json::parse(&source.text),
     };
     let document = match header {
-        Ok(Header { kind, format_version: Some(version) })
-            if kind.as_deref() == Some(KIND) && version != FORMAT_VERSION =>
-        {
-            let problem =
-                refusal(format!("is a snapshot of format {version}, and this release reads format {FORMAT_VERSION}"));
+        Ok(Header {
+            kind,
+            format_version: Some(version),
+        }) if kind.as_deref() == Some(KIND) && version != FORMAT_VERSION => {
+            let problem = refusal(format!(
+                "is a snapshot of format {version}, and this release reads format {FORMAT_VERSION}"
+            ));
             return Err(problem.help("Upgrade tfvarsync.").into());
         }
-        Ok(Header { kind: Some(kind), .. }) if kind == KIND => parsed.map_err(|fault| source.invalid(&fault))?,
+        Ok(Header {
+            kind: Some(kind), ..
+        }) if kind == KIND => parsed.map_err(|fault| source.invalid(&fault))?,
         Err(fault) if source.text.contains(KIND) => return Err(source.invalid(&fault).into()),
-        _ => return Err(refusal("is not a snapshot".into()).remedy(Remedy::TakeSnapshot).into()),
+        _ => {
+            return Err(refusal("is not a snapshot".into())
+                .remedy(Remedy::TakeSnapshot)
+                .into());
+        }
     };
-    organization(document).map_err(|problem| refusal("is not a valid snapshot".into()).detail(problem).into())
+    organization(document).map_err(|problem| {
+        refusal("is not a valid snapshot".into())
+            .detail(problem)
+            .into()
+    })
 }
 
 fn organization(document: Document) -> Result<Organization, String> {
-    let SelectionEntry { name, project, tags } = document.selection;
-    let selection = Selection { name, project, tags: tags.into_iter().collect() };
+    let SelectionEntry {
+        name,
+        project,
+        tags,
+    } = document.selection;
+    let selection = Selection {
+        name,
+        project,
+        tags: tags.into_iter().collect(),
+    };
     let mut organization = Organization {
         parts: document.includes,
-        server: Capabilities { all_vars: false, ..Capabilities::of(document.server) },
+        server: Capabilities {
+            all_vars: false,
+            ..Capabilities::of(document.server)
+        },
         ..Organization::empty(document.host, &document.organization, selection)
     };
     let mut ids = BTreeSet::new();
@@ -215,7 +276,10 @@ fn organization(document: Document) -> Result<Organization, String> {
             return Err(format!("\"{name}\" has the id of another workspace."));
         }
         let setting = |(name, value): (String, Json)| {
-            Ok((Setting::named(&name).ok_or_else(|| format!("There is no setting \"{name}\"."))?, value))
+            Ok((
+                Setting::named(&name).ok_or_else(|| format!("There is no setting \"{name}\"."))?,
+                value,
+            ))
         };
         let workspace = Workspace {
             id: entry.id,
@@ -224,7 +288,11 @@ fn organization(document: Document) -> Result<Organization, String> {
             tags: entry.tags,
             tag_bindings: entry.tag_bindings,
             inherited_tag_bindings: entry.inherited_tag_bindings,
-            settings: entry.settings.into_iter().map(setting).collect::<Result<_, String>>()?,
+            settings: entry
+                .settings
+                .into_iter()
+                .map(setting)
+                .collect::<Result<_, String>>()?,
             variables: variables(entry.variables)?,
             access: entry.access,
             triggers: entry.triggers,
@@ -233,10 +301,21 @@ fn organization(document: Document) -> Result<Organization, String> {
         };
         organization.workspaces.insert(name, workspace);
     }
-    for SetEntry { name, owner_project, description, priority, global, projects, workspaces, variables: stored } in
-        document.sets
+    for SetEntry {
+        name,
+        owner_project,
+        description,
+        priority,
+        global,
+        projects,
+        workspaces,
+        variables: stored,
+    } in document.sets
     {
-        let name = SetName { name, project: owner_project };
+        let name = SetName {
+            name,
+            project: owner_project,
+        };
         organization.sets.push(VariableSet {
             name,
             description,
@@ -268,13 +347,19 @@ fn variables(entries: Vec<VariableEntry>) -> Result<Vec<Variable>, String> {
     let mut variables: Vec<_> = entries.into_iter().map(variable).collect();
     variables.sort_by(|a, b| a.identity().cmp(&b.identity()));
     variables.shrink_to_fit();
-    if let Some(odd) = variables
-        .iter()
-        .find(|variable| !variable.category.to_string().chars().all(|c| c.is_ascii_lowercase() || c == '-'))
-    {
+    if let Some(odd) = variables.iter().find(|variable| {
+        !variable
+            .category
+            .to_string()
+            .chars()
+            .all(|c| c.is_ascii_lowercase() || c == '-')
+    }) {
         return Err(format!("\"{}\" is not a category.", odd.category));
     }
-    match variables.windows(2).find(|pair| pair[0].identity() == pair[1].identity()) {
+    match variables
+        .windows(2)
+        .find(|pair| pair[0].identity() == pair[1].identity())
+    {
         Some(pair) => Err(format!("{} is listed twice.", pair[0].subject())),
         None => Ok(variables),
     }

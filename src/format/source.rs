@@ -16,24 +16,43 @@ impl Source {
     /// Line endings become `\n`, so a file means the same wherever it was checked out.
     pub fn new(name: impl Into<String>, text: String) -> Self {
         let ending = if text.contains('\n') { "\r\n" } else { "\r" };
-        let text = if text.contains(ending) { text.replace(ending, "\n") } else { text };
-        Self { name: name.into(), text, line_breaks: Default::default() }
+        let text = if text.contains(ending) {
+            text.replace(ending, "\n")
+        } else {
+            text
+        };
+        Self {
+            name: name.into(),
+            text,
+            line_breaks: Default::default(),
+        }
     }
 
     /// UTF-8, or UTF-16 with a byte order mark.
     pub fn decode(name: String, bytes: &[u8]) -> Result<Self> {
         let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
         let source = Self::new(name, text.into_owned());
-        match source.text.find(|c| c == '\0' || malformed && c == char::REPLACEMENT_CHARACTER) {
+        match source
+            .text
+            .find(|c| c == '\0' || malformed && c == char::REPLACEMENT_CHARACTER)
+        {
             Some(offset) => Err(source
-                .invalid(&Fault::new(offset, "This is not UTF-8 text.").advise("Save the file as UTF-8."))
+                .invalid(
+                    &Fault::new(offset, "This is not UTF-8 text.")
+                        .advise("Save the file as UTF-8."),
+                )
                 .into()),
             None => Ok(source),
         }
     }
 
     pub fn line(&self, offset: usize) -> usize {
-        let breaks = self.line_breaks.get_or_init(|| self.text.match_indices('\n').map(|(offset, _)| offset).collect());
+        let breaks = self.line_breaks.get_or_init(|| {
+            self.text
+                .match_indices('\n')
+                .map(|(offset, _)| offset)
+                .collect()
+        });
         breaks.partition_point(|&position| position < offset) + 1
     }
 
@@ -48,16 +67,28 @@ impl Source {
     }
 
     pub fn explain(&self, diagnostic: Diagnostic, fault: &Fault) -> Diagnostic {
-        fault.explain(diagnostic, &self.text).source(self.place(fault.offset.min(self.text.trim_end().len())))
+        fault
+            .explain(diagnostic, &self.text)
+            .source(self.place(fault.offset.min(self.text.trim_end().len())))
     }
 
     pub fn invalid(&self, fault: &Fault) -> Diagnostic {
-        self.explain(Diagnostic::error(Code::InvalidFile, format!("Cannot read {}", self.name)), fault)
+        self.explain(
+            Diagnostic::error(Code::InvalidFile, format!("Cannot read {}", self.name)),
+            fault,
+        )
     }
 
     /// Fails if there are any faults.
     pub fn refuse(&self, faults: &[Fault]) -> Result<()> {
-        Error::check(faults.iter().take(MOST_FAULTS).map(|fault| self.invalid(fault)).collect()).map(drop)
+        Error::check(
+            faults
+                .iter()
+                .take(MOST_FAULTS)
+                .map(|fault| self.invalid(fault))
+                .collect(),
+        )
+        .map(drop)
     }
 
     pub fn has_enough(problems: &[Diagnostic]) -> bool {

@@ -35,7 +35,11 @@ pub enum Format {
 impl Format {
     /// By the file's name, in any case: `.json`, `.env`, `.env.NAME`, `.sh`, else tfvars.
     pub fn of(path: &Path) -> Self {
-        let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+        let name = path
+            .file_name()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .to_lowercase();
         match name.rsplit('.').next() {
             Some("json") => Self::Json,
             Some("sh" | "envrc") => Self::Shell,
@@ -83,7 +87,9 @@ impl VariableFile {
 
     /// The values, by name.
     pub fn values(&self) -> impl Iterator<Item = (&str, &Value)> {
-        self.values.iter().map(|(key, assignment)| (key.as_str(), &assignment.value))
+        self.values
+            .iter()
+            .map(|(key, assignment)| (key.as_str(), &assignment.value))
     }
 
     pub(crate) fn from_source(source: Source, format: Format) -> Result<Self> {
@@ -91,13 +97,20 @@ impl VariableFile {
     }
 
     /// Terraform evaluates only what the module declares, and needs a line break after a heredoc.
-    pub(crate) fn as_terraform_reads(source: Source, format: Format, declarations: &Declarations) -> Result<Self> {
+    pub(crate) fn as_terraform_reads(
+        source: Source,
+        format: Format,
+        declarations: &Declarations,
+    ) -> Result<Self> {
         Self::read(source, format, Some(declarations))
     }
 
     fn read(source: Source, format: Format, declarations: Option<&Declarations>) -> Result<Self> {
         if format == Format::Json && snapshot::is_one(&source.text) {
-            let problem = Diagnostic::error(Code::Usage, format!("{} is a snapshot, not a variable file", source.name));
+            let problem = Diagnostic::error(
+                Code::Usage,
+                format!("{} is a snapshot, not a variable file", source.name),
+            );
             return Err(problem.remedy(Remedy::UseAsSnapshot).into());
         }
         let record = Record::find(&source.text);
@@ -114,29 +127,51 @@ impl VariableFile {
             Format::Json => reader.read_body(Syntax::Json),
             Format::Dotenv | Format::Shell => reader.read_env(format),
         }
-        let Reader { mut values, spans, problems, .. } = reader;
+        let Reader {
+            mut values,
+            spans,
+            problems,
+            ..
+        } = reader;
         let warnings = Error::check(problems)?;
         for (key, assignment) in &mut values {
-            assignment.is_secret = record.as_ref().is_some_and(|record| record.has_placeholder(key));
+            assignment.is_secret = record
+                .as_ref()
+                .is_some_and(|record| record.has_placeholder(key));
         }
-        Ok(Self { source, format, values, spans, record, warnings })
+        Ok(Self {
+            source,
+            format,
+            values,
+            spans,
+            record,
+            warnings,
+        })
     }
 
     /// Whether `pull` wrote this key's value, and took it from somewhere else than the stored variables.
     pub(crate) fn is_from_elsewhere(&self, key: &str) -> bool {
-        self.record.as_ref().is_some_and(|record| record.is_from_elsewhere(key))
+        self.record
+            .as_ref()
+            .is_some_and(|record| record.is_from_elsewhere(key))
     }
 
     /// The values that stand for stored variables.
     pub(crate) fn stored_values(&self) -> impl Iterator<Item = (&String, &Assignment)> {
-        self.values.iter().filter(|(key, _)| !self.is_from_elsewhere(key))
+        self.values
+            .iter()
+            .filter(|(key, _)| !self.is_from_elsewhere(key))
     }
 
     /// The values, and an unknown for each placeholder that was not filled in.
     pub(crate) fn values_and_placeholders(&self) -> Assignments {
-        let origin = Origin::File { path: self.source.name.clone(), line: 1 };
+        let origin = Origin::File {
+            path: self.source.name.clone(),
+            line: 1,
+        };
         let placeholders = self.record.iter().flat_map(Record::placeholders);
-        let unknowns = placeholders.map(|(key, unknown)| (key.to_owned(), Assignment::new(unknown, origin.clone())));
+        let unknowns = placeholders
+            .map(|(key, unknown)| (key.to_owned(), Assignment::new(unknown, origin.clone())));
         unknowns.chain(self.values.clone()).collect()
     }
 }
@@ -155,7 +190,10 @@ struct Reader<'a> {
 impl Reader<'_> {
     fn read_body(&mut self, syntax: Syntax) {
         if let Some(offset) = past_element_limit(&self.source.text) {
-            return self.refuse(&Fault::new(offset, format!("The file passes the limit of {FILE_ELEMENTS} elements.")));
+            return self.refuse(&Fault::new(
+                offset,
+                format!("The file passes the limit of {FILE_ELEMENTS} elements."),
+            ));
         }
         let body = Body::parse(self.source, syntax);
         if !self.admits(body.items.len()) {
@@ -175,19 +213,25 @@ impl Reader<'_> {
                 continue;
             }
             match item.value_within(&mut budget) {
-                Ok(value) => {
-                    self.assign(&item.name, value, (syntax == Syntax::Hcl).then_some(item.content), item.span.clone())
-                }
+                Ok(value) => self.assign(
+                    &item.name,
+                    value,
+                    (syntax == Syntax::Hcl).then_some(item.content),
+                    item.span.clone(),
+                ),
                 Err(_) if self.is_passed_over(item) => {
                     let subject = Category::Terraform.subject(&item.name);
-                    self.problems.push(Diagnostic::undeclared(subject).source(item.place()));
+                    self.problems
+                        .push(Diagnostic::undeclared(subject).source(item.place()));
                 }
                 Err(fault) => {
-                    let problem = Diagnostic::invalid_expression(Category::Terraform.subject(&item.name));
+                    let problem =
+                        Diagnostic::invalid_expression(Category::Terraform.subject(&item.name));
                     // Nothing says yet whether the value is secret, so the intended text stays out.
                     let damage = shell_damage(item.content)
                         .map(|_| "A shell seems to have mangled the quotes. Write it like [\"a\", \"b\"].");
-                    self.problems.push(self.source.explain(problem, &fault).help_if(damage));
+                    self.problems
+                        .push(self.source.explain(problem, &fault).help_if(damage));
                 }
             }
         }
@@ -200,17 +244,24 @@ impl Reader<'_> {
             && last.content.starts_with("<<")
             && last.span.end == self.source.text.len()
         {
-            let fault = Fault::new(last.span.end, "Terraform does not see the end of a heredoc that ends the file.");
+            let fault = Fault::new(
+                last.span.end,
+                "Terraform does not see the end of a heredoc that ends the file.",
+            );
             self.refuse(&fault.advise("Add a line break after the marker."));
         }
     }
 
     fn is_passed_over(&self, item: &Item) -> bool {
-        self.declarations.is_some_and(|declared| !declared.contains_key(&item.name)) && is_expression(item.content)
+        self.declarations
+            .is_some_and(|declared| !declared.contains_key(&item.name))
+            && is_expression(item.content)
     }
 
     fn read_env(&mut self, format: Format) {
-        let statements: Vec<_> = envfile::read(format, &self.source.text).take(FILE_VARIABLES + 1).collect();
+        let statements: Vec<_> = envfile::read(format, &self.source.text)
+            .take(FILE_VARIABLES + 1)
+            .collect();
         if !self.admits(statements.len()) {
             return;
         }
@@ -224,7 +275,10 @@ impl Reader<'_> {
 
     fn admits(&mut self, variables: usize) -> bool {
         if variables > FILE_VARIABLES {
-            let summary = format!("{} passes the limit of {FILE_VARIABLES} variables", self.source.name);
+            let summary = format!(
+                "{} passes the limit of {FILE_VARIABLES} variables",
+                self.source.name
+            );
             self.problems.push(Diagnostic::error(Code::Limit, summary));
         }
         variables <= FILE_VARIABLES
@@ -232,13 +286,22 @@ impl Reader<'_> {
 
     fn assign(&mut self, key: &str, value: Value, expression: Option<&str>, span: Range<usize>) {
         if let Some(first) = self.spans.get(key) {
-            let message = format!("{key} is already set on line {}.", self.source.line(first.start));
+            let message = format!(
+                "{key} is already set on line {}.",
+                self.source.line(first.start)
+            );
             return self.refuse(&Fault::new(span.start, message).advise("Keep one of the two."));
         }
-        let origin = Origin::File { path: self.source.name.clone(), line: self.source.line(span.start) };
+        let origin = Origin::File {
+            path: self.source.name.clone(),
+            line: self.source.line(span.start),
+        };
         self.values.insert(
             key.to_owned(),
-            Assignment { expression: expression.map(str::to_owned), ..Assignment::new(value, origin) },
+            Assignment {
+                expression: expression.map(str::to_owned),
+                ..Assignment::new(value, origin)
+            },
         );
         self.spans.insert(key.to_owned(), span);
     }
@@ -256,6 +319,7 @@ fn past_element_limit(text: &str) -> Option<usize> {
         return None;
     }
     let tokens = Scanner::new(text).map_while(Result::ok);
-    let mut elements = tokens.filter(|token| matches!(token.kind, Kind::Word | Kind::Number | Kind::Open(_)));
+    let mut elements =
+        tokens.filter(|token| matches!(token.kind, Kind::Word | Kind::Number | Kind::Open(_)));
     elements.nth(FILE_ELEMENTS).map(|token| token.span.start)
 }

@@ -22,20 +22,27 @@ const REFUSED: &[&str] = &[
 const ACCEPTED: &[&str] = &["object-027", "whitespace-013", "for-028"];
 
 fn cases(lines: &str) -> Vec<Json> {
-    lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    lines
+        .lines()
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect()
 }
 
 /// Compact JSON, which keeps the sign of zero. Terraform's order for sets of collections is
 /// arbitrary, so those are sorted.
 fn canonical(value: &Value, unordered: bool) -> String {
-    let Some(items) = value.items().filter(|_| unordered) else { return serde_json::to_string(value).unwrap() };
+    let Some(items) = value.items().filter(|_| unordered) else {
+        return serde_json::to_string(value).unwrap();
+    };
     let mut items: Vec<_> = items.iter().map(|item| canonical(item, false)).collect();
     items.sort();
     items.join(",")
 }
 
 fn expected(verdict: &Json, unordered: bool) -> Option<String> {
-    verdict["json"].as_str().map(|text| canonical(&json::value(text).unwrap(), unordered))
+    verdict["json"]
+        .as_str()
+        .map(|text| canonical(&json::value(text).unwrap(), unordered))
 }
 
 #[test]
@@ -53,7 +60,10 @@ fn expressions_agree_with_terraform() {
             (Err(_), None) => {}
         }
     }
-    assert_eq!((refused.as_slice(), accepted.as_slice()), (REFUSED, ACCEPTED));
+    assert_eq!(
+        (refused.as_slice(), accepted.as_slice()),
+        (REFUSED, ACCEPTED)
+    );
     assert!((refused.len() + accepted.len()) * 100 <= cases.len() * 3);
 }
 
@@ -68,18 +78,30 @@ fn conversions_agree_with_terraform() {
         assert_ne!(case["error"], "bad-declaration", "{id}");
         let declaration = Declaration {
             constraint: Some(constraint),
-            default: case["default"].as_str().map(|text| Value::from_hcl(text).unwrap()),
+            default: case["default"]
+                .as_str()
+                .map(|text| Value::from_hcl(text).unwrap()),
             nullable: case["nullable"] != false,
             ..Declaration::at(String::new())
         };
         let unordered = ty.starts_with("set(object") || ty.starts_with("set(list");
         let outcome = declaration.finish(&Value::from_hcl(case["hcl"].as_str().unwrap()).unwrap());
-        assert_eq!(outcome.as_ref().ok().map(|value| canonical(value, unordered)), expected(&case, unordered), "{id}");
+        assert_eq!(
+            outcome
+                .as_ref()
+                .ok()
+                .map(|value| canonical(value, unordered)),
+            expected(&case, unordered),
+            "{id}"
+        );
 
         // Terraform names one fault, and at times only the collection around it.
-        if let (Err(mismatches), Some(path)) =
-            (outcome, case["path"].as_array().filter(|_| case["error"] != "no-common-type"))
-        {
+        if let (Err(mismatches), Some(path)) = (
+            outcome,
+            case["path"]
+                .as_array()
+                .filter(|_| case["error"] != "no-common-type"),
+        ) {
             let steps = |mismatch: &Mismatch| -> Vec<Json> {
                 let step = |step: &PathStep| match step {
                     PathStep::Index(index) => Json::from(*index),
@@ -87,7 +109,12 @@ fn conversions_agree_with_terraform() {
                 };
                 mismatch.path.0.iter().map(step).collect()
             };
-            assert!(mismatches.iter().any(|mismatch| steps(mismatch).starts_with(path)), "{id}");
+            assert!(
+                mismatches
+                    .iter()
+                    .any(|mismatch| steps(mismatch).starts_with(path)),
+                "{id}"
+            );
         }
     }
 }
@@ -99,7 +126,10 @@ fn json_of(hcl: &str) -> String {
 /// The expected values are Terraform's.
 #[test]
 fn escapes_work_inside_directives() {
-    assert_eq!(json_of(r#""%{ for v in [1, 2] }${v}\t\"$${\n%{ endfor }""#), r#""1\t\"${\n2\t\"${\n""#);
+    assert_eq!(
+        json_of(r#""%{ for v in [1, 2] }${v}\t\"$${\n%{ endfor }""#),
+        r#""1\t\"${\n2\t\"${\n""#
+    );
     assert_eq!(json_of(r#""%{ if true }%\n %{~ endif }$%""#), r#""%$%""#);
     assert_eq!(json_of("<<E\n%{ if true }\\n%{ endif }\nE\n"), r#""\\n\n""#);
     assert!(Value::from_hcl(r#""%{ if true }\q%{ endif }""#).is_err());
@@ -112,7 +142,10 @@ fn a_number_is_printed_by_its_own_precision() {
         Value::from_hcl("1 - 8 * 608e362 * 10000000000000000000000000000000000000000000500000000000000000000000 % 1.2")
             .unwrap()
             .to_string();
-    assert!(text.trim_end_matches('0').ends_with("658136677178935"), "{text}");
+    assert!(
+        text.trim_end_matches('0').ends_with("658136677178935"),
+        "{text}"
+    );
 }
 
 /// The verdicts are Terraform's.
@@ -120,28 +153,44 @@ fn a_number_is_printed_by_its_own_precision() {
 fn an_undecided_type_does_not_unify_with_a_collection() {
     assert_eq!(json_of("true ? {} : [nope].*.a"), "{}");
     assert!(Value::from_hcl("false ? [0, [], null] : [\"1\"]").is_err());
-    assert!(Constraint::parse("set(list(any))").unwrap().apply(&Value::from_hcl("[[], [true]]").unwrap()).is_err());
+    assert!(
+        Constraint::parse("set(list(any))")
+            .unwrap()
+            .apply(&Value::from_hcl("[[], [true]]").unwrap())
+            .is_err()
+    );
 }
 
 #[test]
 fn an_empty_heredoc_does_not_swallow_the_next() {
-    assert_eq!(json_of("{\na = <<E\nE\nb = <<E\nx\nE\n}"), r#"{"a":"","b":"x\n"}"#);
+    assert_eq!(
+        json_of("{\na = <<E\nE\nb = <<E\nx\nE\n}"),
+        r#"{"a":"","b":"x\n"}"#
+    );
 }
 
 #[test]
 fn a_wide_object_keeps_every_entry_and_the_last_of_a_repeated_key() {
-    let entries: String = (0..1000).map(|index| format!("k{} = {index}\n", index % 600)).collect();
+    let entries: String = (0..1000)
+        .map(|index| format!("k{} = {index}\n", index % 600))
+        .collect();
     let value = Value::from_hcl(&format!("{{\n{entries}}}")).unwrap();
     let entries = value.entries().unwrap();
     assert_eq!(
-        (entries.len(), entries["k0"].to_string(), entries["k599"].to_string()),
+        (
+            entries.len(),
+            entries["k0"].to_string(),
+            entries["k599"].to_string()
+        ),
         (600, "600".into(), "599".into())
     );
 }
 
 #[test]
 fn a_fault_after_rewritten_text_is_placed_on_its_own_line() {
-    let entries: String = (0..100).map(|index| format!("k{index} = <<-E\n x\n E\n")).collect();
+    let entries: String = (0..100)
+        .map(|index| format!("k{index} = <<-E\n x\n E\n"))
+        .collect();
     let error = Value::from_hcl(&format!("{{\n{entries}bad = nope\n}}")).unwrap_err();
     let snippet = error.diagnostics()[0].snippet.clone().unwrap();
     assert_eq!((snippet.line, snippet.column), (302, 7));
@@ -150,7 +199,9 @@ fn a_fault_after_rewritten_text_is_placed_on_its_own_line() {
 #[test]
 fn runaway_input_is_refused() {
     let ten = "[0,1,2,3,4,5,6,7,8,9]";
-    let doubling = (0..40).fold("[1]".to_owned(), |inner, _| format!("[for v in {inner} : [v, v]]"));
+    let doubling = (0..40).fold("[1]".to_owned(), |inner, _| {
+        format!("[for v in {inner} : [v, v]]")
+    });
     for text in [
         "[".repeat(100_000) + &"]".repeat(100_000),
         "1e999999999".to_owned(),
@@ -159,10 +210,22 @@ fn runaway_input_is_refused() {
         format!("[1]{}", "[*]".repeat(50_000)),
         format!("{}1", "-".repeat(100_000)),
         format!("1{}", " + 1".repeat(100_000)),
-        format!("{}1{}", format!("[for v in {ten} : ").repeat(12), "]".repeat(12)),
-        format!("\"{}x{}\"", format!("%{{ for v in {ten} }}").repeat(12), "%{ endfor }".repeat(12)),
+        format!(
+            "{}1{}",
+            format!("[for v in {ten} : ").repeat(12),
+            "]".repeat(12)
+        ),
+        format!(
+            "\"{}x{}\"",
+            format!("%{{ for v in {ten} }}").repeat(12),
+            "%{ endfor }".repeat(12)
+        ),
         doubling,
     ] {
-        assert!(Value::from_hcl(&text).is_err(), "{}", &text[..text.len().min(40)]);
+        assert!(
+            Value::from_hcl(&text).is_err(),
+            "{}",
+            &text[..text.len().min(40)]
+        );
     }
 }

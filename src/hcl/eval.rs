@@ -21,7 +21,9 @@ pub(crate) struct Budget {
 
 impl Default for Budget {
     fn default() -> Self {
-        Self { reserve: STEPS_PER_SOURCE }
+        Self {
+            reserve: STEPS_PER_SOURCE,
+        }
     }
 }
 
@@ -32,23 +34,41 @@ impl Budget {
         self.run(&parsed, &parsed.root, 64 + 2 * text.len())
     }
 
-    pub(super) fn evaluate_part(&mut self, parsed: &Parsed, part: &Expression) -> Result<Value, Fault> {
+    pub(super) fn evaluate_part(
+        &mut self,
+        parsed: &Parsed,
+        part: &Expression,
+    ) -> Result<Value, Fault> {
         self.run(parsed, part, 0)
     }
 
-    fn run(&mut self, parsed: &Parsed, expression: &Expression, allowance: usize) -> Result<Value, Fault> {
+    fn run(
+        &mut self,
+        parsed: &Parsed,
+        expression: &Expression,
+        allowance: usize,
+    ) -> Result<Value, Fault> {
         let loan = self.reserve.min(STEPS_PER_VALUE);
-        let mut evaluator = Evaluator { parsed, scope: Vec::new(), fault: None, steps: allowance + loan };
+        let mut evaluator = Evaluator {
+            parsed,
+            scope: Vec::new(),
+            fault: None,
+            steps: allowance + loan,
+        };
         let outcome = evaluator.attempt(expression);
         self.reserve -= loan.saturating_sub(evaluator.steps);
         match outcome {
-            Err(Exhausted) => Err(Fault::new(0, format!("Evaluation passes the limit of {STEPS_PER_VALUE} steps."))
-                .advise("Store the result itself, or compute it in the module.")),
+            Err(Exhausted) => Err(Fault::new(
+                0,
+                format!("Evaluation passes the limit of {STEPS_PER_VALUE} steps."),
+            )
+            .advise("Store the result itself, or compute it in the module.")),
             Ok((_, Some(fault))) => Err(fault),
             Ok((value, None)) if value.depth() > NESTING => Err(Fault::too_deep(0)),
-            Ok((value, None)) if !is_finite(&value) => {
-                Err(Fault::new(0, "The value is infinite or undefined, which no variable file can hold."))
-            }
+            Ok((value, None)) if !is_finite(&value) => Err(Fault::new(
+                0,
+                "The value is infinite or undefined, which no variable file can hold.",
+            )),
             Ok((value, None)) => Ok(value),
         }
     }
@@ -85,7 +105,9 @@ pub(super) fn weight(value: &Value) -> usize {
     let own = match value {
         Value::String(text) => text.len() / 16,
         Value::Number(number) => number.to_string().len() / 16,
-        _ => value.entries().map_or(0, |entries| 8 + entries.keys().map(|key| key.len() / 16).sum::<usize>()),
+        _ => value.entries().map_or(0, |entries| {
+            8 + entries.keys().map(|key| key.len() / 16).sum::<usize>()
+        }),
     };
     1 + own + value.children().map(weight).sum::<usize>()
 }
@@ -113,7 +135,10 @@ impl<'a> Evaluator<'a> {
     }
 
     /// Runs `work`, handing its fault to the caller, who may forgive it.
-    pub fn isolated<T>(&mut self, work: impl FnOnce(&mut Self) -> Outcome<T>) -> Outcome<(T, Option<Fault>)> {
+    pub fn isolated<T>(
+        &mut self,
+        work: impl FnOnce(&mut Self) -> Outcome<T>,
+    ) -> Outcome<(T, Option<Fault>)> {
         let earlier = self.fault.take();
         let value = work(self)?;
         Ok((value, std::mem::replace(&mut self.fault, earlier)))
@@ -131,11 +156,16 @@ impl<'a> Evaluator<'a> {
         match expression {
             Expression::Null(_) => Ok(Value::Null(Type::Any)),
             Expression::Bool(flag) => Ok(Value::Bool(*flag.value())),
-            Expression::Number(number) => self.number(expression, number.as_repr().map_or("", |repr| repr)),
-            Expression::String(text) => self.charged(Value::string(text)),
-            Expression::Array(items) => {
-                Ok(Value::Tuple(items.iter().map(|item| self.eval(item)).collect::<Outcome<_>>()?))
+            Expression::Number(number) => {
+                self.number(expression, number.as_repr().map_or("", |repr| repr))
             }
+            Expression::String(text) => self.charged(Value::string(text)),
+            Expression::Array(items) => Ok(Value::Tuple(
+                items
+                    .iter()
+                    .map(|item| self.eval(item))
+                    .collect::<Outcome<_>>()?,
+            )),
             Expression::StringTemplate(template) => self.quoted_template(template),
             Expression::HeredocTemplate(heredoc) => self.heredoc(heredoc),
             Expression::Parenthesis(wrapper) => self.eval(wrapper.inner()),
@@ -151,29 +181,45 @@ impl<'a> Evaluator<'a> {
     }
 
     /// Evaluates to a primitive of type `wanted`. `None` is unknown, or a recorded fault.
-    pub fn primitive(&mut self, expression: &'a Expression, wanted: &Type, role: &str) -> Outcome<Option<Value>> {
+    pub fn primitive(
+        &mut self,
+        expression: &'a Expression,
+        wanted: &Type,
+        role: &str,
+    ) -> Outcome<Option<Value>> {
         let value = self.eval(expression)?;
         Ok(match value.convert(wanted) {
             Ok(Value::Unknown(_)) => None,
             Ok(converted) if !converted.is_null() => Some(converted),
             _ => {
-                self.fail(expression, format!("{role} must be a {wanted}, but this is {}.", value.noun()));
+                self.fail(
+                    expression,
+                    format!("{role} must be a {wanted}, but this is {}.", value.noun()),
+                );
                 None
             }
         })
     }
 
     pub fn condition(&mut self, expression: &'a Expression) -> Outcome<Option<bool>> {
-        Ok(self.primitive(expression, &Type::Bool, "A condition")?.map(|value| value == Value::Bool(true)))
+        Ok(self
+            .primitive(expression, &Type::Bool, "A condition")?
+            .map(|value| value == Value::Bool(true)))
     }
 
     pub fn text(&mut self, expression: &'a Expression, role: &str) -> Outcome<Option<String>> {
-        Ok(self.primitive(expression, &Type::String, role)?.and_then(|value| value.as_str().map(str::to_owned)))
+        Ok(self
+            .primitive(expression, &Type::String, role)?
+            .and_then(|value| value.as_str().map(str::to_owned)))
     }
 
     /// The parser rounds to 64 bits, so the digits are read again from the source.
     fn number(&mut self, at: &Expression, source: &str) -> Outcome {
-        let digits = source.rsplit(['/', ' ', '\t']).next().unwrap_or(source).trim_start_matches('-');
+        let digits = source
+            .rsplit(['/', ' ', '\t'])
+            .next()
+            .unwrap_or(source)
+            .trim_start_matches('-');
         if digits.len() > 100 {
             self.spend(super::operators::ROUNDING_STEPS)?;
         }
@@ -189,24 +235,38 @@ impl<'a> Evaluator<'a> {
             return self.charged(value.clone());
         }
         let advice = match name {
-            "var" | "local" | "module" | "data" => "Write the value itself, or compute it in the module.",
+            "var" | "local" | "module" | "data" => {
+                "Write the value itself, or compute it in the module."
+            }
             "True" | "TRUE" | "False" | "FALSE" | "Null" | "NULL" | "None" => {
                 "Write true, false or null in lower case."
             }
-            _ => "If this is text, put it in double quotes; inside quotes, write $${ for a literal ${.",
+            _ => {
+                "If this is text, put it in double quotes; inside quotes, write $${ for a literal ${."
+            }
         };
-        self.record(Some(self.parsed.fault(at, "A value cannot refer to a variable.").advise(advice)));
+        self.record(Some(
+            self.parsed
+                .fault(at, "A value cannot refer to a variable.")
+                .advise(advice),
+        ));
         Ok(UNKNOWN)
     }
 
     fn call(&mut self, at: &Expression, call: &FuncCall) -> Value {
         let advice = match call.name.name.as_str() {
             name @ ("tomap" | "tolist" | "toset" | "tostring" | "tonumber" | "tobool") => {
-                format!("The {name}(...) wrapper can simply go: Terraform converts the value to the declared type.")
+                format!(
+                    "The {name}(...) wrapper can simply go: Terraform converts the value to the declared type."
+                )
             }
             _ => "Write the function's result, or call it in the module.".to_owned(),
         };
-        self.record(Some(self.parsed.fault(at, "A value cannot call a function.").advise(advice)));
+        self.record(Some(
+            self.parsed
+                .fault(at, "A value cannot call a function.")
+                .advise(advice),
+        ));
         UNKNOWN
     }
 
@@ -239,15 +299,25 @@ impl<'a> Evaluator<'a> {
             return Err(Exhausted);
         }
         Ok(match self.charged(value)? {
-            Value::Tuple(items) | Value::List(_, items) | Value::Set(_, items) => {
-                Some(items.into_iter().enumerate().map(|(index, item)| (Value::Number(index.into()), item)).collect())
-            }
-            Value::Object(entries) | Value::Map(_, entries) => {
-                Some(entries.into_iter().map(|(key, item)| (Value::String(key), item)).collect())
-            }
+            Value::Tuple(items) | Value::List(_, items) | Value::Set(_, items) => Some(
+                items
+                    .into_iter()
+                    .enumerate()
+                    .map(|(index, item)| (Value::Number(index.into()), item))
+                    .collect(),
+            ),
+            Value::Object(entries) | Value::Map(_, entries) => Some(
+                entries
+                    .into_iter()
+                    .map(|(key, item)| (Value::String(key), item))
+                    .collect(),
+            ),
             Value::Unknown(Type::Any) => None,
             other => {
-                self.fail(collection, format!("A for needs a list or a map, but this is {}.", other.noun()));
+                self.fail(
+                    collection,
+                    format!("A for needs a list or a map, but this is {}.", other.noun()),
+                );
                 None
             }
         })
@@ -262,7 +332,8 @@ impl<'a> Evaluator<'a> {
     ) -> Outcome<T> {
         self.spend(1)?;
         let outer = self.scope.len();
-        self.scope.extend(names.0.map(|name| (name.as_str(), element.0)));
+        self.scope
+            .extend(names.0.map(|name| (name.as_str(), element.0)));
         self.scope.push((names.1.as_str(), element.1));
         let outcome = body(self);
         self.scope.truncate(outer);
@@ -270,13 +341,25 @@ impl<'a> Evaluator<'a> {
     }
 
     fn comprehension(&mut self, comprehension: &'a ForExpr) -> Outcome {
-        let ForExpr { intro, key_expr, value_expr, grouping, cond, .. } = comprehension;
+        let ForExpr {
+            intro,
+            key_expr,
+            value_expr,
+            grouping,
+            cond,
+            ..
+        } = comprehension;
         let names = (intro.key_var.as_ref(), &intro.value_var);
-        let Some(elements) = self.elements(&intro.collection_expr)? else { return Ok(UNKNOWN) };
+        let Some(elements) = self.elements(&intro.collection_expr)? else {
+            return Ok(UNKNOWN);
+        };
         // Terraform tries the filter once with unknowns, even for an empty collection.
         if let Some(filter) = cond {
-            let (_, fault) =
-                self.isolated(|this| this.binding(names, (UNKNOWN, UNKNOWN), |this| this.condition(&filter.expr)))?;
+            let (_, fault) = self.isolated(|this| {
+                this.binding(names, (UNKNOWN, UNKNOWN), |this| {
+                    this.condition(&filter.expr)
+                })
+            })?;
             if fault.is_some() {
                 self.record(fault);
                 return Ok(UNKNOWN);
@@ -287,11 +370,15 @@ impl<'a> Evaluator<'a> {
         let mut known = true;
         for element in elements {
             self.binding(names, element, |this| {
-                let wanted = cond.as_ref().map_or(Ok(Some(true)), |filter| this.condition(&filter.expr))?;
+                let wanted = cond
+                    .as_ref()
+                    .map_or(Ok(Some(true)), |filter| this.condition(&filter.expr))?;
                 if wanted == Some(false) {
                     return Ok(());
                 }
-                let key = key_expr.as_ref().map_or(Ok(Some(String::new())), |key| this.text(key, "A key"))?;
+                let key = key_expr
+                    .as_ref()
+                    .map_or(Ok(Some(String::new())), |key| this.text(key, "A key"))?;
                 match wanted.and(key) {
                     Some(key) => groups.entry(key).or_default().push(this.eval(value_expr)?),
                     None => known = false,
@@ -301,13 +388,24 @@ impl<'a> Evaluator<'a> {
         }
 
         let Some(key_expr) = key_expr.as_ref().filter(|_| known) else {
-            return Ok(if known { Value::Tuple(groups.into_values().flatten().collect()) } else { UNKNOWN });
+            return Ok(if known {
+                Value::Tuple(groups.into_values().flatten().collect())
+            } else {
+                UNKNOWN
+            });
         };
         if !grouping && groups.values().any(|group| group.len() > 1) {
             self.fail(key_expr, "Two elements give the same key.");
         }
         let entry = |(key, mut group): (String, Vec<Value>)| {
-            (key, if *grouping { Value::Tuple(group) } else { group.swap_remove(0) })
+            (
+                key,
+                if *grouping {
+                    Value::Tuple(group)
+                } else {
+                    group.swap_remove(0)
+                },
+            )
         };
         Ok(Value::Object(groups.into_iter().map(entry).collect()))
     }

@@ -32,7 +32,12 @@ impl Value {
     /// ```
     pub fn from_hcl(text: &str) -> crate::Result<Self> {
         Budget::default().evaluate(text).map_err(|fault| {
-            fault.explain(Diagnostic::error(Code::InvalidExpression, "Invalid expression"), text).into()
+            fault
+                .explain(
+                    Diagnostic::error(Code::InvalidExpression, "Invalid expression"),
+                    text,
+                )
+                .into()
         })
     }
 }

@@ -10,7 +10,11 @@ pub(super) const ROUNDING_STEPS: usize = 2000;
 
 impl<'a> Evaluator<'a> {
     pub(super) fn unary(&mut self, operation: &'a UnaryOp) -> Outcome {
-        let ty = if *operation.operator.value() == UnaryOperator::Neg { Type::Number } else { Type::Bool };
+        let ty = if *operation.operator.value() == UnaryOperator::Neg {
+            Type::Number
+        } else {
+            Type::Bool
+        };
         Ok(match self.primitive(&operation.expr, &ty, "An operand")? {
             Some(Value::Number(number)) => Value::Number(number.negated()),
             Some(Value::Bool(flag)) => Value::Bool(!flag),
@@ -20,7 +24,9 @@ impl<'a> Evaluator<'a> {
 
     pub(super) fn binary(&mut self, operation: &'a BinaryOp) -> Outcome {
         use BinaryOperator::*;
-        let BinaryOp { lhs_expr, rhs_expr, .. } = operation;
+        let BinaryOp {
+            lhs_expr, rhs_expr, ..
+        } = operation;
         let operator = *operation.operator.value();
         match operator {
             And | Or => self.logic(operation, operator == Or),
@@ -28,7 +34,9 @@ impl<'a> Evaluator<'a> {
                 let (left, right) = (self.eval(lhs_expr)?, self.eval(rhs_expr)?);
                 self.spend(weight(&left))?;
                 Ok(if left.is_known() && right.is_known() {
-                    Value::Bool((left == right || left.is_null() && right.is_null()) == (operator == Eq))
+                    Value::Bool(
+                        (left == right || left.is_null() && right.is_null()) == (operator == Eq),
+                    )
                 } else {
                     Value::Unknown(Type::Bool)
                 })
@@ -58,7 +66,13 @@ impl<'a> Evaluator<'a> {
         })
     }
 
-    fn arithmetic(&mut self, at: &Expression, operator: BinaryOperator, left: &Number, right: &Number) -> Outcome {
+    fn arithmetic(
+        &mut self,
+        at: &Expression,
+        operator: BinaryOperator,
+        left: &Number,
+        right: &Number,
+    ) -> Outcome {
         let result = match operator {
             BinaryOperator::Plus => left.plus(right),
             BinaryOperator::Minus => left.plus(&right.negated()),
@@ -66,7 +80,8 @@ impl<'a> Evaluator<'a> {
             BinaryOperator::Div => left.divided_by(right),
             _ => left.modulo(right),
         };
-        let is_whole = |number: &Number| number.as_index().or(number.negated().as_index()).is_some();
+        let is_whole =
+            |number: &Number| number.as_index().or(number.negated().as_index()).is_some();
         let is_cheap = is_whole(left) && is_whole(right) && result.as_ref().is_ok_and(is_whole);
         self.spend(if is_cheap { 10 } else { ROUNDING_STEPS })?;
         Ok(match result {
@@ -85,7 +100,10 @@ impl<'a> Evaluator<'a> {
             let (value, fault) = self.attempt(side)?;
             let Ok(value) = value.convert(&Type::Bool) else {
                 self.record(fault);
-                self.fail(side, format!("An operand must be a bool, but this is {}.", value.noun()));
+                self.fail(
+                    side,
+                    format!("An operand must be a bool, but this is {}.", value.noun()),
+                );
                 return Ok(Value::Unknown(Type::Bool));
             };
             sides.push((side, value, fault));
@@ -110,7 +128,10 @@ impl<'a> Evaluator<'a> {
     }
 
     pub(super) fn conditional(&mut self, conditional: &'a Conditional) -> Outcome {
-        let (yes, no) = (self.attempt(&conditional.true_expr)?, self.attempt(&conditional.false_expr)?);
+        let (yes, no) = (
+            self.attempt(&conditional.true_expr)?,
+            self.attempt(&conditional.false_expr)?,
+        );
         self.spend(weight(&yes.0) + weight(&no.0))?;
         let ty = match (&yes.0, &no.0) {
             (Value::Null(Type::Any), other) | (other, Value::Null(Type::Any)) => Some(other.ty()),
@@ -118,10 +139,16 @@ impl<'a> Evaluator<'a> {
             (yes, no) => Type::unify(vec![&yes.ty(), &no.ty()]),
         };
         let inconsistent = "The two results of a conditional must have types that fit together.";
-        let Some(ty) = ty else { return Ok(self.fail(&conditional.true_expr, inconsistent)) };
-        let Some(condition) = self.condition(&conditional.cond_expr)? else { return Ok(Value::Unknown(ty)) };
+        let Some(ty) = ty else {
+            return Ok(self.fail(&conditional.true_expr, inconsistent));
+        };
+        let Some(condition) = self.condition(&conditional.cond_expr)? else {
+            return Ok(Value::Unknown(ty));
+        };
         let (taken, fault) = if condition { yes } else { no };
         self.record(fault);
-        Ok(taken.convert(&ty).unwrap_or_else(|_| self.fail(&conditional.true_expr, inconsistent)))
+        Ok(taken
+            .convert(&ty)
+            .unwrap_or_else(|_| self.fail(&conditional.true_expr, inconsistent)))
     }
 }

@@ -26,29 +26,54 @@ pub(super) struct Parsed {
 impl Parsed {
     pub fn new(text: &str) -> Result<Self, Fault> {
         if text.len() > EXPRESSION_BYTES {
-            return Err(Fault::new(0, format!("The expression passes the limit of {} MiB.", EXPRESSION_BYTES >> 20)));
+            return Err(Fault::new(
+                0,
+                format!(
+                    "The expression passes the limit of {} MiB.",
+                    EXPRESSION_BYTES >> 20
+                ),
+            ));
         }
         let mut rewritten = Rewritten::new(text, ENTRIES_PER_PIECE)?;
         let mut outcome = hcl::edit::parser::parse_expr(&rewritten.text);
-        if outcome.as_ref().is_err_and(|error| error.message().contains("redefined object key")) {
+        if outcome
+            .as_ref()
+            .is_err_and(|error| error.message().contains("redefined object key"))
+        {
             rewritten = Rewritten::new(text, 1)?;
             outcome = hcl::edit::parser::parse_expr(&rewritten.text);
         }
         match outcome {
-            Ok(Expression::Parenthesis(wrapper)) => Ok(Self { root: wrapper.into_inner(), rewritten }),
+            Ok(Expression::Parenthesis(wrapper)) => Ok(Self {
+                root: wrapper.into_inner(),
+                rewritten,
+            }),
             Ok(_) => Err(Fault::new(0, "This is more than one expression.")),
-            Err(error) => {
-                Err(syntax_fault(text, rewritten.original_offset(error.location().offset()), error.message()))
-            }
+            Err(error) => Err(syntax_fault(
+                text,
+                rewritten.original_offset(error.location().offset()),
+                error.message(),
+            )),
         }
     }
 
-    pub fn fault(&self, at: &Expression, message: impl Into<std::borrow::Cow<'static, str>>) -> Fault {
-        Fault::new(at.span().map_or(0, |span| self.rewritten.original_offset(span.start)), message)
+    pub fn fault(
+        &self,
+        at: &Expression,
+        message: impl Into<std::borrow::Cow<'static, str>>,
+    ) -> Fault {
+        Fault::new(
+            at.span()
+                .map_or(0, |span| self.rewritten.original_offset(span.start)),
+            message,
+        )
     }
 
     /// The entries of an object literal, in source order, repeated keys included.
-    pub fn object_entries<'a>(&self, expression: &'a Expression) -> Option<Vec<(&'a ObjectKey, &'a Expression)>> {
+    pub fn object_entries<'a>(
+        &self,
+        expression: &'a Expression,
+    ) -> Option<Vec<(&'a ObjectKey, &'a Expression)>> {
         let pieces = match expression {
             Expression::Object(object) => vec![object],
             Expression::FuncCall(call) if call.name.name.as_str() == self.rewritten.tag => {
@@ -56,7 +81,12 @@ impl Parsed {
             }
             _ => return None,
         };
-        Some(pieces.into_iter().flat_map(|piece| piece.iter().map(|(key, value)| (key, value.expr()))).collect())
+        Some(
+            pieces
+                .into_iter()
+                .flat_map(|piece| piece.iter().map(|(key, value)| (key, value.expr())))
+                .collect(),
+        )
     }
 
     /// Whether the heredoc was opened with `<<-`.
@@ -74,15 +104,18 @@ fn syntax_fault(text: &str, offset: usize, message: &str) -> Fault {
     let fault = |message: String| Fault::new(offset, message);
     let rest = text.get(offset..).unwrap_or_default();
     if text.trim().is_empty() {
-        fault("The value is empty.".into()).advise("Write \"\" for an empty string, or null for no value.")
+        fault("The value is empty.".into())
+            .advise("Write \"\" for an empty string, or null for no value.")
     } else if rest.starts_with(['\'', '‘', '’', '“', '”']) {
-        fault("HCL does not have this kind of quote.".into()).advise("Write strings in straight double quotes.")
+        fault("HCL does not have this kind of quote.".into())
+            .advise("Write strings in straight double quotes.")
     } else if message.contains("nesting depth") {
         Fault::too_deep(offset)
     } else if message.contains("escape sequence") {
         fault("This escape sequence does not exist.".into()).advise("Write \\\\ for a backslash.")
     } else if message.contains("expected `)`") {
-        fault("Unexpected text after the value.".into()).advise("If it is all one string, put it in double quotes.")
+        fault("Unexpected text after the value.".into())
+            .advise("If it is all one string, put it in double quotes.")
     } else {
         fault(format!("Syntax error: {message}."))
     }
@@ -102,7 +135,13 @@ impl Rewritten {
         while original.contains(&tag) {
             tag.push(fastrand::alphabetic());
         }
-        let mut planner = Planner { original, tag: &tag, entries_per_piece, open: Vec::new(), edits: Vec::new() };
+        let mut planner = Planner {
+            original,
+            tag: &tag,
+            entries_per_piece,
+            open: Vec::new(),
+            edits: Vec::new(),
+        };
         for token in Scanner::new(original) {
             planner.see(token?)?;
         }
@@ -125,9 +164,15 @@ impl Rewritten {
     }
 
     fn original_offset(&self, offset: usize) -> usize {
-        let next = self.anchors.partition_point(|&(position, _)| position <= offset).max(1);
+        let next = self
+            .anchors
+            .partition_point(|&(position, _)| position <= offset)
+            .max(1);
         let (position, original) = self.anchors[next - 1];
-        let limit = self.anchors.get(next).map_or(usize::MAX, |&(_, original)| original);
+        let limit = self
+            .anchors
+            .get(next)
+            .map_or(usize::MAX, |&(_, original)| original);
         (original + offset.saturating_sub(position)).min(limit)
     }
 }
@@ -164,7 +209,8 @@ impl Planner<'_> {
                 self.content(&token.span)?;
                 let digits = &self.original[token.span.clone()];
                 if digits.parse().is_ok_and(f64::is_infinite) {
-                    Number::parse(digits).map_err(|error| Fault::new(token.span.start, error.to_string()))?;
+                    Number::parse(digits)
+                        .map_err(|error| Fault::new(token.span.start, error.to_string()))?;
                     self.edits.push((token.span, format!("(\"{digits}\" * 1)")));
                 }
             }
@@ -184,15 +230,26 @@ impl Planner<'_> {
     }
 
     fn content(&mut self, span: &Range<usize>) -> Result<(), Fault> {
-        let Some(group) = self.open.last_mut().filter(|group| group.is_object && group.between_entries) else {
+        let Some(group) = self
+            .open
+            .last_mut()
+            .filter(|group| group.is_object && group.between_entries)
+        else {
             return Ok(());
         };
         group.between_entries = false;
         // At the start of an object or piece, `for` begins a loop.
         if &self.original[span.clone()] == "for" {
             group.is_object = group.entries > 0;
-            if !group.is_object && self.original[span.end..].trim_start().starts_with(['=', ':']) {
-                return Err(Fault::new(span.start, "A first key named for must be quoted."));
+            if !group.is_object
+                && self.original[span.end..]
+                    .trim_start()
+                    .starts_with(['=', ':'])
+            {
+                return Err(Fault::new(
+                    span.start,
+                    "A first key named for must be quoted.",
+                ));
             }
             return Ok(());
         }
@@ -205,15 +262,26 @@ impl Planner<'_> {
     }
 
     fn close(&mut self, kind: Group, closer: Range<usize>) {
-        let Some(OpenGroup { opener, is_split, .. }) = self.open.pop() else { return };
+        let Some(OpenGroup {
+            opener, is_split, ..
+        }) = self.open.pop()
+        else {
+            return;
+        };
         if is_split {
-            self.edits.extend([(opener, format!(" {}({{", self.tag)), (closer, "})".into())]);
+            self.edits
+                .extend([(opener, format!(" {}({{", self.tag)), (closer, "})".into())]);
         } else if kind == Group::Heredoc && opener.end == closer.start {
             self.edits.push((opener.start..closer.end, "\"\"".into()));
         } else if kind == Group::Heredoc {
-            let style = if self.original[opener.clone()].starts_with("<<-") { "indented" } else { "verbatim" };
+            let style = if self.original[opener.clone()].starts_with("<<-") {
+                "indented"
+            } else {
+                "verbatim"
+            };
             let marker = format!("{}{}_{style}", self.tag, self.open.len());
-            self.edits.extend([(opener, format!("<<{marker}\n")), (closer, marker)]);
+            self.edits
+                .extend([(opener, format!("<<{marker}\n")), (closer, marker)]);
         }
     }
 }

@@ -32,8 +32,14 @@ pub(crate) fn without_markers(text: &str) -> String {
 }
 
 pub(crate) fn key(name: &str) -> Cow<'_, str> {
-    let is_plain = name.is_ascii() && is_identifier(name) && !matches!(name, "for" | "null" | "true" | "false");
-    if is_plain { name.into() } else { quoted(name).into() }
+    let is_plain = name.is_ascii()
+        && is_identifier(name)
+        && !matches!(name, "for" | "null" | "true" | "false");
+    if is_plain {
+        name.into()
+    } else {
+        quoted(name).into()
+    }
 }
 
 /// The value over as many lines as read well.
@@ -44,17 +50,24 @@ pub(crate) fn expanded(value: &Value) -> String {
 fn at_depth(value: &Value, depth: usize) -> String {
     let indent = "  ".repeat(depth);
     if let Some(entries) = value.entries().filter(|entries| !entries.is_empty()) {
-        let lines = entries.iter().map(|(name, value)| (key(name), at_depth(value, depth + 1)));
+        let lines = entries
+            .iter()
+            .map(|(name, value)| (key(name), at_depth(value, depth + 1)));
         return format!("{{\n{}{indent}}}", aligned(lines, depth + 1));
     }
-    let Some(items) = value.items() else { return value.to_string() };
+    let Some(items) = value.items() else {
+        return value.to_string();
+    };
     if !items.iter().any(Value::is_collection)
         && let line = value.to_string()
         && line.len() <= SHORT_LIST_WIDTH
     {
         return line;
     }
-    let lines: String = items.iter().map(|item| format!("{indent}  {},\n", at_depth(item, depth + 1))).collect();
+    let lines: String = items
+        .iter()
+        .map(|item| format!("{indent}  {},\n", at_depth(item, depth + 1)))
+        .collect();
     format!("[\n{lines}{indent}]")
 }
 
@@ -63,13 +76,24 @@ fn width(name: &str) -> usize {
     if name.is_ascii() {
         return name.len();
     }
-    name.split(['"', '$', '%']).map(|piece| piece.graphemes(true).count() + 1).sum::<usize>() - 1
+    name.split(['"', '$', '%'])
+        .map(|piece| piece.graphemes(true).count() + 1)
+        .sum::<usize>()
+        - 1
 }
 
 /// `name = text` lines, with the equals signs of neighbouring one-line values in a column.
-pub(crate) fn aligned<'a>(assignments: impl IntoIterator<Item = (Cow<'a, str>, String)>, depth: usize) -> String {
-    let assignments: Vec<_> = assignments.into_iter().map(|(name, text)| (width(&name), name, text)).collect();
-    let lines_up = |(width, _, text): &(usize, _, String)| *width <= ALIGNED_NAME_WIDTH && !text.contains('\n');
+pub(crate) fn aligned<'a>(
+    assignments: impl IntoIterator<Item = (Cow<'a, str>, String)>,
+    depth: usize,
+) -> String {
+    let assignments: Vec<_> = assignments
+        .into_iter()
+        .map(|(name, text)| (width(&name), name, text))
+        .collect();
+    let lines_up = |(width, _, text): &(usize, _, String)| {
+        *width <= ALIGNED_NAME_WIDTH && !text.contains('\n')
+    };
     let mut out = String::new();
     let mut previous = None;
     for run in assignments.chunk_by(|a, b| lines_up(a) && lines_up(b)) {
@@ -79,7 +103,14 @@ pub(crate) fn aligned<'a>(assignments: impl IntoIterator<Item = (Cow<'a, str>, S
         }
         previous = Some(column);
         for (width, name, text) in run {
-            out.extend([&"  ".repeat(depth), &**name, &" ".repeat(column - width), " = ", text, "\n"]);
+            out.extend([
+                &"  ".repeat(depth),
+                &**name,
+                &" ".repeat(column - width),
+                " = ",
+                text,
+                "\n",
+            ]);
         }
     }
     out
@@ -94,10 +125,22 @@ impl fmt::Display for Value {
             Self::Bool(flag) => flag.fmt(f),
             Self::Number(number) => number.fmt(f),
             Self::String(text) => f.write_str(&quoted(text)),
-            Self::Tuple(items) | Self::List(_, items) | Self::Set(_, items) => write!(f, "[{}]", listed(items)),
-            Self::Object(entries) | Self::Map(_, entries) if entries.is_empty() => f.write_str("{}"),
+            Self::Tuple(items) | Self::List(_, items) | Self::Set(_, items) => {
+                write!(f, "[{}]", listed(items))
+            }
+            Self::Object(entries) | Self::Map(_, entries) if entries.is_empty() => {
+                f.write_str("{}")
+            }
             Self::Object(entries) | Self::Map(_, entries) => {
-                write!(f, "{{ {} }}", listed(entries.iter().map(|(name, value)| format!("{} = {value}", key(name)))))
+                write!(
+                    f,
+                    "{{ {} }}",
+                    listed(
+                        entries
+                            .iter()
+                            .map(|(name, value)| format!("{} = {value}", key(name)))
+                    )
+                )
             }
         }
     }

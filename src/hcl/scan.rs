@@ -45,7 +45,8 @@ pub(crate) struct Scanner<'a> {
 }
 
 pub(crate) fn is_identifier(text: &str) -> bool {
-    text.starts_with(|c| c == '_' || unicode_ident::is_xid_start(c)) && text.chars().all(continues_identifier)
+    text.starts_with(|c| c == '_' || unicode_ident::is_xid_start(c))
+        && text.chars().all(continues_identifier)
 }
 
 fn continues_identifier(c: char) -> bool {
@@ -55,14 +56,22 @@ fn continues_identifier(c: char) -> bool {
 /// The position of the first unquoted number with leading zeros, such as an account ID.
 pub(crate) fn leading_zeros(text: &str) -> Option<usize> {
     let is_padded = |token: &Token| {
-        token.kind == Kind::Number && matches!(text[token.span.clone()].as_bytes(), [b'0', b'0'..=b'9', ..])
+        token.kind == Kind::Number
+            && matches!(text[token.span.clone()].as_bytes(), [b'0', b'0'..=b'9', ..])
     };
-    Scanner::new(text).map_while(Result::ok).find(is_padded).map(|token| token.span.start)
+    Scanner::new(text)
+        .map_while(Result::ok)
+        .find(is_padded)
+        .map(|token| token.span.start)
 }
 
 impl<'a> Scanner<'a> {
     pub fn new(text: &'a str) -> Self {
-        Self { text, position: 0, open: Vec::new() }
+        Self {
+            text,
+            position: 0,
+            open: Vec::new(),
+        }
     }
 
     fn rest(&self) -> &'a str {
@@ -85,11 +94,15 @@ impl<'a> Scanner<'a> {
     fn code(&mut self) -> Result<Option<Token>, Fault> {
         self.position = self.text.len() - self.rest().trim_start_matches([' ', '\t']).len();
         let rest = self.rest();
-        let Some(first) = rest.chars().next() else { return Ok(None) };
+        let Some(first) = rest.chars().next() else {
+            return Ok(None);
+        };
         let (kind, length) = match first {
             '\n' => (Kind::Newline, 1),
             '\r' if rest.starts_with("\r\n") => (Kind::Newline, 2),
-            '#' | '/' if first == '#' || rest.starts_with("//") => (Kind::Comment, first_line(rest).len()),
+            '#' | '/' if first == '#' || rest.starts_with("//") => {
+                (Kind::Comment, first_line(rest).len())
+            }
             '/' if rest.starts_with("/*") => match rest[2..].find("*/") {
                 Some(end) => (Kind::Comment, end + 4),
                 None => return Err(Fault::new(self.position, "This comment is never closed.")),
@@ -101,8 +114,15 @@ impl<'a> Scanner<'a> {
             ')' | ']' | '}' => match (first, self.open.last().map(|(group, _)| *group)) {
                 (')', Some(group @ Group::Parentheses))
                 | (']', Some(group @ Group::Brackets))
-                | ('}', Some(group @ (Group::Braces | Group::Interpolation))) => (Kind::Close(group), 1),
-                _ => return Err(Fault::new(self.position, "This bracket does not match an opening one.")),
+                | ('}', Some(group @ (Group::Braces | Group::Interpolation))) => {
+                    (Kind::Close(group), 1)
+                }
+                _ => {
+                    return Err(Fault::new(
+                        self.position,
+                        "This bracket does not match an opening one.",
+                    ));
+                }
             },
             '<' if let Some(length) = heredoc_opener(rest) => (Kind::Open(Group::Heredoc), length),
             '<' if rest.starts_with("<<") => {
@@ -117,9 +137,10 @@ impl<'a> Scanner<'a> {
                 .advise("Type a plain space in its place. Text that is copied from a web page often has them."));
             }
             '0'..='9' => (Kind::Number, number_length(rest)),
-            _ if first == '_' || unicode_ident::is_xid_start(first) => {
-                (Kind::Word, rest.len() - rest.trim_start_matches(continues_identifier).len())
-            }
+            _ if first == '_' || unicode_ident::is_xid_start(first) => (
+                Kind::Word,
+                rest.len() - rest.trim_start_matches(continues_identifier).len(),
+            ),
             _ => (Kind::Symbol(first), first.len_utf8()),
         };
         Ok(Some(self.take(kind, length)))
@@ -139,7 +160,9 @@ impl<'a> Scanner<'a> {
             self.position += match (&bytes[self.position..], marker) {
                 ([], _) => return Ok(None),
                 ([b'$', b'$', b'{', ..] | [b'%', b'%', b'{', ..], _) => 3,
-                ([b'$' | b'%', b'{', ..], _) => return Ok(Some(self.take(Kind::Open(Group::Interpolation), 2))),
+                ([b'$' | b'%', b'{', ..], _) => {
+                    return Ok(Some(self.take(Kind::Open(Group::Interpolation), 2)));
+                }
                 ([b'"', ..], None) => return Ok(Some(self.take(Kind::Close(Group::Quotes), 1))),
                 ([b'\n' | b'\r', ..], None) => return Ok(None),
                 ([b'\\', b'"' | b'\\', ..], None) => 2,
@@ -156,14 +179,19 @@ impl Iterator for Scanner<'_> {
         let text = self.text;
         let found = match self.open.last() {
             Some((Group::Quotes, _)) => self.template(None),
-            Some((Group::Heredoc, opener)) => {
-                self.template(Some(text[opener.clone()].trim_start_matches(['<', '-']).trim_end()))
-            }
+            Some((Group::Heredoc, opener)) => self.template(Some(
+                text[opener.clone()]
+                    .trim_start_matches(['<', '-'])
+                    .trim_end(),
+            )),
             _ => self.code(),
         };
         let fault = match found {
             Ok(Some(token)) => return Some(Ok(token)),
-            Ok(None) => self.open.last().map(|(group, opener)| unclosed(*group, opener.start))?,
+            Ok(None) => self
+                .open
+                .last()
+                .map(|(group, opener)| unclosed(*group, opener.start))?,
             Err(fault) => fault,
         };
         self.open.clear();
@@ -176,9 +204,8 @@ fn unclosed(group: Group, offset: usize) -> Fault {
     match group {
         Group::Quotes => Fault::new(offset, "This string is not closed on its line.")
             .advise("Write \\\" for a quote and \\n for a line break inside a string."),
-        Group::Heredoc => {
-            Fault::new(offset, "This heredoc is never closed.").advise("Put its marker alone on the last line.")
-        }
+        Group::Heredoc => Fault::new(offset, "This heredoc is never closed.")
+            .advise("Put its marker alone on the last line."),
         _ => Fault::new(offset, "This bracket is never closed."),
     }
 }
@@ -189,11 +216,21 @@ fn first_line(text: &str) -> &str {
 
 fn number_length(text: &str) -> usize {
     let digits_after = |start: usize, prefixes: &[&str]| {
-        let digits = prefixes.iter().find_map(|prefix| text[start..].strip_prefix(prefix));
+        let digits = prefixes
+            .iter()
+            .find_map(|prefix| text[start..].strip_prefix(prefix));
         let digits = digits.filter(|digits| digits.starts_with(|c: char| c.is_ascii_digit()));
-        digits.map_or(start, |digits| text.len() - digits.trim_start_matches(|c: char| c.is_ascii_digit()).len())
+        digits.map_or(start, |digits| {
+            text.len()
+                - digits
+                    .trim_start_matches(|c: char| c.is_ascii_digit())
+                    .len()
+        })
     };
-    digits_after(digits_after(digits_after(0, &[""]), &["."]), &["e+", "e-", "e", "E+", "E-", "E"])
+    digits_after(
+        digits_after(digits_after(0, &[""]), &["."]),
+        &["e+", "e-", "e", "E+", "E-", "E"],
+    )
 }
 
 /// The length of `<<MARKER` or `<<-MARKER` and its line ending.

@@ -3,7 +3,9 @@
 use std::ops::Range;
 
 use hcl::edit::expr::Expression;
-use hcl::edit::template::{Directive, Element, ForTemplateExpr, HeredocTemplate, StringTemplate, Strip, Template};
+use hcl::edit::template::{
+    Directive, Element, ForTemplateExpr, HeredocTemplate, StringTemplate, Strip, Template,
+};
 
 use super::eval::{Evaluator, Outcome};
 use super::parse::Parsed;
@@ -61,10 +63,9 @@ impl Layout {
             Element::Directive(directive) => match &**directive {
                 Directive::If(branches) => {
                     let yes = self.body(branches.if_expr.strip, &branches.if_expr.template);
-                    let no = branches
-                        .else_expr
-                        .as_ref()
-                        .map_or(Vec::new(), |branch| self.body(branch.strip, &branch.template));
+                    let no = branches.else_expr.as_ref().map_or(Vec::new(), |branch| {
+                        self.body(branch.strip, &branch.template)
+                    });
                     self.marker(branches.endif_expr.strip);
                     Node::If(&branches.if_expr.cond_expr, yes, no)
                 }
@@ -81,7 +82,9 @@ impl Layout {
         let start = self.pieces.len();
         for piece in text.split_inclusive(|c| self.is_heredoc && c == '\n') {
             let strip = std::mem::take(&mut self.strip_next);
-            self.pieces.push(Some(if strip { piece.trim_start() } else { piece }.to_owned()));
+            self.pieces.push(Some(
+                if strip { piece.trim_start() } else { piece }.to_owned(),
+            ));
         }
         Node::Text(start..self.pieces.len())
     }
@@ -110,7 +113,10 @@ impl Layout {
             }
             at_line_start = ends_line;
         }
-        let indent = line_starts.iter().map(|text| text.chars().take_while(|c| c.is_whitespace()).count()).min();
+        let indent = line_starts
+            .iter()
+            .map(|text| text.chars().take_while(|c| c.is_whitespace()).count())
+            .min();
         for text in line_starts {
             *text = text.chars().skip(indent.unwrap_or(0)).collect();
         }
@@ -130,25 +136,47 @@ impl<'a> Evaluator<'a> {
         self.template(heredoc.template.iter(), true, Parsed::is_indented(heredoc))
     }
 
-    fn template(&mut self, elements: impl Iterator<Item = &'a Element>, is_heredoc: bool, dedent: bool) -> Outcome {
-        let mut layout = Layout { is_heredoc, ..Layout::default() };
+    fn template(
+        &mut self,
+        elements: impl Iterator<Item = &'a Element>,
+        is_heredoc: bool,
+        dedent: bool,
+    ) -> Outcome {
+        let mut layout = Layout {
+            is_heredoc,
+            ..Layout::default()
+        };
         let nodes = layout.nodes(elements);
         if layout.is_malformed {
             let fault = Fault::new(0, "A string holds an escape sequence that does not exist.");
             self.record(Some(fault.advise("Write \\\\ for a backslash.")));
         }
-        self.spend(layout.pieces.iter().map(|piece| 1 + piece.as_ref().map_or(0, String::len) / 16).sum())?;
+        self.spend(
+            layout
+                .pieces
+                .iter()
+                .map(|piece| 1 + piece.as_ref().map_or(0, String::len) / 16)
+                .sum(),
+        )?;
         if dedent {
             layout.dedent();
         }
-        Ok(self.render(&nodes, &layout)?.map_or(Value::Unknown(Type::String), |text| Value::string(&text)))
+        Ok(self
+            .render(&nodes, &layout)?
+            .map_or(Value::Unknown(Type::String), |text| Value::string(&text)))
     }
 
     /// `None` is unknown, or a recorded fault.
     fn render(&mut self, nodes: &[Node<'a>], layout: &Layout) -> Outcome<Option<String>> {
         let parts = nodes.iter().map(|node| {
             let part = match node {
-                Node::Text(range) => Some(layout.pieces[range.clone()].iter().flatten().map(String::as_str).collect()),
+                Node::Text(range) => Some(
+                    layout.pieces[range.clone()]
+                        .iter()
+                        .flatten()
+                        .map(String::as_str)
+                        .collect(),
+                ),
                 Node::Value(expression) => self.text(expression, "A value inside a string")?,
                 Node::If(condition, yes, no) => match self.condition(condition)? {
                     Some(condition) => self.render(if condition { yes } else { no }, layout)?,
@@ -162,10 +190,19 @@ impl<'a> Evaluator<'a> {
         Ok(parts.collect::<Outcome<Vec<_>>>()?.into_iter().collect())
     }
 
-    fn repeat(&mut self, head: &'a ForTemplateExpr, body: &[Node<'a>], layout: &Layout) -> Outcome<Option<String>> {
+    fn repeat(
+        &mut self,
+        head: &'a ForTemplateExpr,
+        body: &[Node<'a>],
+        layout: &Layout,
+    ) -> Outcome<Option<String>> {
         let names = (head.key_var.as_ref(), &head.value_var);
-        let Some(elements) = self.elements(&head.collection_expr)? else { return Ok(None) };
-        let rounds = elements.into_iter().map(|element| self.binding(names, element, |this| this.render(body, layout)));
+        let Some(elements) = self.elements(&head.collection_expr)? else {
+            return Ok(None);
+        };
+        let rounds = elements
+            .into_iter()
+            .map(|element| self.binding(names, element, |this| this.render(body, layout)));
         Ok(rounds.collect::<Outcome<Vec<_>>>()?.into_iter().collect())
     }
 }

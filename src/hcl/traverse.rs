@@ -13,20 +13,32 @@ impl<'a> Evaluator<'a> {
     pub(super) fn traversal(&mut self, traversal: &'a Traversal) -> Outcome {
         let at = &traversal.expr;
         let is_splat = |operator: &&Decorated<TraversalOperator>| {
-            matches!(operator.value(), TraversalOperator::FullSplat(_) | TraversalOperator::AttrSplat(_))
+            matches!(
+                operator.value(),
+                TraversalOperator::FullSplat(_) | TraversalOperator::AttrSplat(_)
+            )
         };
         if traversal.operators.iter().filter(is_splat).count() > NESTING {
-            return Ok(self.fail(at, format!("This passes the limit of {NESTING} splats in a row.")));
+            return Ok(self.fail(
+                at,
+                format!("This passes the limit of {NESTING} splats in a row."),
+            ));
         }
         // The parser reads `-1[*]` as a splat of -1; Terraform negates the list, and fails.
-        if matches!(at, Expression::Number(number) if number.as_repr().is_some_and(|repr| repr.starts_with('-'))) {
+        if matches!(at, Expression::Number(number) if number.as_repr().is_some_and(|repr| repr.starts_with('-')))
+        {
             return Ok(self.fail(at, "A number has no elements."));
         }
         let value = self.eval(at)?;
         self.follow(at, value, &traversal.operators)
     }
 
-    fn follow(&mut self, at: &Expression, mut value: Value, mut operators: Operators<'a>) -> Outcome {
+    fn follow(
+        &mut self,
+        at: &Expression,
+        mut value: Value,
+        mut operators: Operators<'a>,
+    ) -> Outcome {
         while let Some((operator, rest)) = operators.split_first() {
             self.spend(1)?;
             operators = rest;
@@ -46,7 +58,10 @@ impl<'a> Evaluator<'a> {
                 TraversalOperator::AttrSplat(_) => {
                     // The older `.*` covers only the dotted steps that follow it.
                     let is_dotted = |operator: &&Decorated<TraversalOperator>| {
-                        matches!(operator.value(), TraversalOperator::GetAttr(_) | TraversalOperator::LegacyIndex(_))
+                        matches!(
+                            operator.value(),
+                            TraversalOperator::GetAttr(_) | TraversalOperator::LegacyIndex(_)
+                        )
                     };
                     let (each, after) = rest.split_at(rest.iter().take_while(is_dotted).count());
                     operators = after;
@@ -59,13 +74,22 @@ impl<'a> Evaluator<'a> {
 
     fn index(&mut self, at: &Expression, collection: Value, key: &Value) -> Value {
         let is_sequence = collection.items().is_some();
-        let found = match (collection, key.convert(if is_sequence { &Type::Number } else { &Type::String })) {
+        let found = match (
+            collection,
+            key.convert(if is_sequence {
+                &Type::Number
+            } else {
+                &Type::String
+            }),
+        ) {
             (Value::Unknown(ty), _) if !ty.is_primitive() && !key.is_null() => Some(UNKNOWN),
             (collection, Ok(Value::Unknown(_))) if collection.is_collection() => Some(UNKNOWN),
-            (Value::Tuple(items) | Value::List(_, items), Ok(Value::Number(index))) => {
-                index.as_index().and_then(|index| items.into_iter().nth(index))
+            (Value::Tuple(items) | Value::List(_, items), Ok(Value::Number(index))) => index
+                .as_index()
+                .and_then(|index| items.into_iter().nth(index)),
+            (Value::Object(mut entries) | Value::Map(_, mut entries), Ok(Value::String(key))) => {
+                entries.remove(&key)
             }
-            (Value::Object(mut entries) | Value::Map(_, mut entries), Ok(Value::String(key))) => entries.remove(&key),
             _ => None,
         };
         found.unwrap_or_else(|| self.fail(at, "This value has no such element or attribute."))
@@ -83,7 +107,18 @@ impl<'a> Evaluator<'a> {
             single => (vec![single], false),
         };
         self.spend(items.len())?;
-        let results = Value::Tuple(items.into_iter().map(|item| self.follow(at, item, each)).collect::<Outcome<_>>()?);
-        Ok(if is_list { results.convert(&Type::List(Type::Any.into())).unwrap_or(results) } else { results })
+        let results = Value::Tuple(
+            items
+                .into_iter()
+                .map(|item| self.follow(at, item, each))
+                .collect::<Outcome<_>>()?,
+        );
+        Ok(if is_list {
+            results
+                .convert(&Type::List(Type::Any.into()))
+                .unwrap_or(results)
+        } else {
+            results
+        })
     }
 }

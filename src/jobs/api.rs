@@ -62,7 +62,11 @@ impl Session {
 
     /// Works out what `request`'s command must be given, and fails if it would see wrong values.
     /// `ask` is called with the name of each secret that nobody has supplied.
-    pub async fn prepare_run(&self, request: &Run, ask: impl Fn(&str) -> Result<Option<String>>) -> Result<Launch> {
+    pub async fn prepare_run(
+        &self,
+        request: &Run,
+        ask: impl Fn(&str) -> Result<Option<String>>,
+    ) -> Result<Launch> {
         run::prepare_run(self, request, ask).await
     }
 
@@ -92,7 +96,12 @@ impl Session {
     ///
     /// Of a snapshot, it takes the workspace at `address`, else the other side's, else the one that
     /// [`Session::pick`] would. Two snapshots and no `address` are compared whole.
-    pub fn diff(&self, left: &Side, right: &Side, address: Option<&Address>) -> Result<Vec<Change>> {
+    pub fn diff(
+        &self,
+        left: &Side,
+        right: &Side,
+        address: Option<&Address>,
+    ) -> Result<Vec<Change>> {
         diff::diff(self, left, right, address)
     }
 
@@ -122,7 +131,11 @@ impl Session {
     }
 
     /// Reads the destination and plans the edit. Fails with every problem that can be known beforehand.
-    pub async fn prepare_edit<'a>(&'a self, destination: &'a Destination, edit: &'a Edit) -> Result<PreparedEdit<'a>> {
+    pub async fn prepare_edit<'a>(
+        &'a self,
+        destination: &'a Destination,
+        edit: &'a Edit,
+    ) -> Result<PreparedEdit<'a>> {
         edit::prepare_edit(self, destination, edit).await
     }
 
@@ -133,7 +146,11 @@ impl Session {
 
     /// Writes the blanks for a migration's missing secrets, and returns how many there are.
     /// A file that exists may have been filled in, so it is never replaced.
-    pub fn write_secrets_template(&self, migration: &PreparedMigration, path: &Path) -> Result<usize> {
+    pub fn write_secrets_template(
+        &self,
+        migration: &PreparedMigration,
+        path: &Path,
+    ) -> Result<usize> {
         migrate::write_template(self, migration, path)
     }
 

@@ -29,12 +29,21 @@ impl Side {
     /// Reads a variable file or a snapshot, whichever `path` is.
     pub fn open(path: &Path) -> Result<Self> {
         let format = Format::of(path);
-        let source = files::read_within(path, if format == Format::Json { SNAPSHOT_BYTES } else { FILE_BYTES })?;
+        let source = files::read_within(
+            path,
+            if format == Format::Json {
+                SNAPSHOT_BYTES
+            } else {
+                FILE_BYTES
+            },
+        )?;
         if snapshot::is_one(&source.text) {
             return Ok(Self::Snapshot(snapshot::parse(&source)?.into()));
         }
         files::require_within(path, source.text.len(), FILE_BYTES)?;
-        Ok(Self::File(VariableFile::from_source(source, format)?.into()))
+        Ok(Self::File(
+            VariableFile::from_source(source, format)?.into(),
+        ))
     }
 
     fn file(&self) -> Option<&VariableFile> {
@@ -50,27 +59,59 @@ impl std::fmt::Display for Side {
         match self {
             Self::Workspace(fetched) => fetched.location.fmt(f),
             Self::File(file) => f.write_str(&file.source.name),
-            Self::Snapshot(snapshot) => write!(f, "snapshot of {}", snapshot.location(&snapshot.selection.name)),
+            Self::Snapshot(snapshot) => write!(
+                f,
+                "snapshot of {}",
+                snapshot.location(&snapshot.selection.name)
+            ),
         }
     }
 }
 
-pub(super) async fn fetch_with_names(session: &Session, address: Option<&Address>) -> Result<Fetched> {
+pub(super) async fn fetch_with_names(
+    session: &Session,
+    address: Option<&Address>,
+) -> Result<Fetched> {
     let mut fetched = fetch_stored(session, address).await?;
     let client = session.servers.client(&fetched.location.host).await?;
-    client.spell_out(&fetched.location.organization, vec![&mut fetched.workspace], &mut Names::default()).await?;
+    client
+        .spell_out(
+            &fetched.location.organization,
+            vec![&mut fetched.workspace],
+            &mut Names::default(),
+        )
+        .await?;
     Ok(fetched)
 }
 
-pub(super) fn diff(session: &Session, left: &Side, right: &Side, address: Option<&Address>) -> Result<Vec<Change>> {
+pub(super) fn diff(
+    session: &Session,
+    left: &Side,
+    right: &Side,
+    address: Option<&Address>,
+) -> Result<Vec<Change>> {
     if let (Side::Snapshot(left), Side::Snapshot(right), None) = (left, right, address) {
         let (left, right) = (as_needed(session, left)?, as_needed(session, right)?);
-        let drift = drift::between(&left, &right, &mut Comparison::new(None, &session.partial_masking()));
-        return Ok(drift.findings.into_iter().flat_map(Finding::into_changes).collect());
+        let drift = drift::between(
+            &left,
+            &right,
+            &mut Comparison::new(None, &session.partial_masking()),
+        );
+        return Ok(drift
+            .findings
+            .into_iter()
+            .flat_map(Finding::into_changes)
+            .collect());
     }
     let masking = session.masking()?;
-    let (left_pick, right_pick) = (stand_in(session, left, right, address)?, stand_in(session, right, left, address)?);
-    let (left, right) = (left_pick.as_ref().unwrap_or(left), right_pick.as_ref().unwrap_or(right));
+    let (left_pick, right_pick) = (
+        stand_in(session, left, right, address)?,
+        stand_in(session, right, left, address)?,
+    );
+    let (left, right) = (
+        left_pick.as_ref().unwrap_or(left),
+        right_pick.as_ref().unwrap_or(right),
+    );
     let mut comparison = Comparison::new(session.workdir.module()?, &masking);
     if let (Side::Workspace(left), Side::Workspace(right)) = (left, right) {
         comparison.shares_versions =
@@ -78,7 +119,10 @@ pub(super) fn diff(session: &Session, left: &Side, right: &Side, address: Option
         let pairs = comparison.paired(left.winners(), right.winners());
         let variables = pairs.flat_map(|(before, after)| comparison.variable(before, after));
         return Ok(variables
-            .chain(Comparison::settings(&left.workspace.settings, &right.workspace.settings))
+            .chain(Comparison::settings(
+                &left.workspace.settings,
+                &right.workspace.settings,
+            ))
             .collect());
     }
 
@@ -87,7 +131,9 @@ pub(super) fn diff(session: &Session, left: &Side, right: &Side, address: Option
     if files.iter().any(|file| file.format.category() != category) {
         return Err(Diagnostic::error(
             Code::Usage,
-            format!("One of {left} and {right} holds env variables, and the other Terraform variables"),
+            format!(
+                "One of {left} and {right} holds env variables, and the other Terraform variables"
+            ),
         )
         .into());
     }
@@ -102,14 +148,18 @@ pub(super) fn diff(session: &Session, left: &Side, right: &Side, address: Option
     };
     let [before, after] = [left, right].map(|side| variables(session, side, &category));
     let (before, after) = (before?, after?);
-    let changes = comparison.paired(&before, &after).flat_map(|pair| match pair {
-        (Some(variable), _) | (_, Some(variable)) if !is_comparable(&variable.key) => Vec::new(),
-        // Leaving a secret out of a file is the only way to write it, not a difference.
-        (Some(only), None) | (None, Some(only)) if only.text.is_none() => {
-            vec![Change::masked(only.subject(), ChangeKind::CannotTell)]
-        }
-        (before, after) => comparison.value(before, after),
-    });
+    let changes = comparison
+        .paired(&before, &after)
+        .flat_map(|pair| match pair {
+            (Some(variable), _) | (_, Some(variable)) if !is_comparable(&variable.key) => {
+                Vec::new()
+            }
+            // Leaving a secret out of a file is the only way to write it, not a difference.
+            (Some(only), None) | (None, Some(only)) if only.text.is_none() => {
+                vec![Change::masked(only.subject(), ChangeKind::CannotTell)]
+            }
+            (before, after) => comparison.value(before, after),
+        });
     Ok(changes.collect())
 }
 
@@ -122,13 +172,28 @@ fn as_needed<'a>(session: &Session, snapshot: &'a Organization) -> Result<Cow<'a
 }
 
 /// The one workspace that a snapshot stands for.
-fn stand_in(session: &Session, side: &Side, other: &Side, address: Option<&Address>) -> Result<Option<Side>> {
-    let Side::Snapshot(snapshot) = side else { return Ok(None) };
+fn stand_in(
+    session: &Session,
+    side: &Side,
+    other: &Side,
+    address: Option<&Address>,
+) -> Result<Option<Side>> {
+    let Side::Snapshot(snapshot) = side else {
+        return Ok(None);
+    };
     let picked = match other {
         Side::Workspace(fetched) => {
             let mut snapshot = snapshot.clone();
-            snapshot.interpret_as_on(&fetched.location.host, &fetched.location.organization, &fetched.server);
-            let namesake = Address { host: None, organization: None, name: fetched.workspace.name.clone() };
+            snapshot.interpret_as_on(
+                &fetched.location.host,
+                &fetched.location.organization,
+                &fetched.server,
+            );
+            let namesake = Address {
+                host: None,
+                organization: None,
+                name: fetched.workspace.name.clone(),
+            };
             pick(session, &snapshot, address.or(Some(&namesake)))?
         }
         _ => pick(session, snapshot, address)?,
@@ -147,7 +212,10 @@ fn variables(session: &Session, side: &Side, category: &Category) -> Result<Vec<
                 .flat_map(Record::placeholders)
                 .map(|(key, unknown)| Variable::holding(category, key, &unknown));
             return Ok(placeholders
-                .chain(file.stored_values().map(|(key, assignment)| assignment.as_written(category, key)))
+                .chain(
+                    file.stored_values()
+                        .map(|(key, assignment)| assignment.as_written(category, key)),
+                )
                 .collect());
         }
     };
@@ -155,12 +223,21 @@ fn variables(session: &Session, side: &Side, category: &Category) -> Result<Vec<
     if *category == Category::Terraform {
         let mut through_env = fetched.effective();
         through_env.retain(|rivals| rivals.winner.variable.category == Category::Env);
-        let sources = Sources::stored(&through_env, fetched.server.precedence.files, session.workdir.module()?);
+        let sources = Sources::stored(
+            &through_env,
+            fetched.server.precedence.files,
+            session.workdir.module()?,
+        );
         for (key, assignment) in sources.resolve(&session.masking()?).values {
             variables.push(Variable::holding(category, &key, &assignment.value));
         }
     }
     // Of two with one key, the later counts.
-    variables.extend(fetched.winners().filter(|variable| variable.category == *category).cloned());
+    variables.extend(
+        fetched
+            .winners()
+            .filter(|variable| variable.category == *category)
+            .cloned(),
+    );
     Ok(variables)
 }

@@ -21,23 +21,40 @@ pub(super) struct Export {
 
 impl Export {
     /// The env variables that `wanted` admits, less those that could steer this machine.
-    pub fn of_env(effective: &[Effective], wanted: impl Fn(&str) -> bool, allowed: &[String], purpose: Use) -> Self {
+    pub fn of_env(
+        effective: &[Effective],
+        wanted: impl Fn(&str) -> bool,
+        allowed: &[String],
+        purpose: Use,
+    ) -> Self {
         let mut export = Self::default();
         let winners = effective.iter().map(|rivals| rivals.winner);
-        for winner in winners.filter(|winner| winner.variable.category == Category::Env && wanted(&winner.variable.key))
-        {
-            let value = winner.variable.text.clone().map_or(Value::Unknown(Type::String), Value::String);
+        for winner in winners.filter(|winner| {
+            winner.variable.category == Category::Env && wanted(&winner.variable.key)
+        }) {
+            let value = winner
+                .variable
+                .text
+                .clone()
+                .map_or(Value::Unknown(Type::String), Value::String);
             let assignment = Assignment {
                 description: winner.variable.description.clone(),
                 ..Assignment::new(value, winner.origin())
             };
-            export.values.insert(winner.variable.key.clone(), assignment);
+            export
+                .values
+                .insert(winner.variable.key.clone(), assignment);
         }
         export.leave_out(Category::Env, |name, _| match steers(name, purpose) {
-            _ if !is_portable_name(name) => Some(Self::reason("Its name is not one that a shell can hold.")),
+            _ if !is_portable_name(name) => {
+                Some(Self::reason("Its name is not one that a shell can hold."))
+            }
             Some(what) if !matches_any(allowed, name) => Some(
-                Self::reason(format!("It steers {what}, so it is held back."))
-                    .remedy(Remedy::AllowEnv { name: name.to_owned() }),
+                Self::reason(format!("It steers {what}, so it is held back.")).remedy(
+                    Remedy::AllowEnv {
+                        name: name.to_owned(),
+                    },
+                ),
             ),
             _ => None,
         });
@@ -50,14 +67,23 @@ impl Export {
     }
 
     /// Removes each variable for which `objection` gives a reason, with a warning.
-    pub fn leave_out(&mut self, category: Category, objection: impl Fn(&str, &Value) -> Option<Diagnostic>) {
+    pub fn leave_out(
+        &mut self,
+        category: Category,
+        objection: impl Fn(&str, &Value) -> Option<Diagnostic>,
+    ) {
         self.values.retain(|key, assignment| {
-            let Some(reason) = objection(key, &assignment.value) else { return true };
+            let Some(reason) = objection(key, &assignment.value) else {
+                return true;
+            };
             let subject = category.subject(key);
             self.warnings.push(
-                Diagnostic { summary: format!("{subject} is left out"), ..reason }
-                    .subject(subject)
-                    .source(&assignment.origin),
+                Diagnostic {
+                    summary: format!("{subject} is left out"),
+                    ..reason
+                }
+                .subject(subject)
+                .source(&assignment.origin),
             );
             self.left_out.insert(key.clone());
             false
@@ -71,8 +97,14 @@ pub(super) fn own_identity(fetched: &Fetched) -> Option<Diagnostic> {
     if providers.is_empty() {
         return None;
     }
-    let note = Diagnostic::note(Code::DynamicCredentials, "This machine's own identity will be used");
-    Some(note.detail(format!("Only a remote run gets the workspace's dynamic credentials for {}.", listed(providers))))
+    let note = Diagnostic::note(
+        Code::DynamicCredentials,
+        "This machine's own identity will be used",
+    );
+    Some(note.detail(format!(
+        "Only a remote run gets the workspace's dynamic credentials for {}.",
+        listed(providers)
+    )))
 }
 
 pub(super) fn unavailable(category: &Category, key: &str, assignment: &Assignment) -> Diagnostic {
@@ -82,7 +114,10 @@ pub(super) fn unavailable(category: &Category, key: &str, assignment: &Assignmen
         Origin::Run => "Only a remote run has it.".to_owned(),
         origin => format!("It is sensitive in {origin}, so its value cannot be read."),
     };
-    Diagnostic::warning(Code::ValueUnavailable, format!("Value for {subject} unavailable"))
-        .subject(subject)
-        .detail(cause)
+    Diagnostic::warning(
+        Code::ValueUnavailable,
+        format!("Value for {subject} unavailable"),
+    )
+    .subject(subject)
+    .detail(cause)
 }

@@ -33,7 +33,11 @@ pub(super) struct Foresight<'a> {
 }
 
 impl<'a> Foresight<'a> {
-    pub fn new(session: &'a Session, fetches: Option<&'a Fetched>, program: Option<(Tool, &'a OsStr)>) -> Self {
+    pub fn new(
+        session: &'a Session,
+        fetches: Option<&'a Fetched>,
+        program: Option<(Tool, &'a OsStr)>,
+    ) -> Self {
         let fetches = fetches.filter(|fetched| !fetched.operations_are_local());
         Self {
             session,
@@ -45,7 +49,12 @@ impl<'a> Foresight<'a> {
 
     /// `None` if the variable stays unknown, or fails loudly.
     pub fn stand_in(&self, key: &str) -> Option<StandIn> {
-        if self.session.workdir.partial_module().is_some_and(|module| module.has_blank_in_file(key)) {
+        if self
+            .session
+            .workdir
+            .partial_module()
+            .is_some_and(|module| module.has_blank_in_file(key))
+        {
             return Some(StandIn::BlankInFile);
         }
         let (with_sets, without_sets) = (self.stand_in_if(key, true), self.stand_in_if(key, false));
@@ -53,7 +62,10 @@ impl<'a> Foresight<'a> {
         if with_sets == without_sets {
             return with_sets;
         }
-        match self.sees_sets.get_or_init(|| self.ask_whether_it_sees_sets()) {
+        match self
+            .sees_sets
+            .get_or_init(|| self.ask_whether_it_sees_sets())
+        {
             Some(true) => with_sets,
             Some(false) => without_sets,
             None => with_sets.max(without_sets),
@@ -65,13 +77,24 @@ impl<'a> Foresight<'a> {
     fn stand_in_if(&self, key: &str, sees_sets: bool) -> Option<StandIn> {
         let seen = self.fetches.as_ref().and_then(|(fetched, effective)| {
             let rivals = Effective::find(effective, &Category::Terraform, key)?;
-            rivals.stored().find(|candidate| if sees_sets { fetched.server.all_vars } else { candidate.is_own() })
+            rivals.stored().find(|candidate| {
+                if sees_sets {
+                    fetched.server.all_vars
+                } else {
+                    candidate.is_own()
+                }
+            })
         });
         match seen {
             Some(candidate) if candidate.variable.text.is_none() => None,
             Some(_) => Some(StandIn::RunnerUp),
             None => {
-                let declaration = self.session.workdir.partial_module()?.declarations.get(key)?;
+                let declaration = self
+                    .session
+                    .workdir
+                    .partial_module()?
+                    .declarations
+                    .get(key)?;
                 declaration.default.as_ref().map(|_| StandIn::Default)
             }
         }
@@ -81,16 +104,23 @@ impl<'a> Foresight<'a> {
     fn ask_whether_it_sees_sets(&self) -> Option<bool> {
         match self.program? {
             (Tool::OpenTofu, _) => Some(false),
-            (Tool::Terraform, program) => {
-                Some(crate::local::engine::version(program, &self.session.workdir.environment)? >= (1, 14))
-            }
+            (Tool::Terraform, program) => Some(
+                crate::local::engine::version(program, &self.session.workdir.environment)?
+                    >= (1, 14),
+            ),
         }
     }
 }
 
 impl StandIn {
     /// An error, unless `allowed` has a glob for `key`. `supply` says how to give the value.
-    pub fn report(self, key: &str, missing: &Assignment, allowed: &[String], supply: &str) -> Diagnostic {
+    pub fn report(
+        self,
+        key: &str,
+        missing: &Assignment,
+        allowed: &[String],
+        supply: &str,
+    ) -> Diagnostic {
         let subject = Category::Terraform.subject(key);
         let what = match missing.origin {
             Origin::Run => "the value that only a remote run has",
@@ -98,12 +128,20 @@ impl StandIn {
             _ => "the secret",
         };
         let finding = if matches_any(allowed, key) {
-            Diagnostic::warning(Code::SecretDefault, format!("{subject} takes {self} in place of {what}"))
+            Diagnostic::warning(
+                Code::SecretDefault,
+                format!("{subject} takes {self} in place of {what}"),
+            )
         } else {
-            Diagnostic::error(Code::SecretDefault, format!("{subject} would silently take {self} in place of {what}"))
-                .source(&missing.origin)
-                .help(format!("To supply it, {supply}."))
-                .remedy(Remedy::AllowDefault { key: key.to_owned() })
+            Diagnostic::error(
+                Code::SecretDefault,
+                format!("{subject} would silently take {self} in place of {what}"),
+            )
+            .source(&missing.origin)
+            .help(format!("To supply it, {supply}."))
+            .remedy(Remedy::AllowDefault {
+                key: key.to_owned(),
+            })
         };
         finding.subject(subject)
     }
@@ -123,6 +161,9 @@ impl fmt::Display for StandIn {
 /// The note for a withheld value that a local file gives.
 pub(super) fn supplied_by(key: &str, file: &Origin) -> Diagnostic {
     let subject = Category::Terraform.subject(key);
-    Diagnostic::note(Code::ValueUnavailable, format!("{subject} cannot be read, so the value at {file} is used"))
-        .subject(subject)
+    Diagnostic::note(
+        Code::ValueUnavailable,
+        format!("{subject} cannot be read, so the value at {file} is used"),
+    )
+    .subject(subject)
 }

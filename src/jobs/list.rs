@@ -3,7 +3,9 @@
 use super::Session;
 use super::inputs::unread_arguments;
 use super::workspace::in_module_of;
-use crate::model::{Category, Effective, Fetched, KeyFilter, Module, Organization, Sources, tf_var};
+use crate::model::{
+    Category, Effective, Fetched, KeyFilter, Module, Organization, Sources, tf_var,
+};
 use crate::report::listing::{Listing, View, rows};
 use crate::{Diagnostic, Result};
 
@@ -21,7 +23,10 @@ pub struct List {
 impl List {
     fn view<'a>(&'a self, session: &'a Session) -> View<'a> {
         View {
-            keys: KeyFilter { only: self.only.clone(), exclude: self.exclude.clone() },
+            keys: KeyFilter {
+                only: self.only.clone(),
+                exclude: self.exclude.clone(),
+            },
             value: self.value.as_deref(),
             module: session.workdir.partial_module(),
             masking: session.partial_masking(),
@@ -35,9 +40,14 @@ pub(super) fn list(session: &Session, fetched: &Fetched, request: &List) -> Resu
     let given = |name: &str| here.workdir.environment.get(name).map(str::to_owned);
     let is_wanted = |key: &str| is_contested(key, &effective, view.module);
     let mut inputs = fetched.inputs_where(here.workdir.module()?, &view.masking, &given, is_wanted);
-    here.observer().report(inputs.gaps.drain(..).map(Diagnostic::into_warning));
+    here.observer()
+        .report(inputs.gaps.drain(..).map(Diagnostic::into_warning));
     let variables = rows(&fetched.workspace.name, &effective, inputs, &view);
-    Ok(Listing { variables, unreadable: Default::default(), is_of_many: false })
+    Ok(Listing {
+        variables,
+        unreadable: Default::default(),
+        is_of_many: false,
+    })
 }
 
 pub(super) fn list_all(session: &Session, organization: &Organization, request: &List) -> Listing {
@@ -45,14 +55,29 @@ pub(super) fn list_all(session: &Session, organization: &Organization, request: 
     let (mut variables, mut incomplete) = (Vec::new(), None);
     for workspace in organization.workspaces.values() {
         let effective = organization.effective(workspace);
-        incomplete = incomplete.or_else(|| Some(unread_arguments(&effective)?.source(&workspace.name)));
+        incomplete =
+            incomplete.or_else(|| Some(unread_arguments(&effective)?.source(&workspace.name)));
         let mut contested = effective.clone();
-        contested.retain(|rivals| is_contested(&rivals.winner.variable.key, &effective, view.module));
-        let sources = Sources::stored(&contested, organization.server.precedence.files, view.module);
-        variables.extend(rows(&workspace.name, &effective, sources.resolve(&view.masking), &view));
+        contested
+            .retain(|rivals| is_contested(&rivals.winner.variable.key, &effective, view.module));
+        let sources = Sources::stored(
+            &contested,
+            organization.server.precedence.files,
+            view.module,
+        );
+        variables.extend(rows(
+            &workspace.name,
+            &effective,
+            sources.resolve(&view.masking),
+            &view,
+        ));
     }
     session.observer().report(incomplete);
-    Listing { variables, unreadable: organization.unreadable.clone(), is_of_many: true }
+    Listing {
+        variables,
+        unreadable: organization.unreadable.clone(),
+        is_of_many: true,
+    }
 }
 
 /// Whether more than the stored variables may decide the key. Evaluating the others again would double the work.

@@ -9,7 +9,9 @@ use crate::{Code, Diagnostic, Result};
 
 pub(super) async fn login(session: &Session, host: &Host, token: &str) -> Result<String> {
     let token = SecretString::from(token.trim());
-    let client = session.servers.connect(host, token.expose_secret(), "your input")?;
+    let client = session
+        .servers
+        .connect(host, token.expose_secret(), "your input")?;
     let account = client.account().await;
     client.require_variables()?;
     let account = account?;
@@ -32,7 +34,10 @@ async fn mention_other_source(session: &Session, host: &Host, consequence: &str)
         .ok()
         .map(|credential| credential.token.source)
         .filter(|source| source != KEYRING);
-    session.observer().report(
-        source.map(|source| Diagnostic::warning(Code::Overridden, format!("The token from {source} {consequence}"))),
-    );
+    session.observer().report(source.map(|source| {
+        Diagnostic::warning(
+            Code::Overridden,
+            format!("The token from {source} {consequence}"),
+        )
+    }));
 }

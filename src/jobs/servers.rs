@@ -53,8 +53,17 @@ impl Servers {
     /// Someone who logged in with the other tool is not turned away.
     fn configs(&self) -> Result<&[(Tool, CliConfig)]> {
         let config = |tool| Ok((tool, CliConfig::load(&self.environment, tool)?));
-        let load = || self.preferred_tool.first().into_iter().map(config).collect();
-        self.configs.get_or_init(load).as_deref().map_err(Clone::clone)
+        let load = || {
+            self.preferred_tool
+                .first()
+                .into_iter()
+                .map(config)
+                .collect()
+        };
+        self.configs
+            .get_or_init(load)
+            .as_deref()
+            .map_err(Clone::clone)
     }
 
     pub async fn find_credential(&self, host: &Host) -> Result<Credential> {
@@ -72,14 +81,21 @@ impl Servers {
         let mut connections = self.connections.lock().await;
         if !connections.contains_key(host) {
             let credential = self.find_credential(host).await?;
-            let client = self.connect(host, credential.token.value.expose_secret(), &credential.token.source)?;
+            let client = self.connect(
+                host,
+                credential.token.value.expose_secret(),
+                &credential.token.source,
+            )?;
             connections.insert(host.clone(), (client, credential));
         }
         Ok(connections[host].clone())
     }
 
     pub fn connect(&self, host: &Host, token: &str, source: &str) -> Result<Client> {
-        let services = self.configs()?.iter().find_map(|(_, config)| config.services.get(host));
+        let services = self
+            .configs()?
+            .iter()
+            .find_map(|(_, config)| config.services.get(host));
         Client::configured(host.clone(), token, source, services, self.options.clone())
     }
 }

@@ -25,7 +25,11 @@ impl Session {
         Self::open_for(environment, options, None)
     }
 
-    pub(crate) fn open_for(environment: Environment, options: Options, tool: Option<Tool>) -> Result<Self> {
+    pub(crate) fn open_for(
+        environment: Environment,
+        options: Options,
+        tool: Option<Tool>,
+    ) -> Result<Self> {
         Ok(Self::at(Workdir::open(environment, tool)?, options))
     }
 
@@ -33,7 +37,12 @@ impl Session {
         if let Ok(Some(backend)) = workdir.backend() {
             options.observer.report(backend.warning.clone());
         }
-        Self { servers: Servers::new(&workdir, options), workdir, reveal: false, sets: true }
+        Self {
+            servers: Servers::new(&workdir, options),
+            workdir,
+            reveal: false,
+            sets: true,
+        }
     }
 
     pub(crate) fn observer(&self) -> &Observer {

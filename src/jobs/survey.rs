@@ -76,18 +76,29 @@ impl Organization {
         if self.parts.contains(&Part::Sets) {
             return Ok(());
         }
-        Err(Diagnostic::error(Code::Unreadable, "The snapshot was taken without variable sets")
-            .remedy(Remedy::GoWithoutSets)
-            .into())
+        Err(Diagnostic::error(
+            Code::Unreadable,
+            "The snapshot was taken without variable sets",
+        )
+        .remedy(Remedy::GoWithoutSets)
+        .into())
     }
 
     /// Fails if sets apply that could not be listed.
     pub(crate) fn require_all_sets(&self) -> Result<()> {
-        if self.server.lists_all_sets { Ok(()) } else { Err(sets_unreadable(&self.location(&self.selection.name))) }
+        if self.server.lists_all_sets {
+            Ok(())
+        } else {
+            Err(sets_unreadable(&self.location(&self.selection.name)))
+        }
     }
 }
 
-pub(super) async fn survey(session: &Session, survey: &Survey, parts: &[Part]) -> Result<Organization> {
+pub(super) async fn survey(
+    session: &Session,
+    survey: &Survey,
+    parts: &[Part],
+) -> Result<Organization> {
     survey_parts(session, survey, parts, session.sets, CrossCheck::AsNeeded).await
 }
 
@@ -98,12 +109,19 @@ pub(super) async fn survey_parts(
     with_sets: bool,
     cross_check: CrossCheck<'_>,
 ) -> Result<Organization> {
-    let selection =
-        |name: &str| Selection { name: name.to_owned(), project: survey.project.clone(), tags: survey.tags.clone() };
+    let selection = |name: &str| Selection {
+        name: name.to_owned(),
+        project: survey.project.clone(),
+        tags: survey.tags.clone(),
+    };
     match &survey.source {
         SurveySource::Snapshot(path) => {
-            let snapshot = Organization::open(path)?.with_sets(with_sets)?.narrowed(selection("*"))?;
-            session.observer().report(snapshot.undecided_warnings(snapshot.workspaces.values()));
+            let snapshot = Organization::open(path)?
+                .with_sets(with_sets)?
+                .narrowed(selection("*"))?;
+            session
+                .observer()
+                .report(snapshot.undecided_warnings(snapshot.workspaces.values()));
             Ok(snapshot)
         }
         SurveySource::Address(address) => {
@@ -114,72 +132,138 @@ pub(super) async fn survey_parts(
                 .filter(|&part| part != Part::Sets)
                 .chain(with_sets.then_some(Part::Sets))
                 .collect();
-            let scan = Scan { cross_check, ..Scan::of(selection(&location.name), parts) };
-            session.servers.client(&location.host).await?.read_selection(&location.organization, scan).await
+            let scan = Scan {
+                cross_check,
+                ..Scan::of(selection(&location.name), parts)
+            };
+            session
+                .servers
+                .client(&location.host)
+                .await?
+                .read_selection(&location.organization, scan)
+                .await
         }
     }
 }
 
-pub(super) fn pick(session: &Session, snapshot: &Organization, address: Option<&Address>) -> Result<Fetched> {
+pub(super) fn pick(
+    session: &Session,
+    snapshot: &Organization,
+    address: Option<&Address>,
+) -> Result<Fetched> {
     let name = match snapshot.workspaces.keys().next() {
         Some(only)
-            if snapshot.workspaces.len() == 1 && address.is_none() && matches!(session.workdir.backend(), Ok(None)) =>
+            if snapshot.workspaces.len() == 1
+                && address.is_none()
+                && matches!(session.workdir.backend(), Ok(None)) =>
         {
             only.clone()
         }
         _ => session.workdir.find_name(address)?.value,
     };
-    let is_elsewhere = address.is_some_and(|Address { host, organization, .. }| {
-        host.as_ref().is_some_and(|host| *host != snapshot.host)
-            || organization.as_ref().is_some_and(|organization| *organization != snapshot.name)
-    });
-    let workspace = snapshot.workspaces.get(&name).filter(|_| !is_elsewhere).ok_or_else(|| {
-        Diagnostic::error(
-            Code::NotFound,
-            format!("The snapshot of {}/{} does not hold that workspace, {name}", snapshot.host, snapshot.name),
-        )
-        .help_if(did_you_mean(&name, snapshot.workspaces.keys().map(String::as_str)).filter(|_| !is_elsewhere))
-    })?;
+    let is_elsewhere = address.is_some_and(
+        |Address {
+             host, organization, ..
+         }| {
+            host.as_ref().is_some_and(|host| *host != snapshot.host)
+                || organization
+                    .as_ref()
+                    .is_some_and(|organization| *organization != snapshot.name)
+        },
+    );
+    let workspace = snapshot
+        .workspaces
+        .get(&name)
+        .filter(|_| !is_elsewhere)
+        .ok_or_else(|| {
+            Diagnostic::error(
+                Code::NotFound,
+                format!(
+                    "The snapshot of {}/{} does not hold that workspace, {name}",
+                    snapshot.host, snapshot.name
+                ),
+            )
+            .help_if(
+                did_you_mean(&name, snapshot.workspaces.keys().map(String::as_str))
+                    .filter(|_| !is_elsewhere),
+            )
+        })?;
     let mut undecided = Vec::new();
     if session.sets {
         snapshot.require_sets()?;
-        session.observer().report(snapshot.undecided_warnings([workspace]));
+        session
+            .observer()
+            .report(snapshot.undecided_warnings([workspace]));
         undecided.clone_from(&workspace.undecided);
     }
-    let sets = if session.sets { snapshot.sets.clone() } else { Vec::new() };
-    Ok(snapshot.fetched(Workspace { undecided, ..workspace.clone() }, sets))
+    let sets = if session.sets {
+        snapshot.sets.clone()
+    } else {
+        Vec::new()
+    };
+    Ok(snapshot.fetched(
+        Workspace {
+            undecided,
+            ..workspace.clone()
+        },
+        sets,
+    ))
 }
 
 pub(super) fn snapshot(session: &Session, mut organization: Organization) -> Result<String> {
     organization.require_complete()?;
     organization.require_all_sets()?;
     if !organization.selection.is_everything() {
-        organization.sets.retain(|set| organization.workspaces.values().any(|workspace| set.applies_to(workspace)));
+        organization.sets.retain(|set| {
+            organization
+                .workspaces
+                .values()
+                .any(|workspace| set.applies_to(workspace))
+        });
     }
     let (masking, mut omitted) = (session.partial_masking(), Vec::new());
-    let in_workspaces =
-        organization.workspaces.iter_mut().map(|(name, workspace)| (name.clone(), &mut workspace.variables));
-    for (holder, variables) in
-        in_workspaces.chain(organization.sets.iter_mut().map(|set| (set.name.to_string(), &mut set.variables)))
-    {
-        for variable in variables.iter_mut().filter(|variable| variable.text.is_some() && masking.hides(variable)) {
-            variable.declared_sensitive = !variable.text.take().is_some_and(|text| looks_secret(&variable.key, &text));
+    let in_workspaces = organization
+        .workspaces
+        .iter_mut()
+        .map(|(name, workspace)| (name.clone(), &mut workspace.variables));
+    for (holder, variables) in in_workspaces.chain(
+        organization
+            .sets
+            .iter_mut()
+            .map(|set| (set.name.to_string(), &mut set.variables)),
+    ) {
+        for variable in variables
+            .iter_mut()
+            .filter(|variable| variable.text.is_some() && masking.hides(variable))
+        {
+            variable.declared_sensitive = !variable
+                .text
+                .take()
+                .is_some_and(|text| looks_secret(&variable.key, &text));
             omitted.push(format!("{} in {holder}", variable.subject()));
         }
     }
     if !omitted.is_empty() {
         let warning = Diagnostic::warning(
             Code::ReadableSecret,
-            format!("The snapshot leaves out {} that may be secret", counted(omitted.len(), "readable value")),
+            format!(
+                "The snapshot leaves out {} that may be secret",
+                counted(omitted.len(), "readable value")
+            ),
         );
-        session
-            .observer()
-            .report([warning.detail(omitted.join("\n")).help("Mark them sensitive.").remedy(Remedy::SaveLookAlikes)]);
+        session.observer().report([warning
+            .detail(omitted.join("\n"))
+            .help("Mark them sensitive.")
+            .remedy(Remedy::SaveLookAlikes)]);
     }
     Ok(snapshot::render(organization))
 }
 
-pub(super) fn save_snapshot(session: &Session, organization: Organization, path: &Path) -> Result<()> {
+pub(super) fn save_snapshot(
+    session: &Session,
+    organization: Organization,
+    path: &Path,
+) -> Result<()> {
     let text = snapshot(session, organization)?;
     if files::holds_foreign_text(path, SNAPSHOT_BYTES, snapshot::is_one)? {
         let problem = Diagnostic::error(
@@ -192,21 +276,42 @@ pub(super) fn save_snapshot(session: &Session, organization: Organization, path:
 }
 
 pub(super) async fn audit(session: &Session, survey: &Survey, mut audit: Audit) -> Result<Report> {
-    audit.baseline = audit.baseline.map(|baseline| baseline.with_sets(session.sets)).transpose()?;
-    let parts: Vec<_> = audit.baseline.iter().flat_map(|baseline| baseline.parts.clone()).collect();
-    let cross_check = audit.baseline.as_ref().map_or(CrossCheck::AsNeeded, CrossCheck::Against);
+    audit.baseline = audit
+        .baseline
+        .map(|baseline| baseline.with_sets(session.sets))
+        .transpose()?;
+    let parts: Vec<_> = audit
+        .baseline
+        .iter()
+        .flat_map(|baseline| baseline.parts.clone())
+        .collect();
+    let cross_check = audit
+        .baseline
+        .as_ref()
+        .map_or(CrossCheck::AsNeeded, CrossCheck::Against);
     let current = survey_parts(session, survey, &parts, session.sets, cross_check).await?;
     current.require_all_sets()?;
     if let Some(baseline) = &mut audit.baseline {
         baseline.interpret_as_on(&current.host, &current.name, &current.server);
     }
-    if let Some(baseline) = audit.baseline.as_ref().filter(|baseline| !baseline.is_same_as(&current)) {
-        let places = listed([baseline, &current].map(|side| format!("{}/{}", side.host, side.name)));
+    if let Some(baseline) = audit
+        .baseline
+        .as_ref()
+        .filter(|baseline| !baseline.is_same_as(&current))
+    {
+        let places =
+            listed([baseline, &current].map(|side| format!("{}/{}", side.host, side.name)));
         session.observer().report([Diagnostic::warning(
             Code::Usage,
-            format!("The baseline is of another organization, so secrets are not compared: {places}"),
+            format!(
+                "The baseline is of another organization, so secrets are not compared: {places}"
+            ),
         )]);
     }
     // The module at hand is one workspace's, so its types say nothing about the others.
-    Ok(audit::run(&current, &audit, Comparison::new(None, &session.partial_masking())))
+    Ok(audit::run(
+        &current,
+        &audit,
+        Comparison::new(None, &session.partial_masking()),
+    ))
 }

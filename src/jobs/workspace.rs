@@ -19,22 +19,38 @@ pub(super) async fn fetch_stored(session: &Session, address: Option<&Address>) -
 
 /// The session in the module that the workspace's working directory names, if there is none here.
 pub(crate) fn in_module_of(session: &Session, fetched: &Fetched) -> Result<Session> {
-    let named = fetched.workspace.settings.get("working-directory").as_str().unwrap_or_default();
+    let named = fetched
+        .workspace
+        .settings
+        .get("working-directory")
+        .as_str()
+        .unwrap_or_default();
     let below = Path::new(named.trim_start_matches("./").trim_matches('/'));
-    let stays_inside = below.components().all(|part| matches!(part, Component::Normal(_)));
-    if session.workdir.directory.module.is_some() || !stays_inside || !session.workdir.environment.path(below).is_dir()
+    let stays_inside = below
+        .components()
+        .all(|part| matches!(part, Component::Normal(_)));
+    if session.workdir.directory.module.is_some()
+        || !stays_inside
+        || !session.workdir.environment.path(below).is_dir()
     {
         return Ok(session.clone());
     }
     let inner = Session {
-        workdir: session.workdir.moved_to(session.workdir.environment.path(below), None)?,
+        workdir: session
+            .workdir
+            .moved_to(session.workdir.environment.path(below), None)?,
         ..session.clone()
     };
     if inner.workdir.directory.module.is_none() {
         return Ok(session.clone());
     }
-    let summary = format!("Using the module in {}, the workspace's working directory", below.display());
-    session.observer().report([Diagnostic::note(Code::Usage, summary)]);
+    let summary = format!(
+        "Using the module in {}, the workspace's working directory",
+        below.display()
+    );
+    session
+        .observer()
+        .report([Diagnostic::note(Code::Usage, summary)]);
     Ok(inner)
 }
 
@@ -48,7 +64,9 @@ pub(super) fn inputs(session: &Session, fetched: &Fetched, masking: &Masking) ->
 async fn fetch_to(session: &Session, depth: Depth, address: Option<&Address>) -> Result<Fetched> {
     let location = session.workdir.locate(address)?;
     let client = session.servers.client(&location.host).await?;
-    let fetched = client.read_workspace(&location, session.sets, depth).await?;
+    let fetched = client
+        .read_workspace(&location, session.sets, depth)
+        .await?;
     if let (None, Some(backend)) = (address, session.workdir.backend().unwrap_or_default())
         && let Workspaces::Tags(tags) = &backend.workspaces
     {
@@ -63,10 +81,15 @@ async fn require_tags(client: &Client, mut workspace: Workspace, tags: &[String]
     if !tags.iter().all(|tag| workspace.has_tag(tag)) {
         client.read_tag_bindings(&mut workspace).await.optional()?;
     }
-    let Some(missing) = tags.iter().find(|tag| !workspace.has_tag(tag)) else { return Ok(()) };
+    let Some(missing) = tags.iter().find(|tag| !workspace.has_tag(tag)) else {
+        return Ok(());
+    };
     Err(Diagnostic::error(
         Code::Usage,
-        format!("The selected workspace, {}, lacks the backend's tag {missing}", workspace.name),
+        format!(
+            "The selected workspace, {}, lacks the backend's tag {missing}",
+            workspace.name
+        ),
     )
     .help("Select one that has it, or name this one with -w.")
     .into())

@@ -23,8 +23,10 @@ pub(crate) struct Credential {
 
 /// The host that go-tfe's variables name.
 pub(crate) fn tfe_host(environment: &Environment) -> Option<Found> {
-    let address = Found::in_environment(environment, "TFE_ADDRESS")
-        .map(|url| Found { value: Host::of_url(&url.value).map_or(url.value, |host| host.to_string()), ..url });
+    let address = Found::in_environment(environment, "TFE_ADDRESS").map(|url| Found {
+        value: Host::of_url(&url.value).map_or(url.value, |host| host.to_string()),
+        ..url
+    });
     address.or_else(|| Found::in_environment(environment, "TFE_HOSTNAME"))
 }
 
@@ -37,29 +39,45 @@ pub(crate) async fn find(
 ) -> Result<Credential> {
     let mut remarks = Vec::new();
     let credential = |token: &str, source: &str, found_by: &[Tool]| Credential {
-        token: Found { value: token.into(), source: source.to_owned() },
+        token: Found {
+            value: token.into(),
+            source: source.to_owned(),
+        },
         found_by: found_by.to_vec(),
     };
 
-    match environment.iter().rfind(|(name, _)| Host::of_token_variable(name).as_ref() == Some(host)) {
-        Some((name, "")) => remarks.push(format!("{name} is set but empty, which hides Terraform's other sources.")),
+    match environment
+        .iter()
+        .rfind(|(name, _)| Host::of_token_variable(name).as_ref() == Some(host))
+    {
+        Some((name, "")) => remarks.push(format!(
+            "{name} is set but empty, which hides Terraform's other sources."
+        )),
         Some((name, token)) => return Ok(credential(token, name, &Tool::BOTH)),
         None => {
             let mut asked = None;
             for (tool, config) in configs {
                 if let Some(Found { value, source }) = config.credentials.get(host) {
                     let agrees = |(_, other): &&(Tool, CliConfig)| {
-                        other.credentials.get(host).is_some_and(|entry| entry.source == *source)
+                        other
+                            .credentials
+                            .get(host)
+                            .is_some_and(|entry| entry.source == *source)
                     };
-                    let tools: Vec<_> = configs.iter().filter(agrees).map(|(tool, _)| *tool).collect();
+                    let tools: Vec<_> = configs
+                        .iter()
+                        .filter(agrees)
+                        .map(|(tool, _)| *tool)
+                        .collect();
                     match value.as_ref().map(ExposeSecret::expose_secret) {
-                        None | Some("") => {
-                            remarks.push(format!("{source} has an entry for this host without a token."))
-                        }
+                        None | Some("") => remarks.push(format!(
+                            "{source} has an entry for this host without a token."
+                        )),
                         Some(token) => return Ok(credential(token, source, &tools)),
                     }
-                } else if let Some((program, arguments)) =
-                    config.helper().filter(|helper| asked.as_ref() != Some(helper))
+                } else if let Some((program, arguments)) = config
+                    .helper()
+                    .filter(|helper| asked.as_ref() != Some(helper))
                 {
                     let source = format!("the credentials helper {}", program.display());
                     match ask_helper(&program, arguments, host, environment).await {
@@ -74,7 +92,8 @@ pub(crate) async fn find(
     }
 
     if let Some(token) = environment.get("TFE_TOKEN") {
-        let owner = tfe_host(environment).map_or(Some(Host::hcp()), |named| named.value.parse().ok());
+        let owner =
+            tfe_host(environment).map_or(Some(Host::hcp()), |named| named.value.parse().ok());
         if owner.as_ref() == Some(host) {
             return Ok(credential(token, "TFE_TOKEN", &[]));
         }
@@ -94,8 +113,15 @@ pub(crate) async fn find(
         .unwrap_or(format!("TFE_TOKEN and TFE_HOSTNAME={host}"));
     let problem = Diagnostic::error(Code::NoToken, format!("No token for {host}"))
         .help(format!("Run `terraform login {host}`, or set {variables}."))
-        .remedy(Remedy::LogIn { host: host.to_string() });
-    Err(if remarks.is_empty() { problem } else { problem.detail(remarks.join("\n")) }.into())
+        .remedy(Remedy::LogIn {
+            host: host.to_string(),
+        });
+    Err(if remarks.is_empty() {
+        problem
+    } else {
+        problem.detail(remarks.join("\n"))
+    }
+    .into())
 }
 
 /// The helper's own output may hold a token, so a failure is described without it.
@@ -111,13 +137,20 @@ async fn ask_helper(
     }
 
     let mut command = tokio::process::Command::new(program);
-    command.args(arguments).args(["get", &host.to_string()]).env_clear().envs(environment.variables.iter().cloned());
+    command
+        .args(arguments)
+        .args(["get", &host.to_string()])
+        .env_clear()
+        .envs(environment.variables.iter().cloned());
     let running = command.stdin(Stdio::null()).kill_on_drop(true).output();
-    let output = tokio::time::timeout(HELPER_WAIT, running).await.map_err(|_| "did not answer in time")?;
+    let output = tokio::time::timeout(HELPER_WAIT, running)
+        .await
+        .map_err(|_| "did not answer in time")?;
     let output = output.map_err(|error| format!("could not be started ({})", error.kind()))?;
     if !output.status.success() {
         return Err(format!("failed ({})", output.status));
     }
-    let answer: Answer = serde_json::from_slice(&output.stdout).map_err(|_| "did not answer in JSON")?;
+    let answer: Answer =
+        serde_json::from_slice(&output.stdout).map_err(|_| "did not answer in JSON")?;
     Ok(answer.token.filter(|token| !token.is_empty()))
 }

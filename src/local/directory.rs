@@ -21,11 +21,19 @@ impl Tool {
 
     /// Both, starting with this one.
     pub fn first(self) -> [Self; 2] {
-        if self == Self::Terraform { Self::BOTH } else { [Self::OpenTofu, Self::Terraform] }
+        if self == Self::Terraform {
+            Self::BOTH
+        } else {
+            [Self::OpenTofu, Self::Terraform]
+        }
     }
 
     pub fn program(self) -> &'static str {
-        if self == Self::Terraform { "terraform" } else { "tofu" }
+        if self == Self::Terraform {
+            "terraform"
+        } else {
+            "tofu"
+        }
     }
 }
 
@@ -47,23 +55,35 @@ impl Directory {
         let tool = tool.unwrap_or_else(|| guess_tool(&listing));
         let configuration = configuration_files(&listing, tool);
 
-        let (mut declarations, mut backends, mut problems) =
-            (Declarations::default(), backend::Blocks::default(), Vec::new());
+        let (mut declarations, mut backends, mut problems) = (
+            Declarations::default(),
+            backend::Blocks::default(),
+            Vec::new(),
+        );
         // A fault inside a variable block leaves no doubt about whether there is a backend.
         let mut doubts = Vec::new();
         for (name, path) in &configuration {
             let mut may_hide_backend = true;
             let read = files::read(path).and_then(|source| {
-                let syntax = if name.ends_with(".json") { Syntax::Json } else { Syntax::Hcl };
+                let syntax = if name.ends_with(".json") {
+                    Syntax::Json
+                } else {
+                    Syntax::Hcl
+                };
                 let mut body = Body::parse(&source, syntax);
                 // A statement that we cannot make out concerns us only if it may be one of ours.
-                let is_cut_short = |offset: usize| body.items.last().is_none_or(|last| last.span.end <= offset);
+                let is_cut_short =
+                    |offset: usize| body.items.last().is_none_or(|last| last.span.end <= offset);
                 let is_ours = |offset: usize| {
-                    ["variable", "terraform"]
-                        .iter()
-                        .any(|word| source.text.get(offset..).is_some_and(|rest| rest.starts_with(word)))
+                    ["variable", "terraform"].iter().any(|word| {
+                        source
+                            .text
+                            .get(offset..)
+                            .is_some_and(|rest| rest.starts_with(word))
+                    })
                 };
-                body.faults.retain(|fault| is_cut_short(fault.offset) || is_ours(fault.offset));
+                body.faults
+                    .retain(|fault| is_cut_short(fault.offset) || is_ours(fault.offset));
                 backends.read(&mut body, is_override(name));
                 may_hide_backend = !body.faults.is_empty();
                 declarations.read(&mut body, syntax, is_override(name));
@@ -93,7 +113,13 @@ impl Directory {
                 }
             }
         }
-        Ok(Self { tool, backend, module, problems, auto_file_problems })
+        Ok(Self {
+            tool,
+            backend,
+            module,
+            problems,
+            auto_file_problems,
+        })
     }
 
     /// The module, if there is one; an error unless all its declarations could be read.
@@ -106,17 +132,28 @@ fn guess_tool(listing: &[(String, PathBuf)]) -> Tool {
     let is_sign = |(name, path): &(String, PathBuf)| {
         name.ends_with(".tofu")
             || name.ends_with(".tofu.json")
-            || name == ".terraform.lock.hcl" && files::read(path).is_ok_and(|lock| lock.text.contains("\"tofu init\""))
+            || name == ".terraform.lock.hcl"
+                && files::read(path).is_ok_and(|lock| lock.text.contains("\"tofu init\""))
     };
-    if listing.iter().any(is_sign) { Tool::OpenTofu } else { Tool::Terraform }
+    if listing.iter().any(is_sign) {
+        Tool::OpenTofu
+    } else {
+        Tool::Terraform
+    }
 }
 
 /// Ordinary files by name, then override files by name.
 fn configuration_files(listing: &[(String, PathBuf)], tool: Tool) -> Vec<&(String, PathBuf)> {
     let is_tofu = tool == Tool::OpenTofu;
-    let has = |wanted: String| listing.binary_search_by(|(name, _)| name.cmp(&wanted)).is_ok();
+    let has = |wanted: String| {
+        listing
+            .binary_search_by(|(name, _)| name.cmp(&wanted))
+            .is_ok()
+    };
     let counts = |name: &str| {
-        let (base, json) = name.strip_suffix(".json").map_or((name, ""), |base| (base, ".json"));
+        let (base, json) = name
+            .strip_suffix(".json")
+            .map_or((name, ""), |base| (base, ".json"));
         match base.strip_suffix(".tf") {
             _ if name.starts_with('.') => false,
             Some(stem) => !(is_tofu && has(format!("{stem}.tofu{json}"))),
@@ -129,7 +166,10 @@ fn configuration_files(listing: &[(String, PathBuf)], tool: Tool) -> Vec<&(Strin
 }
 
 fn is_override(name: &str) -> bool {
-    let stem = name.trim_end_matches(".json").rsplit_once('.').map_or(name, |(stem, _)| stem);
+    let stem = name
+        .trim_end_matches(".json")
+        .rsplit_once('.')
+        .map_or(name, |(stem, _)| stem);
     stem == "override" || stem.ends_with("_override")
 }
 
@@ -140,7 +180,10 @@ pub(super) fn is_auto_loaded(name: &str) -> bool {
 
 /// In the order loaded, so a later one wins.
 fn auto_files(listing: &[(String, PathBuf)]) -> Vec<&PathBuf> {
-    let mut files: Vec<_> = listing.iter().filter(|(name, _)| is_auto_loaded(name)).collect();
+    let mut files: Vec<_> = listing
+        .iter()
+        .filter(|(name, _)| is_auto_loaded(name))
+        .collect();
     files.sort_by_key(|(name, _)| name.contains(".auto."));
     files.into_iter().map(|(_, path)| path).collect()
 }

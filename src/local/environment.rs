@@ -17,7 +17,10 @@ pub struct Environment {
 impl Environment {
     /// This process's own.
     pub fn current() -> Self {
-        Self { has_terminal: std::io::stderr().is_terminal(), ..Self::new("", std::env::vars_os()) }
+        Self {
+            has_terminal: std::io::stderr().is_terminal(),
+            ..Self::new("", std::env::vars_os())
+        }
     }
 
     /// Any others.
@@ -25,18 +28,29 @@ impl Environment {
         directory: impl Into<PathBuf>,
         variables: impl IntoIterator<Item = (impl Into<OsString>, impl Into<OsString>)>,
     ) -> Self {
-        let variables = variables.into_iter().map(|(name, value)| (name.into(), value.into())).collect();
-        Self { directory: directory.into(), variables, has_terminal: false }
+        let variables = variables
+            .into_iter()
+            .map(|(name, value)| (name.into(), value.into()))
+            .collect();
+        Self {
+            directory: directory.into(),
+            variables,
+            has_terminal: false,
+        }
     }
 
     /// The variables whose names and values are text, in order.
     pub(crate) fn iter(&self) -> impl DoubleEndedIterator<Item = (&str, &str)> {
-        self.variables.iter().filter_map(|(name, value)| Some((name.to_str()?, value.to_str()?)))
+        self.variables
+            .iter()
+            .filter_map(|(name, value)| Some((name.to_str()?, value.to_str()?)))
     }
 
     /// A variable's value, which may be empty.
     pub(crate) fn raw(&self, name: &str) -> Option<&str> {
-        self.iter().rfind(|(candidate, _)| Os::CURRENT.same_env_name(candidate, name)).map(|(_, value)| value)
+        self.iter()
+            .rfind(|(candidate, _)| Os::CURRENT.same_env_name(candidate, name))
+            .map(|(_, value)| value)
     }
 
     /// A variable's value. As in Terraform, an empty one counts as unset.
@@ -45,7 +59,11 @@ impl Environment {
     }
 
     pub(crate) fn set(&mut self, name: &str, value: &str) {
-        self.variables.retain(|(other, _)| !other.to_str().is_some_and(|other| Os::CURRENT.same_env_name(other, name)));
+        self.variables.retain(|(other, _)| {
+            !other
+                .to_str()
+                .is_some_and(|other| Os::CURRENT.same_env_name(other, name))
+        });
         self.variables.push((name.into(), value.into()));
     }
 

@@ -10,8 +10,14 @@ use crate::{Code, Diagnostic, Error, Result};
 
 pub(crate) fn failure(action: &str, path: &Path, error: io::Error) -> Error {
     // The kind says less than the system's own words, but a wrapped error's text may name a temporary file.
-    let cause = if error.raw_os_error().is_some() { error.to_string() } else { error.kind().to_string() };
-    Diagnostic::error(Code::Io, format!("Cannot {action} {}", path.display())).detail(cause).into()
+    let cause = if error.raw_os_error().is_some() {
+        error.to_string()
+    } else {
+        error.kind().to_string()
+    };
+    Diagnostic::error(Code::Io, format!("Cannot {action} {}", path.display()))
+        .detail(cause)
+        .into()
 }
 
 pub(crate) fn read(path: &Path) -> Result<Source> {
@@ -27,7 +33,10 @@ pub(crate) fn read_within(path: &Path, limit: usize) -> Result<Source> {
 
 pub(crate) fn read_stream(name: &Path, stream: impl Read, limit: usize) -> Result<Source> {
     let mut bytes = Vec::new();
-    stream.take(limit as u64 + 1).read_to_end(&mut bytes).map_err(|error| failure("read", name, error))?;
+    stream
+        .take(limit as u64 + 1)
+        .read_to_end(&mut bytes)
+        .map_err(|error| failure("read", name, error))?;
     require_within(name, bytes.len(), limit)?;
     Source::decode(name.display().to_string(), &bytes)
 }
@@ -46,7 +55,14 @@ pub(crate) fn require_within(path: &Path, size: usize, limit: usize) -> Result<(
 /// `None` only if there is no such file; an unreadable one is an error.
 pub(crate) fn read_if_present(path: &Path, limit: usize) -> Result<Option<Source>> {
     match path.metadata() {
-        Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => Ok(None),
+        Err(error)
+            if matches!(
+                error.kind(),
+                io::ErrorKind::NotFound | io::ErrorKind::NotADirectory
+            ) =>
+        {
+            Ok(None)
+        }
         _ => read_within(path, limit).map(Some),
     }
 }
@@ -59,9 +75,12 @@ pub(crate) fn list(directory: &Path) -> Result<Vec<(String, PathBuf)>> {
             .and_then(Iterator::collect::<io::Result<Vec<_>>>)
             .map_err(|error| failure("list", directory, error))?,
     };
-    let named = entries
-        .iter()
-        .map(|entry| (entry.file_name().to_string_lossy().into_owned(), directory.join(entry.file_name())));
+    let named = entries.iter().map(|entry| {
+        (
+            entry.file_name().to_string_lossy().into_owned(),
+            directory.join(entry.file_name()),
+        )
+    });
     let mut files: Vec<_> = named.filter(|(_, path)| !path.is_dir()).collect();
     files.sort();
     Ok(files)
@@ -74,25 +93,39 @@ pub(crate) fn write_private(path: &Path, text: &str) -> Result<()> {
         let target = path.canonicalize().or_else(|_| std::path::absolute(path))?;
         let directory = target.parent().unwrap_or(&target);
         std::fs::create_dir_all(directory)?;
-        let mut file = tempfile::Builder::new().prefix(".tfvarsync-").tempfile_in(directory)?;
+        let mut file = tempfile::Builder::new()
+            .prefix(".tfvarsync-")
+            .tempfile_in(directory)?;
         file.write_all(text.as_bytes())?;
         file.as_file().sync_all()?;
-        file.persist(&target).map(drop).map_err(|failed| failed.error)
+        file.persist(&target)
+            .map(drop)
+            .map_err(|failed| failed.error)
     };
     write().map_err(|error| failure("write", path, error))
 }
 
 /// Whether replacing `path` would lose text that `is_ours` does not recognise.
-pub(crate) fn holds_foreign_text(path: &Path, limit: usize, is_ours: impl Fn(&str) -> bool) -> Result<bool> {
+pub(crate) fn holds_foreign_text(
+    path: &Path,
+    limit: usize,
+    is_ours: impl Fn(&str) -> bool,
+) -> Result<bool> {
     require_replaceable(path)?;
-    Ok(read_if_present(path, limit)?.is_some_and(|file| !file.text.trim().is_empty() && !is_ours(&file.text)))
+    Ok(read_if_present(path, limit)?
+        .is_some_and(|file| !file.text.trim().is_empty() && !is_ours(&file.text)))
 }
 
 /// Renaming over a device or a pipe would destroy it.
 pub(crate) fn require_replaceable(path: &Path) -> Result<()> {
     if path.exists() && !path.is_file() {
-        let problem = Diagnostic::error(Code::Io, format!("{} is not a regular file", path.display()));
-        return Err(problem.help("Name a file, or - for standard output.").into());
+        let problem = Diagnostic::error(
+            Code::Io,
+            format!("{} is not a regular file", path.display()),
+        );
+        return Err(problem
+            .help("Name a file, or - for standard output.")
+            .into());
     }
     Ok(())
 }

@@ -49,7 +49,12 @@ impl ValuesFile {
             Err(_) => tempfile::NamedTempFile::new_in(&directory)?.persist(&file)?,
         };
         content.write_all(text.as_bytes())?;
-        Ok(Self { file, _content: content, _lock: lock, directory })
+        Ok(Self {
+            file,
+            _content: content,
+            _lock: lock,
+            directory,
+        })
     }
 
     /// The directory.
@@ -68,9 +73,14 @@ fn in_memory(link: &Path) -> io::Result<File> {
     use std::os::fd::AsRawFd;
     use std::os::unix::fs::PermissionsExt;
 
-    let file = File::from(rustix::fs::memfd_create("tfvarsync", rustix::fs::MemfdFlags::CLOEXEC)?);
+    let file = File::from(rustix::fs::memfd_create(
+        "tfvarsync",
+        rustix::fs::MemfdFlags::CLOEXEC,
+    )?);
     file.set_permissions(PermissionsExt::from_mode(0o600))?;
-    let target = Path::new("/proc/self").canonicalize()?.join(format!("fd/{}", file.as_raw_fd()));
+    let target = Path::new("/proc/self")
+        .canonicalize()?
+        .join(format!("fd/{}", file.as_raw_fd()));
     std::os::unix::fs::symlink(target, link)?;
     Ok(file)
 }
@@ -83,7 +93,10 @@ fn in_memory(_: &Path) -> io::Result<File> {
 fn remove_abandoned(temporary: &Path) {
     for entry in std::fs::read_dir(temporary).into_iter().flatten().flatten() {
         let (directory, lock) = (entry.path(), entry.path().join(LOCK));
-        if entry.file_name().to_string_lossy().starts_with(PRIVATE_PREFIX)
+        if entry
+            .file_name()
+            .to_string_lossy()
+            .starts_with(PRIVATE_PREFIX)
             && lock.is_file()
             && File::open(&lock).is_ok_and(|lock| lock.try_lock().is_ok())
         {

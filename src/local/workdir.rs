@@ -24,13 +24,29 @@ pub(crate) struct Workdir {
 impl Workdir {
     pub fn open(environment: Environment, named_tool: Option<Tool>) -> Result<Self> {
         let directory = Arc::new(Directory::open(&environment, named_tool)?);
-        Ok(Self { environment, directory, named_tool, hostname: None, organization: None })
+        Ok(Self {
+            environment,
+            directory,
+            named_tool,
+            hostname: None,
+            organization: None,
+        })
     }
 
     /// The same choices, in another directory.
     pub fn moved_to(&self, directory: PathBuf, tool: Option<Tool>) -> Result<Self> {
-        let moved = Self::open(Environment { directory, ..self.environment.clone() }, tool.or(self.named_tool))?;
-        Ok(Self { hostname: self.hostname.clone(), organization: self.organization.clone(), ..moved })
+        let moved = Self::open(
+            Environment {
+                directory,
+                ..self.environment.clone()
+            },
+            tool.or(self.named_tool),
+        )?;
+        Ok(Self {
+            hostname: self.hostname.clone(),
+            organization: self.organization.clone(),
+            ..moved
+        })
     }
 
     /// The directory's root module, if it has one. Fails if a declaration cannot be read.
@@ -59,33 +75,63 @@ impl Workdir {
     /// The backend block's own token, and the host that it is for.
     pub fn backend_credential(&self) -> Option<(Host, Credential)> {
         let backend = self.backend().ok()??;
-        let token = Found { value: backend.token.clone()?, source: format!("the backend at {}", backend.place) };
-        Some((self.backend_host(backend).ok()?.value, Credential { token, found_by: Tool::BOTH.to_vec() }))
+        let token = Found {
+            value: backend.token.clone()?,
+            source: format!("the backend at {}", backend.place),
+        };
+        Some((
+            self.backend_host(backend).ok()?.value,
+            Credential {
+                token,
+                found_by: Tool::BOTH.to_vec(),
+            },
+        ))
     }
 
     /// Completes `address` from the directory and the environment. `None` is the directory's workspace.
     pub fn locate(&self, address: Option<&Address>) -> Result<Location> {
-        let (name, organization, host) =
-            (self.find_name(address)?, self.find_organization(address)?, self.find_host(address)?);
-        Ok(Location { host: host.value, organization: organization.value, name: name.value })
+        let (name, organization, host) = (
+            self.find_name(address)?,
+            self.find_organization(address)?,
+            self.find_host(address)?,
+        );
+        Ok(Location {
+            host: host.value,
+            organization: organization.value,
+            name: name.value,
+        })
     }
 
     /// Reads text as Terraform reads it from `TF_VAR_x` or `-var`.
     pub fn read_given(&self, key: &str, text: &str) -> Result<Value> {
-        let Some(declaration) = self.directory.module.as_ref().and_then(|module| module.declarations.get(key)) else {
+        let Some(declaration) = self
+            .directory
+            .module
+            .as_ref()
+            .and_then(|module| module.declarations.get(key))
+        else {
             return Ok(Value::string(text));
         };
         let problem = Diagnostic::invalid_expression(Category::Terraform.subject(key));
-        declaration.read_text(text).map_err(|fault| fault.explain(problem, text).into())
+        declaration
+            .read_text(text)
+            .map_err(|fault| fault.explain(problem, text).into())
     }
 
     pub fn backend(&self) -> Result<Option<&Backend>> {
-        self.directory.backend.as_ref().map(Option::as_ref).map_err(Clone::clone)
+        self.directory
+            .backend
+            .as_ref()
+            .map(Option::as_ref)
+            .map_err(Clone::clone)
     }
 
     pub fn find_host(&self, address: Option<&Address>) -> Result<Found<Host>> {
-        if let Some(host) = given(address.and_then(|address| address.host.clone()), self.hostname.clone(), "--hostname")
-        {
+        if let Some(host) = given(
+            address.and_then(|address| address.host.clone()),
+            self.hostname.clone(),
+            "--hostname",
+        ) {
             return Ok(host);
         }
         match self.backend()? {
@@ -99,7 +145,10 @@ impl Workdir {
 
     fn backend_host(&self, backend: &Backend) -> Result<Found<Host>> {
         if backend.hostname.is_none() && self.directory.tool == Tool::OpenTofu {
-            let problem = Diagnostic::error(Code::Usage, "The backend names no hostname, and OpenTofu has no default");
+            let problem = Diagnostic::error(
+                Code::Usage,
+                "The backend names no hostname, and OpenTofu has no default",
+            );
             return Err(problem
                 .source(&backend.place)
                 .help("Set hostname in the block.")
@@ -136,35 +185,55 @@ impl Workdir {
         let found = match self.backend()? {
             Some(backend) => Some(backend.workspace(&self.environment)?),
             // In a module with another backend, TF_WORKSPACE names one of that backend's.
-            None => {
-                Found::in_environment(&self.environment, "TF_WORKSPACE").filter(|_| self.directory.module.is_none())
-            }
+            None => Found::in_environment(&self.environment, "TF_WORKSPACE")
+                .filter(|_| self.directory.module.is_none()),
         };
-        named("workspace", found, "Work in a directory with a cloud block or a remote backend.", Remedy::NameWorkspace)
+        named(
+            "workspace",
+            found,
+            "Work in a directory with a cloud block or a remote backend.",
+            Remedy::NameWorkspace,
+        )
     }
 }
 
 fn given<T>(in_address: Option<T>, by_flag: Option<T>, flag: &str) -> Option<Found<T>> {
-    let found = |source: &str, value| Found { value, source: source.to_owned() };
-    in_address.map(|value| found("the address", value)).or(by_flag.map(|value| found(flag, value)))
+    let found = |source: &str, value| Found {
+        value,
+        source: source.to_owned(),
+    };
+    in_address
+        .map(|value| found("the address", value))
+        .or(by_flag.map(|value| found(flag, value)))
 }
 
 fn parsed(hostname: Option<Found>) -> Result<Found<Host>> {
     let Some(Found { value, source }) = hostname else {
-        return Ok(Found { value: Host::hcp(), source: "the default".to_owned() });
+        return Ok(Found {
+            value: Host::hcp(),
+            source: "the default".to_owned(),
+        });
     };
-    let value = value.parse::<Host>().map_err(|error| error.map(|problem| problem.source(&source)))?;
+    let value = value
+        .parse::<Host>()
+        .map_err(|error| error.map(|problem| problem.source(&source)))?;
     Ok(Found { value, source })
 }
 
 fn named(what: &str, found: Option<Found>, help: &str, remedy: Remedy) -> Result<Found> {
     match found {
         Some(found) if Address::is_name(&found.value) => Ok(found),
-        Some(Found { value, source }) => {
-            Err(Diagnostic::error(Code::Usage, format!("\"{value}\" cannot be the name of any {what}"))
-                .source(source)
-                .into())
-        }
-        None => Err(Diagnostic::error(Code::Usage, format!("No {what} is named")).help(help).remedy(remedy).into()),
+        Some(Found { value, source }) => Err(Diagnostic::error(
+            Code::Usage,
+            format!("\"{value}\" cannot be the name of any {what}"),
+        )
+        .source(source)
+        .into()),
+        None => Err(
+            Diagnostic::error(Code::Usage, format!("No {what} is named"))
+                .help(help)
+                .remedy(remedy)
+                .into(),
+        ),
     }
 }

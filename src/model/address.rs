@@ -31,7 +31,11 @@ pub struct Location {
 impl Address {
     /// Workspace names hold no dot, so an operand whose last part has one is a file.
     pub(crate) fn names_a_file(operand: &str) -> bool {
-        !operand.contains("://") && operand.rsplit(['/', '\\']).next().is_some_and(|last| last.contains('.'))
+        !operand.contains("://")
+            && operand
+                .rsplit(['/', '\\'])
+                .next()
+                .is_some_and(|last| last.contains('.'))
     }
 
     /// Whether it may stand for many workspaces.
@@ -41,7 +45,10 @@ impl Address {
 
     /// Whether `name` can be an organization or a workspace, and so a part of a URL or a path.
     pub(crate) fn is_name(name: &str) -> bool {
-        !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || c == '-' || c == '_')
+        !name.is_empty()
+            && name
+                .chars()
+                .all(|c| c.is_alphanumeric() || c == '-' || c == '_')
     }
 }
 
@@ -51,7 +58,9 @@ impl FromStr for Address {
     fn from_str(text: &str) -> Result<Self, Error> {
         let parts: Vec<_> = match text.split_once("://") {
             Some((_, rest)) => match rest.split(['/', '?', '#']).collect::<Vec<_>>()[..] {
-                [host, "app", organization, "workspaces", name, ..] => vec![host, organization, name],
+                [host, "app", organization, "workspaces", name, ..] => {
+                    vec![host, organization, name]
+                }
                 _ => Vec::new(),
             },
             None => text.split('/').collect(),
@@ -62,13 +71,18 @@ impl FromStr for Address {
             [host, organization, name] => (Some(host.parse()?), Some(organization), name),
             _ => (None, None, ""),
         };
-        if !Self::is_name(&name.replace(['*', '?'], "x")) || !organization.is_none_or(Self::is_name) {
+        if !Self::is_name(&name.replace(['*', '?'], "x")) || !organization.is_none_or(Self::is_name)
+        {
             let shown = text.rsplit('@').next().unwrap_or(text);
             return Err(Diagnostic::error(Code::Usage, format!("\"{shown}\" is not a workspace address"))
                 .help("Write WORKSPACE, ORG/WORKSPACE or HOST/ORG/WORKSPACE, or paste the workspace's URL.")
                 .into());
         }
-        Ok(Self { host, organization: organization.map(str::to_owned), name: name.to_owned() })
+        Ok(Self {
+            host,
+            organization: organization.map(str::to_owned),
+            name: name.to_owned(),
+        })
     }
 }
 
@@ -84,23 +98,40 @@ mod tests {
 
     #[test]
     fn a_browser_url_is_an_address() {
-        let pasted: Address = "https://tfe.example.test:8443/app/acme/workspaces/shop/variables?x=1".parse().unwrap();
+        let pasted: Address =
+            "https://tfe.example.test:8443/app/acme/workspaces/shop/variables?x=1"
+                .parse()
+                .unwrap();
         assert_eq!(pasted, "tfe.example.test:8443/acme/shop".parse().unwrap());
-        assert_eq!((pasted.organization.unwrap().as_str(), pasted.name.as_str()), ("acme", "shop"));
+        assert_eq!(
+            (pasted.organization.unwrap().as_str(), pasted.name.as_str()),
+            ("acme", "shop")
+        );
     }
 
     #[test]
     fn anything_else_is_refused() {
-        for bad in ["", "acme/", "a/b/c/d", "acme/..", "tfe.example.test/acme", "*/shop", "https://a.test/app/acme"] {
+        for bad in [
+            "",
+            "acme/",
+            "a/b/c/d",
+            "acme/..",
+            "tfe.example.test/acme",
+            "*/shop",
+            "https://a.test/app/acme",
+        ] {
             assert!(bad.parse::<Address>().is_err(), "{bad}");
         }
     }
 
     #[test]
     fn a_dot_in_the_last_part_means_a_file() {
-        for (operand, is_file) in
-            [("a.tfvars", true), (r"C:\in\.env", true), ("a.test/acme/shop", false), (r".\dir\shop", false)]
-        {
+        for (operand, is_file) in [
+            ("a.tfvars", true),
+            (r"C:\in\.env", true),
+            ("a.test/acme/shop", false),
+            (r".\dir\shop", false),
+        ] {
             assert_eq!(Address::names_a_file(operand), is_file, "{operand}");
         }
     }

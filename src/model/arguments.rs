@@ -38,7 +38,10 @@ impl Argument {
 
     fn variable(pair: &str) -> Option<Self> {
         let (key, text) = pair.split_once('=')?;
-        Some(Self::Variable { key: key.to_owned(), text: text.to_owned() })
+        Some(Self::Variable {
+            key: key.to_owned(),
+            text: text.to_owned(),
+        })
     }
 }
 
@@ -92,7 +95,10 @@ mod tests {
             ("-var a='#x' #y", &["-var", "a=#x", "#y"][..]),
             (r#"-var "a=\n\$""#, &["-var", "a=n$"]),
             ("-var a=1;-var a=2", &["-var", "a=1"]),
-            ("-var a=$(x y) -var b=`x y`", &["-var", "a=$(x y)", "-var", "b=`x y`"]),
+            (
+                "-var a=$(x y) -var b=`x y`",
+                &["-var", "a=$(x y)", "-var", "b=`x y`"],
+            ),
             ("\t-var-file='C:\\a b'\n''", &["-var-file=C:\\a b", ""]),
         ] {
             assert_eq!(split_words(text).unwrap(), words, "{text}");

@@ -25,33 +25,55 @@ pub(crate) struct Assignment {
 /// Leaves out the expression, which spells the value.
 impl std::fmt::Debug for Assignment {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Assignment").field("origin", &self.origin).finish_non_exhaustive()
+        f.debug_struct("Assignment")
+            .field("origin", &self.origin)
+            .finish_non_exhaustive()
     }
 }
 
 impl Assignment {
     pub fn new(value: Value, origin: Origin) -> Self {
-        Self { value, origin, expression: None, description: String::new(), via_env: false, is_secret: false }
+        Self {
+            value,
+            origin,
+            expression: None,
+            description: String::new(),
+            via_env: false,
+            is_secret: false,
+        }
     }
 
     /// From the user's own `TF_VAR_x`, which is how secrets are supplied.
     pub fn from_shell(value: Value) -> Self {
-        Self { via_env: true, is_secret: true, ..Self::new(value, Origin::User) }
+        Self {
+            via_env: true,
+            is_secret: true,
+            ..Self::new(value, Origin::User)
+        }
     }
 
     pub fn as_secret(&self) -> Self {
-        Self { is_secret: true, ..self.clone() }
+        Self {
+            is_secret: true,
+            ..self.clone()
+        }
     }
 
     /// As a variable with the very text that was written, which compares quickest.
     pub fn as_written(&self, category: &Category, key: &str) -> Variable {
         let variable = match &self.expression {
-            Some(text) if self.value.is_collection() => {
-                Variable { key: key.to_owned(), text: Some(text.clone()), hcl: true, ..Variable::default() }
-            }
+            Some(text) if self.value.is_collection() => Variable {
+                key: key.to_owned(),
+                text: Some(text.clone()),
+                hcl: true,
+                ..Variable::default()
+            },
             _ => Variable::holding(category, key, &self.value),
         };
-        Variable { sensitive: variable.sensitive || self.is_secret, ..variable }
+        Variable {
+            sensitive: variable.sensitive || self.is_secret,
+            ..variable
+        }
     }
 
     pub fn is_masked(&self, category: &Category, key: &str, masking: &Masking) -> bool {
@@ -63,10 +85,15 @@ impl Variable {
     pub(crate) fn invalid(&self, fault: &Fault, masking: &Masking) -> Diagnostic {
         let text = self.text.as_deref().unwrap_or_default();
         let advice = "Correct the value or, if it is plain text, turn its HCL flag off.";
-        let diagnostic = fault.explain(Diagnostic::invalid_expression(self.subject()).help(advice), text);
+        let diagnostic = fault.explain(
+            Diagnostic::invalid_expression(self.subject()).help(advice),
+            text,
+        );
         if masking.hides(self) {
             return diagnostic;
         }
-        diagnostic.snippet(Snippet::at(text, fault.offset)).help_if(crate::hcl::shell_damage(text))
+        diagnostic
+            .snippet(Snippet::at(text, fault.offset))
+            .help_if(crate::hcl::shell_damage(text))
     }
 }

@@ -96,7 +96,10 @@ pub(crate) enum Syntax {
     Literal,
 }
 
-const INHERITANCE: [&str; 2] = ["setting-overwrites.execution-mode", "setting-overwrites.agent-pool"];
+const INHERITANCE: [&str; 2] = [
+    "setting-overwrites.execution-mode",
+    "setting-overwrites.agent-pool",
+];
 
 const MISSING_ON_OTF: [&str; 8] = [
     "assessments-enabled",
@@ -109,8 +112,14 @@ const MISSING_ON_OTF: [&str; 8] = [
     "vcs-repo.ingress-submodules",
 ];
 
-const PRESENT_ON_TERRAPOD: [&str; 6] =
-    ["agent-pool", "auto-apply", "execution-mode", "terraform-version", "trigger-prefixes", "working-directory"];
+const PRESENT_ON_TERRAPOD: [&str; 6] = [
+    "agent-pool",
+    "auto-apply",
+    "execution-mode",
+    "terraform-version",
+    "trigger-prefixes",
+    "working-directory",
+];
 
 impl Capabilities {
     /// What is known of a product before any request.
@@ -176,7 +185,10 @@ impl Capabilities {
             },
             Product::Unknown => Self {
                 product,
-                precedence: Precedence { sets: SetOrder::Unknown, ..hashicorp.precedence },
+                precedence: Precedence {
+                    sets: SetOrder::Unknown,
+                    ..hashicorp.precedence
+                },
                 reports_state: false,
                 // Nothing says that its versions are not derived from the values.
                 variable_versions: false,

@@ -36,7 +36,10 @@ const SHELL_NAMES_WHEN_ASSIGNED: &str = "HOST HOSTNAME LANG LC_* LOGNAME TERM US
 
 /// Globs over upper-cased names, by what they steer.
 const HELD_BACK: &[(&str, &str)] = &[
-    ("the loader", "LD_* DYLD_* _RLD* LDR_* LIBPATH SHLIB_PATH GCONV_PATH GLIBC_* LOCPATH NLSPATH MALLOC_* OPENSSL_*"),
+    (
+        "the loader",
+        "LD_* DYLD_* _RLD* LDR_* LIBPATH SHLIB_PATH GCONV_PATH GLIBC_* LOCPATH NLSPATH MALLOC_* OPENSSL_*",
+    ),
     (
         "where programs and their settings are found",
         "PATH PATHEXT HOME* XDG_* TMP TEMP TMPDIR APPDATA LOCALAPPDATA USERPROFILE PROGRAMDATA PROGRAMFILES* SYSTEMROOT WINDIR TERMINFO* TERMCAP DBUS_* GNUPGHOME KRB5* *_HOME",
@@ -54,7 +57,10 @@ const HELD_BACK: &[(&str, &str)] = &[
         "PYTHON* PYENV_* PIP_* UV_* PERL* RUBY* GEM_* BUNDLE_* NODE_OPTIONS NODE_PATH NODE_TLS_* NPM_CONFIG_* YARN_* *JAVA_*OPTIONS JAVA_OPTS CLASSPATH LUA_* PHPRC PHP_INI_* DOTNET_* COR_* CORECLR_* GOFLAGS GODEBUG GOROOT GOTOOLCHAIN CARGO_* RUSTC*",
     ),
     ("git", "GIT_* HGRCPATH"),
-    ("proxies and name resolution", "*_PROXY *_PROXY_* GOPROXY HOSTALIASES LOCALDOMAIN RES_OPTIONS WGETRC"),
+    (
+        "proxies and name resolution",
+        "*_PROXY *_PROXY_* GOPROXY HOSTALIASES LOCALDOMAIN RES_OPTIONS WGETRC",
+    ),
     (
         "trust stores",
         "SSL_CERT_* SSLKEYLOGFILE *CA_BUNDLE *CA_CERTS* *CACERT* *CAPATH *SSL_ROOTS* *SKIP_VERIFY *_INSECURE",
@@ -72,7 +78,8 @@ const HELD_BACK: &[(&str, &str)] = &[
 
 /// Whether every shell can hold a variable of this name.
 pub(crate) fn is_portable_name(name: &str) -> bool {
-    name.starts_with(|c: char| !c.is_ascii_digit()) && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+    name.starts_with(|c: char| !c.is_ascii_digit())
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
 }
 
 /// What `name` would steer, if it is held back. Windows ignores case in names, so this does too.
@@ -80,10 +87,15 @@ pub(crate) fn steers(name: &str, purpose: Use) -> Option<&'static str> {
     let upper = name.to_ascii_uppercase();
     if tf_var::key(&upper).is_some() {
         None
-    } else if is_among(SHELL_NAMES, name) || purpose == Use::File && is_among(SHELL_NAMES_WHEN_ASSIGNED, name) {
+    } else if is_among(SHELL_NAMES, name)
+        || purpose == Use::File && is_among(SHELL_NAMES_WHEN_ASSIGNED, name)
+    {
         Some("shells")
     } else {
-        HELD_BACK.iter().find(|(_, globs)| is_among(globs, &upper)).map(|(what, _)| *what)
+        HELD_BACK
+            .iter()
+            .find(|(_, globs)| is_among(globs, &upper))
+            .map(|(what, _)| *what)
     }
 }
 
@@ -93,7 +105,13 @@ pub(crate) fn chooses_server(name: &str) -> bool {
 }
 
 fn is_among(globs: &str, name: &str) -> bool {
-    globs.split(' ').any(|glob| if glob.contains(['*', '?']) { glob_matches(glob, name) } else { glob == name })
+    globs.split(' ').any(|glob| {
+        if glob.contains(['*', '?']) {
+            glob_matches(glob, name)
+        } else {
+            glob == name
+        }
+    })
 }
 
 #[cfg(test)]

@@ -23,7 +23,9 @@ impl Fetched {
     }
 
     pub(crate) fn winners(&self) -> impl Iterator<Item = &Variable> {
-        self.effective().into_iter().map(|rivals| rivals.winner.variable)
+        self.effective()
+            .into_iter()
+            .map(|rivals| rivals.winner.variable)
     }
 
     /// Whether `plan` and `apply` run on the user's machine.

@@ -6,7 +6,9 @@ use std::str::FromStr;
 use crate::{Code, Diagnostic, Error};
 
 /// A server's name, in lower case and Punycode, with its port unless that is 443.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
+#[derive(
+    Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize,
+)]
 #[serde(try_from = "String")]
 pub struct Host(String);
 
@@ -18,12 +20,21 @@ impl Host {
 
     /// The host of `https://host/...`.
     pub(crate) fn of_url(url: &str) -> Option<Self> {
-        url.split_once("://")?.1.split(['/', '?', '#']).next()?.parse().ok()
+        url.split_once("://")?
+            .1
+            .split(['/', '?', '#'])
+            .next()?
+            .parse()
+            .ok()
     }
 
     /// The host that an environment variable named `TF_TOKEN_...` holds a token for.
     pub(crate) fn of_token_variable(name: &str) -> Option<Self> {
-        name.strip_prefix("TF_TOKEN_")?.replace("__", "-").replace('_', ".").parse().ok()
+        name.strip_prefix("TF_TOKEN_")?
+            .replace("__", "-")
+            .replace('_', ".")
+            .parse()
+            .ok()
     }
 
     pub(crate) fn token_variable(&self) -> String {
@@ -41,7 +52,9 @@ impl FromStr for Host {
 
     fn from_str(text: &str) -> Result<Self, Error> {
         let (name, port) = text.split_once(':').unwrap_or((text, "443"));
-        let name = idna::domain_to_ascii_strict(name).ok().filter(|name| !name.split('.').any(str::is_empty));
+        let name = idna::domain_to_ascii_strict(name)
+            .ok()
+            .filter(|name| !name.split('.').any(str::is_empty));
         let port = port.parse::<u16>().ok().filter(|_| !port.starts_with('+'));
         match (name, port) {
             (Some(name), Some(443)) => Ok(Self(name)),
@@ -49,9 +62,11 @@ impl FromStr for Host {
             _ => {
                 // A pasted URL may carry a password.
                 let shown = text.rsplit('@').next().unwrap_or(text);
-                Err(Diagnostic::error(Code::Usage, format!("\"{shown}\" is not a hostname"))
-                    .help("Give the name alone, with a port if needed: tfe.example.test:8443")
-                    .into())
+                Err(
+                    Diagnostic::error(Code::Usage, format!("\"{shown}\" is not a hostname"))
+                        .help("Give the name alone, with a port if needed: tfe.example.test:8443")
+                        .into(),
+                )
             }
         }
     }
@@ -81,9 +96,24 @@ mod tests {
 
     #[test]
     fn names_are_canonical() {
-        assert_eq!(canonical("TFE.Example.test:443").unwrap(), "tfe.example.test");
-        assert_eq!(canonical("bücher.test:08443").unwrap(), "xn--bcher-kva.test:8443");
-        for bad in ["", "a..b", "https://a.test", "a.test:x", "a.test:65536", "[::1]", "a.test/x", "user@a.test"] {
+        assert_eq!(
+            canonical("TFE.Example.test:443").unwrap(),
+            "tfe.example.test"
+        );
+        assert_eq!(
+            canonical("bücher.test:08443").unwrap(),
+            "xn--bcher-kva.test:8443"
+        );
+        for bad in [
+            "",
+            "a..b",
+            "https://a.test",
+            "a.test:x",
+            "a.test:65536",
+            "[::1]",
+            "a.test/x",
+            "user@a.test",
+        ] {
             assert_eq!(canonical(bad), None, "{bad}");
         }
     }

@@ -4,7 +4,10 @@ use std::collections::BTreeMap;
 
 use super::capabilities::FileRank;
 use super::precedence::Rank;
-use super::{Assignment, Assignments, Candidate, Category, Effective, Masking, Module, Origin, Variable, tf_var};
+use super::{
+    Assignment, Assignments, Candidate, Category, Effective, Masking, Module, Origin, Variable,
+    tf_var,
+};
 use crate::hcl::Budget;
 use crate::value::{Type, Value};
 use crate::{Code, Diagnostic};
@@ -34,8 +37,18 @@ pub(crate) struct Inputs {
 }
 
 impl<'a> Sources<'a> {
-    pub fn stored(effective: &'a [Effective<'a>], files: FileRank, module: Option<&'a Module>) -> Self {
-        Self { effective, files, module, arguments: Assignments::new(), injected: BTreeMap::new() }
+    pub fn stored(
+        effective: &'a [Effective<'a>],
+        files: FileRank,
+        module: Option<&'a Module>,
+    ) -> Self {
+        Self {
+            effective,
+            files,
+            module,
+            arguments: Assignments::new(),
+            injected: BTreeMap::new(),
+        }
     }
 
     pub fn resolve(&self, masking: &Masking) -> Inputs {
@@ -54,14 +67,23 @@ impl<'a> Sources<'a> {
         }
         for (key, value) in &self.injected {
             if self.is_left_to_the_environment(key) && !inputs.invalid.contains_key(key) {
-                inputs.values.entry(key.clone()).or_insert(Assignment::new(value.clone(), Origin::Run));
+                inputs
+                    .values
+                    .entry(key.clone())
+                    .or_insert(Assignment::new(value.clone(), Origin::Run));
             }
         }
         self.note_hidden_files(&mut inputs);
         inputs
     }
 
-    fn add_stored(&self, stored: &Candidate, inputs: &mut Inputs, masking: &Masking, budget: &mut Budget) {
+    fn add_stored(
+        &self,
+        stored: &Candidate,
+        inputs: &mut Inputs,
+        masking: &Masking,
+        budget: &mut Budget,
+    ) {
         let key = &stored.variable.key;
         let subject = stored.variable.subject();
         let Some(filed) = self.module.and_then(|module| module.auto_values.get(key)) else {
@@ -69,19 +91,41 @@ impl<'a> Sources<'a> {
         };
         match self.files {
             FileRank::BelowStored => inputs.evaluate(stored.variable, stored, masking, budget),
-            FileRank::StoredInTerraformTfvars if filed.origin.is_in_file_named("terraform.tfvars") => {
+            FileRank::StoredInTerraformTfvars
+                if filed.origin.is_in_file_named("terraform.tfvars") =>
+            {
                 inputs.evaluate(stored.variable, stored, masking, budget);
-                let problem = Diagnostic::error(Code::Conflict, format!("{subject} is set twice in a remote run"))
-                    .detail(format!("This server appends the value of {} to that file.", stored.origin()))
-                    .help("Remove one of the two.");
-                inputs.remarks.insert(key.clone(), problem.subject(subject).source(&filed.origin));
+                let problem = Diagnostic::error(
+                    Code::Conflict,
+                    format!("{subject} is set twice in a remote run"),
+                )
+                .detail(format!(
+                    "This server appends the value of {} to that file.",
+                    stored.origin()
+                ))
+                .help("Remove one of the two.");
+                inputs
+                    .remarks
+                    .insert(key.clone(), problem.subject(subject).source(&filed.origin));
             }
             FileRank::StoredInTerraformTfvars | FileRank::AboveStored => {
                 // It is probably another version of the same secret.
                 let is_secret = stored.variable.sensitive;
-                inputs.values.insert(key.clone(), Assignment { is_secret, ..filed.clone() });
-                if stored.variable.value(budget).as_ref() != Ok(&filed.value) && !self.arguments.contains_key(key) {
-                    let summary = format!("{subject} comes from {}, and not from {}", filed.origin, stored.origin());
+                inputs.values.insert(
+                    key.clone(),
+                    Assignment {
+                        is_secret,
+                        ..filed.clone()
+                    },
+                );
+                if stored.variable.value(budget).as_ref() != Ok(&filed.value)
+                    && !self.arguments.contains_key(key)
+                {
+                    let summary = format!(
+                        "{subject} comes from {}, and not from {}",
+                        filed.origin,
+                        stored.origin()
+                    );
                     let warning = Diagnostic::warning(Code::Overridden, summary)
                         .detail("On this server, a run prefers the files that Terraform loads by itself.")
                         .help("If the file is stale, or never reaches the server, remove that line.");
@@ -93,16 +137,30 @@ impl<'a> Sources<'a> {
 
     /// Terraform ranks its environment below every file.
     fn is_left_to_the_environment(&self, key: &str) -> bool {
-        let Some(module) = self.module else { return false };
+        let Some(module) = self.module else {
+            return false;
+        };
         module.declarations.contains_key(key)
             && !module.auto_values.contains_key(key)
             && Effective::find(self.effective, &Category::Terraform, key).is_none()
     }
 
-    fn add_through_env(&self, key: &str, env: &Candidate, inputs: &mut Inputs, masking: &Masking, budget: &mut Budget) {
+    fn add_through_env(
+        &self,
+        key: &str,
+        env: &Candidate,
+        inputs: &mut Inputs,
+        masking: &Masking,
+        budget: &mut Budget,
+    ) {
         if self.is_left_to_the_environment(key) {
             let declaration = self.module.and_then(|module| module.declarations.get(key));
-            inputs.evaluate(&tf_var::as_terraform(env.variable, declaration), env, masking, budget);
+            inputs.evaluate(
+                &tf_var::as_terraform(env.variable, declaration),
+                env,
+                masking,
+                budget,
+            );
         }
     }
 
@@ -110,16 +168,25 @@ impl<'a> Sources<'a> {
     fn add_argument(&self, key: &str, argument: &Assignment, inputs: &mut Inputs) {
         let mut winner = argument.clone();
         if let Some(rivals) = Effective::find(self.effective, &Category::Terraform, key) {
-            winner.is_secret |= rivals.stored().any(|candidate| candidate.variable.sensitive);
+            winner.is_secret |= rivals
+                .stored()
+                .any(|candidate| candidate.variable.sensitive);
             let best = rivals.stored().next().map(|candidate| candidate.rank);
             match best {
                 _ if self.files != FileRank::BelowStored => {}
                 Some(Rank::PrioritySet(_)) => return,
-                Some(Rank::Unlisted) if rivals.hidden.iter().any(|other| other.is_own() || other.has_priority()) => {
+                Some(Rank::Unlisted)
+                    if rivals
+                        .hidden
+                        .iter()
+                        .any(|other| other.is_own() || other.has_priority()) =>
+                {
                     return;
                 }
                 // Nothing says whether the set that we cannot list has priority.
-                Some(Rank::Unlisted) => winner = Assignment::new(Value::Unknown(Type::Any), Origin::Undecided),
+                Some(Rank::Unlisted) => {
+                    winner = Assignment::new(Value::Unknown(Type::Any), Origin::Undecided)
+                }
                 _ => {}
             }
         }
@@ -130,14 +197,29 @@ impl<'a> Sources<'a> {
     fn note_hidden_files(&self, inputs: &mut Inputs) {
         let Some(module) = self.module else { return };
         for (key, filed) in &module.auto_values {
-            let Some(winner) = inputs.values.get(key).filter(|winner| winner.origin.is_stored()) else { continue };
+            let Some(winner) = inputs
+                .values
+                .get(key)
+                .filter(|winner| winner.origin.is_stored())
+            else {
+                continue;
+            };
             let meaning = |assignment: &Assignment| module.interpret(key, assignment.value.clone());
-            if module.declarations.contains_key(key) && winner.value.is_known() && meaning(winner) != meaning(filed) {
+            if module.declarations.contains_key(key)
+                && winner.value.is_known()
+                && meaning(winner) != meaning(filed)
+            {
                 let subject = Category::Terraform.subject(key);
-                let summary = format!("{subject} comes from {}, which hides another value", winner.origin);
+                let summary = format!(
+                    "{subject} comes from {}, which hides another value",
+                    winner.origin
+                );
                 let warning = Diagnostic::warning(Code::Overridden, summary)
                     .help("A plain `terraform import` would take the file's value. If it is stale, remove that line.");
-                inputs.remarks.entry(key.clone()).or_insert(warning.subject(subject).source(&filed.origin));
+                inputs
+                    .remarks
+                    .entry(key.clone())
+                    .or_insert(warning.subject(subject).source(&filed.origin));
             }
         }
     }
@@ -145,11 +227,21 @@ impl<'a> Sources<'a> {
 
 impl Inputs {
     /// `variable` is the Terraform variable that `stored` comes to.
-    fn evaluate(&mut self, variable: &Variable, stored: &Candidate, masking: &Masking, budget: &mut Budget) {
+    fn evaluate(
+        &mut self,
+        variable: &Variable,
+        stored: &Candidate,
+        masking: &Masking,
+        budget: &mut Budget,
+    ) {
         match variable.value(budget) {
             Ok(value) => {
                 let assignment = Assignment {
-                    expression: if variable.is_read_as_hcl() { variable.text.clone() } else { None },
+                    expression: if variable.is_read_as_hcl() {
+                        variable.text.clone()
+                    } else {
+                        None
+                    },
                     description: variable.description.clone(),
                     via_env: stored.variable.category == Category::Env,
                     ..Assignment::new(value, stored.origin())
@@ -157,7 +249,10 @@ impl Inputs {
                 self.values.insert(variable.key.clone(), assignment);
             }
             Err(fault) => {
-                self.invalid.insert(variable.key.clone(), variable.invalid(&fault, masking).source(stored.origin()));
+                self.invalid.insert(
+                    variable.key.clone(),
+                    variable.invalid(&fault, masking).source(stored.origin()),
+                );
             }
         }
     }

@@ -51,7 +51,9 @@ impl Declaration {
         }
     }
     pub fn ty(&self) -> Type {
-        self.constraint.as_ref().map_or(Type::Any, |constraint| constraint.ty.clone())
+        self.constraint
+            .as_ref()
+            .map_or(Type::Any, |constraint| constraint.ty.clone())
     }
 
     /// The value that the module sees when it is given `value`.
@@ -59,28 +61,46 @@ impl Declaration {
         let value = match &self.default {
             _ if self.nullable || !value.is_null() => value,
             Some(default) if !default.is_null() => default,
-            _ => return Err(vec![Mismatch { path: Path::default(), wanted: self.ty(), problem: Problem::WrongType }]),
+            _ => {
+                return Err(vec![Mismatch {
+                    path: Path::default(),
+                    wanted: self.ty(),
+                    problem: Problem::WrongType,
+                }]);
+            }
         };
-        self.constraint.as_ref().map_or_else(|| Ok(value.clone()), |constraint| constraint.apply(value))
+        self.constraint
+            .as_ref()
+            .map_or_else(|| Ok(value.clone()), |constraint| constraint.apply(value))
     }
 
     /// Whether Terraform reads `TF_VAR_x` and `-var` text for it as HCL, and not literally.
     pub fn reads_text_as_hcl(&self) -> bool {
-        self.constraint.as_ref().is_some_and(|constraint| !constraint.ty.is_primitive())
+        self.constraint
+            .as_ref()
+            .is_some_and(|constraint| !constraint.ty.is_primitive())
     }
 
     pub fn read_text(&self, text: &str) -> Result<Value, Fault> {
-        if self.reads_text_as_hcl() { Budget::default().evaluate(text) } else { Ok(Value::string(text)) }
+        if self.reads_text_as_hcl() {
+            Budget::default().evaluate(text)
+        } else {
+            Ok(Value::string(text))
+        }
     }
 }
 
 impl Module {
     pub(crate) fn has_blank_in_file(&self, key: &str) -> bool {
-        self.auto_values.get(key).is_some_and(|filed| filed.value.is_blank())
+        self.auto_values
+            .get(key)
+            .is_some_and(|filed| filed.value.is_blank())
     }
 
     pub(crate) fn has_validations(&self) -> bool {
-        self.declarations.values().any(|declaration| !declaration.validations.is_empty())
+        self.declarations
+            .values()
+            .any(|declaration| !declaration.validations.is_empty())
     }
 
     /// `value` as the module would see it; unchanged if it is undeclared or does not fit.

@@ -35,9 +35,15 @@ impl Names {
     /// The name of what `given` is the name or the ID of. Projects match in any case.
     pub fn find(&self, kind: Reference, given: &str) -> Option<String> {
         let name = self.name(given).unwrap_or(given);
-        let in_any_case =
-            || self.all(kind).find(|known| kind == Reference::Project && known.eq_ignore_ascii_case(name));
-        self.ids.contains_key(&(kind, name.to_owned())).then_some(name).or_else(in_any_case).map(str::to_owned)
+        let in_any_case = || {
+            self.all(kind)
+                .find(|known| kind == Reference::Project && known.eq_ignore_ascii_case(name))
+        };
+        self.ids
+            .contains_key(&(kind, name.to_owned()))
+            .then_some(name)
+            .or_else(in_any_case)
+            .map(str::to_owned)
     }
 
     pub fn name(&self, id: &str) -> Option<&str> {
@@ -65,18 +71,30 @@ impl Names {
     }
 
     pub fn set_id(&self, name: &SetName) -> Result<String> {
-        self.sets.get(name).cloned().ok_or_else(|| absent(name.to_string()))
+        self.sets
+            .get(name)
+            .cloned()
+            .ok_or_else(|| absent(name.to_string()))
     }
 
     /// The configuration as the API takes it.
     pub fn with_ids(&self, configuration: &Configuration) -> Result<Configuration> {
-        let settings =
-            configuration.settings.iter().map(|(setting, value)| match setting.refers_to.zip(value.as_str()) {
+        let settings = configuration.settings.iter().map(|(setting, value)| {
+            match setting.refers_to.zip(value.as_str()) {
                 Some((kind, name)) => Ok((setting, self.id(kind, name)?.into())),
                 None => Ok((setting, value.clone())),
-            });
-        let project = configuration.project.as_ref().map(|name| self.id(Reference::Project, name)).transpose()?;
-        Ok(Configuration { project, settings: settings.collect::<Result<_>>()?, ..configuration.clone() })
+            }
+        });
+        let project = configuration
+            .project
+            .as_ref()
+            .map(|name| self.id(Reference::Project, name))
+            .transpose()?;
+        Ok(Configuration {
+            project,
+            settings: settings.collect::<Result<_>>()?,
+            ..configuration.clone()
+        })
     }
 
     /// Replaces the IDs in the workspace's settings and team access by names.
@@ -87,11 +105,16 @@ impl Names {
                 self.insert(kind, id, id);
             }
         }
-        let ids = workspace
-            .settings
-            .iter()
-            .filter_map(|(setting, value)| Some((setting, value.as_str().filter(|_| setting.refers_to.is_some())?)));
-        for (setting, name) in ids.map(|(setting, id)| (setting, self.name_or_id(id))).collect::<Vec<_>>() {
+        let ids = workspace.settings.iter().filter_map(|(setting, value)| {
+            Some((
+                setting,
+                value.as_str().filter(|_| setting.refers_to.is_some())?,
+            ))
+        });
+        for (setting, name) in ids
+            .map(|(setting, id)| (setting, self.name_or_id(id)))
+            .collect::<Vec<_>>()
+        {
             workspace.settings.set(setting, name.into());
         }
         workspace.access = std::mem::take(&mut workspace.access)
@@ -102,5 +125,9 @@ impl Names {
 }
 
 fn absent(what: String) -> crate::Error {
-    Diagnostic::error(Code::Unmatched, format!("It needs {what}, which does not exist")).into()
+    Diagnostic::error(
+        Code::Unmatched,
+        format!("It needs {what}, which does not exist"),
+    )
+    .into()
 }

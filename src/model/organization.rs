@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use super::capabilities::Syntax;
 use super::{
-    Capabilities, Category, Effective, Fetched, Host, Location, Selection, Target, Variable, VariableSet, Workspace,
+    Capabilities, Category, Effective, Fetched, Host, Location, Selection, Target, Variable,
+    VariableSet, Workspace,
 };
 use crate::text::listed;
 use crate::{Code, Diagnostic, Error};
@@ -75,7 +76,9 @@ impl Organization {
     /// Empty for a set, and for a workspace that does not exist.
     pub(crate) fn effective_in(&self, target: &Target) -> Vec<Effective<'_>> {
         match target {
-            Target::Workspace(name) if let Some(workspace) = self.workspaces.get(name) => self.effective(workspace),
+            Target::Workspace(name) if let Some(workspace) = self.workspaces.get(name) => {
+                self.effective(workspace)
+            }
             _ => Vec::new(),
         }
     }
@@ -83,15 +86,36 @@ impl Organization {
     /// What a workspace or a set stores itself.
     pub(crate) fn variables_in(&self, target: &Target) -> &[Variable] {
         match target {
-            Target::Workspace(name) if let Some(workspace) = self.workspaces.get(name) => &workspace.variables,
-            Target::Set(name) if let Some(set) = self.sets.iter().find(|set| set.name == *name) => &set.variables,
+            Target::Workspace(name) if let Some(workspace) = self.workspaces.get(name) => {
+                &workspace.variables
+            }
+            Target::Set(name) if let Some(set) = self.sets.iter().find(|set| set.name == *name) => {
+                &set.variables
+            }
             _ => &[],
         }
     }
 
-    pub(crate) fn of_one(Fetched { location, workspace, sets, server, .. }: Fetched) -> Self {
-        let empty = Self::empty(location.host, &location.organization, Selection::named(&location.name));
-        Self { workspaces: [(location.name, workspace)].into(), sets, server, ..empty }
+    pub(crate) fn of_one(
+        Fetched {
+            location,
+            workspace,
+            sets,
+            server,
+            ..
+        }: Fetched,
+    ) -> Self {
+        let empty = Self::empty(
+            location.host,
+            &location.organization,
+            Selection::named(&location.name),
+        );
+        Self {
+            workspaces: [(location.name, workspace)].into(),
+            sets,
+            server,
+            ..empty
+        }
     }
 
     /// Gives what is stored the meaning that it has on this server. Call it after any change.
@@ -137,11 +161,17 @@ impl Organization {
         workspaces: impl IntoIterator<Item = &'a Workspace>,
     ) -> Vec<Diagnostic> {
         let mut ties = BTreeSet::new();
-        for workspace in workspaces.into_iter().filter(|workspace| !workspace.undecided.is_empty()) {
+        for workspace in workspaces
+            .into_iter()
+            .filter(|workspace| !workspace.undecided.is_empty())
+        {
             for rivals in self.effective(workspace) {
                 let sets = rivals.tied_sets();
                 if !sets.is_empty() {
-                    ties.insert((rivals.winner.variable.subject(), listed(sets.iter().map(|set| &set.name))));
+                    ties.insert((
+                        rivals.winner.variable.subject(),
+                        listed(sets.iter().map(|set| &set.name)),
+                    ));
                 }
             }
         }
@@ -168,11 +198,21 @@ impl Organization {
     pub(crate) fn fetched(&self, workspace: Workspace, mut sets: Vec<VariableSet>) -> Fetched {
         sets.retain(|set| set.applies_to(&workspace));
         let (location, project_name) = (self.location(&workspace.name), workspace.project.clone());
-        Fetched { location, workspace, sets, server: self.server.clone(), project_name }
+        Fetched {
+            location,
+            workspace,
+            sets,
+            server: self.server.clone(),
+            project_name,
+        }
     }
 
     pub(crate) fn location(&self, name: &str) -> Location {
-        Location { host: self.host.clone(), organization: self.name.clone(), name: name.to_owned() }
+        Location {
+            host: self.host.clone(),
+            organization: self.name.clone(),
+            name: name.to_owned(),
+        }
     }
 
     pub(crate) fn mark_unreadable(&mut self, name: String, id: String, cause: Error) {
@@ -184,14 +224,17 @@ impl Organization {
 
     /// Keeps the workspaces that `narrower` selects too. None is an error.
     pub(crate) fn narrowed(mut self, narrower: Selection) -> crate::Result<Self> {
-        self.workspaces.retain(|_, workspace| narrower.matches(workspace));
+        self.workspaces
+            .retain(|_, workspace| narrower.matches(workspace));
         if narrower.name != "*" {
             self.selection.name = narrower.name;
         }
         self.selection.project = narrower.project.or(self.selection.project);
         self.selection.tags.extend(narrower.tags);
         if self.workspaces.is_empty() {
-            return Err(Diagnostic::error(Code::NotFound, "No workspace in the snapshot matches").into());
+            return Err(
+                Diagnostic::error(Code::NotFound, "No workspace in the snapshot matches").into(),
+            );
         }
         Ok(self)
     }

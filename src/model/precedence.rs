@@ -47,7 +47,10 @@ pub enum Origin {
 impl Origin {
     /// Whether it is on the server, and not in a file or a command.
     pub(crate) fn is_stored(&self) -> bool {
-        matches!(self, Self::Workspace | Self::Set { .. } | Self::UnlistedSet | Self::Undecided)
+        matches!(
+            self,
+            Self::Workspace | Self::Set { .. } | Self::UnlistedSet | Self::Undecided
+        )
     }
 
     pub(crate) fn is_in_file_named(&self, name: &str) -> bool {
@@ -59,8 +62,14 @@ impl fmt::Display for Origin {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Workspace => f.write_str("the workspace"),
-            Self::Set { name, priority: true } => write!(f, "priority set \"{name}\""),
-            Self::Set { name, priority: false } => write!(f, "set \"{name}\""),
+            Self::Set {
+                name,
+                priority: true,
+            } => write!(f, "priority set \"{name}\""),
+            Self::Set {
+                name,
+                priority: false,
+            } => write!(f, "set \"{name}\""),
             Self::UnlistedSet => f.write_str("a set that this token cannot list"),
             Self::Undecided => f.write_str("one of several sources that disagree"),
             Self::Argument { from, stored_in } => write!(f, "{from}, through {stored_in}"),
@@ -118,7 +127,10 @@ impl Candidate<'_> {
     /// Where it is stored.
     pub fn origin(&self) -> Origin {
         match self.set {
-            Some(set) => Origin::Set { name: set.name.name.clone(), priority: set.priority },
+            Some(set) => Origin::Set {
+                name: set.name.name.clone(),
+                priority: set.priority,
+            },
             None if self.is_own() => Origin::Workspace,
             None if self.rank == Rank::Undecided => Origin::Undecided,
             None => Origin::UnlistedSet,
@@ -170,11 +182,19 @@ impl<'a> Effective<'a> {
         if let Some(Self { winner, .. }) = Self::find(all, category, key) {
             return (!winner.is_own()).then(|| (winner.variable.clone(), *winner));
         }
-        if *category != Category::Terraform || module.is_some_and(|module| module.auto_values.contains_key(key)) {
+        if *category != Category::Terraform
+            || module.is_some_and(|module| module.auto_values.contains_key(key))
+        {
             return None;
         }
         let env = Self::find(all, &Category::Env, &tf_var::name(key))?.winner;
-        Some((tf_var::as_terraform(env.variable, module.and_then(|module| module.declarations.get(key))), env))
+        Some((
+            tf_var::as_terraform(
+                env.variable,
+                module.and_then(|module| module.declarations.get(key)),
+            ),
+            env,
+        ))
     }
 
     pub(crate) fn candidates(&self) -> impl Iterator<Item = &Candidate<'a>> {
@@ -183,7 +203,8 @@ impl<'a> Effective<'a> {
 
     /// The candidates that are really stored somewhere, best first.
     pub(crate) fn stored(&self) -> impl Iterator<Item = &Candidate<'a>> {
-        self.candidates().filter(|candidate| candidate.rank != Rank::Undecided)
+        self.candidates()
+            .filter(|candidate| candidate.rank != Rank::Undecided)
     }
 
     /// The sets among which nothing decides. Empty if there is a winner.
@@ -192,7 +213,10 @@ impl<'a> Effective<'a> {
             return Vec::new();
         }
         let best = self.hidden.first().map(|candidate| candidate.rank);
-        let tied = self.hidden.iter().take_while(|candidate| Some(candidate.rank) == best);
+        let tied = self
+            .hidden
+            .iter()
+            .take_while(|candidate| Some(candidate.rank) == best);
         tied.filter_map(|candidate| candidate.set).collect()
     }
 }
@@ -202,13 +226,18 @@ impl VariableSet {
         match scope {
             Scope::Global => self.global,
             _ if self.global => false,
-            Scope::Project => workspace.project.as_ref().is_some_and(|project| self.projects.contains(project)),
+            Scope::Project => workspace
+                .project
+                .as_ref()
+                .is_some_and(|project| self.projects.contains(project)),
             Scope::Workspace => self.workspaces.contains(&workspace.name),
         }
     }
 
     pub(crate) fn applies_to(&self, workspace: &Workspace) -> bool {
-        [Scope::Global, Scope::Project, Scope::Workspace].into_iter().any(|scope| self.reaches(workspace, scope))
+        [Scope::Global, Scope::Project, Scope::Workspace]
+            .into_iter()
+            .any(|scope| self.reaches(workspace, scope))
     }
 
     /// `None` if it does not apply to `workspace`.
@@ -221,27 +250,45 @@ impl VariableSet {
             SetOrder::AttachedFirst => usize::from(self.global),
             SetOrder::GreatestVariableId | SetOrder::Unknown => 0,
         };
-        Some(if self.priority { Rank::PrioritySet(place) } else { Rank::Set(place) })
+        Some(if self.priority {
+            Rank::PrioritySet(place)
+        } else {
+            Rank::Set(place)
+        })
     }
 
     /// A set that is attached in two ways takes the better place.
     fn documented_place(&self, workspace: &Workspace) -> usize {
-        let owner = if self.name.project.is_some() { Owner::Project } else { Owner::Organization };
+        let owner = if self.name.project.is_some() {
+            Owner::Project
+        } else {
+            Owner::Organization
+        };
         let mut order = PRIORITY_ORDER;
         if !self.priority {
             order.reverse();
         }
-        let place = order.iter().position(|&(by, scope)| by == owner && self.reaches(workspace, scope));
+        let place = order
+            .iter()
+            .position(|&(by, scope)| by == owner && self.reaches(workspace, scope));
         place.unwrap_or(order.len())
     }
 }
 
 impl Precedence {
     /// The winner of every key, sorted by category and key.
-    pub fn resolve<'a>(&self, workspace: &'a Workspace, sets: &'a [VariableSet]) -> Vec<Effective<'a>> {
+    pub fn resolve<'a>(
+        &self,
+        workspace: &'a Workspace,
+        sets: &'a [VariableSet],
+    ) -> Vec<Effective<'a>> {
         let mut candidates = Vec::new();
         let mut add = |variables: &'a [Variable], set, rank| {
-            candidates.extend(variables.iter().map(|variable| Candidate { variable, set, rank }));
+            candidates.extend(variables.iter().map(|variable| Candidate {
+                variable,
+                set,
+                rank,
+            }));
         };
         add(&workspace.variables, None, Rank::Workspace);
         add(&workspace.unlisted, None, Rank::Unlisted);
@@ -254,12 +301,26 @@ impl Precedence {
 
         let contest = |candidate: &Candidate<'a>| {
             let Variable { category, key, .. } = candidate.variable;
-            (if self.categories_compete { None } else { Some(category) }, key)
+            (
+                if self.categories_compete {
+                    None
+                } else {
+                    Some(category)
+                },
+                key,
+            )
         };
-        candidates.sort_by(|a, b| (contest(a), a.rank).cmp(&(contest(b), b.rank)).then_with(|| self.break_tie(a, b)));
+        candidates.sort_by(|a, b| {
+            (contest(a), a.rank)
+                .cmp(&(contest(b), b.rank))
+                .then_with(|| self.break_tie(a, b))
+        });
         let mut effective: Vec<_> = candidates
             .chunk_by(|a, b| contest(a) == contest(b))
-            .map(|rivals| Effective { winner: rivals[0], hidden: rivals[1..].to_vec() })
+            .map(|rivals| Effective {
+                winner: rivals[0],
+                hidden: rivals[1..].to_vec(),
+            })
             .collect();
         if self.categories_compete {
             effective.sort_by_key(|rivals| rivals.winner.variable.identity());
@@ -292,8 +353,16 @@ impl Precedence {
         for rivals in self.resolve(workspace, sets) {
             let stored: Vec<_> = rivals.stored().collect();
             let Some(best) = stored.first() else { continue };
-            let tied = || stored.iter().filter(|other| other.rank == best.rank).map(|other| other.variable);
-            if tied().skip(1).all(|other| self.settles_tie(best.variable, other) || agree(best.variable, other)) {
+            let tied = || {
+                stored
+                    .iter()
+                    .filter(|other| other.rank == best.rank)
+                    .map(|other| other.variable)
+            };
+            if tied()
+                .skip(1)
+                .all(|other| self.settles_tie(best.variable, other) || agree(best.variable, other))
+            {
                 continue;
             }
             unknowns.push(Variable {
@@ -313,7 +382,8 @@ fn agree(a: &Variable, b: &Variable) -> bool {
         return false;
     }
     let value = |variable: &Variable| variable.value(&mut Budget::default());
-    (&a.text, a.hcl) == (&b.text, b.hcl) || value(a).is_ok_and(|value_of_a| Ok(value_of_a) == value(b))
+    (&a.text, a.hcl) == (&b.text, b.hcl)
+        || value(a).is_ok_and(|value_of_a| Ok(value_of_a) == value(b))
 }
 
 #[cfg(test)]
@@ -322,16 +392,31 @@ mod tests {
     use crate::model::{Capabilities, Product, SetName};
 
     fn variable(text: &str) -> Variable {
-        Variable { key: "k".into(), text: Some(text.into()), ..Variable::default() }
+        Variable {
+            key: "k".into(),
+            text: Some(text.into()),
+            ..Variable::default()
+        }
     }
 
     fn set(name: &str, priority: bool, owner: &str, scope: &str) -> VariableSet {
         VariableSet {
-            name: SetName { name: name.into(), project: (owner == "project").then(|| "p".into()) },
+            name: SetName {
+                name: name.into(),
+                project: (owner == "project").then(|| "p".into()),
+            },
             priority,
             global: scope == "global",
-            projects: scope.contains("project").then(|| "p".into()).into_iter().collect(),
-            workspaces: scope.contains("workspace").then(|| "w".into()).into_iter().collect(),
+            projects: scope
+                .contains("project")
+                .then(|| "p".into())
+                .into_iter()
+                .collect(),
+            workspaces: scope
+                .contains("workspace")
+                .then(|| "w".into())
+                .into_iter()
+                .collect(),
             variables: vec![variable(name)],
             ..VariableSet::default()
         }
@@ -344,11 +429,18 @@ mod tests {
     /// The texts, best first. `?` is an unknown.
     fn order_on(product: Product, own: Vec<Variable>, sets: &[VariableSet]) -> Vec<String> {
         let precedence = Capabilities::of(product).precedence;
-        let mut workspace =
-            Workspace { name: "w".into(), project: Some("p".into()), variables: own, ..Workspace::default() };
+        let mut workspace = Workspace {
+            name: "w".into(),
+            project: Some("p".into()),
+            variables: own,
+            ..Workspace::default()
+        };
         workspace.undecided = precedence.undecided(&workspace, sets);
         let effective = precedence.resolve(&workspace, sets);
-        effective[0].candidates().map(|candidate| candidate.variable.text.clone().unwrap_or("?".into())).collect()
+        effective[0]
+            .candidates()
+            .map(|candidate| candidate.variable.text.clone().unwrap_or("?".into()))
+            .collect()
     }
 
     #[test]
@@ -359,13 +451,22 @@ mod tests {
             set("c", true, "organization", "global"),
             set("d", true, "organization", "workspace"),
         ];
-        let env = Variable { category: Category::Env, ..variable("own") };
-        assert_eq!(order_on(Product::Terrapod, vec![env], &sets), ["d", "c", "own", "b", "a"]);
+        let env = Variable {
+            category: Category::Env,
+            ..variable("own")
+        };
+        assert_eq!(
+            order_on(Product::Terrapod, vec![env], &sets),
+            ["d", "c", "own", "b", "a"]
+        );
     }
 
     #[test]
     fn terrence_prefers_the_greatest_id_whatever_the_scope() {
-        let mut sets = [set("a", false, "organization", "workspace"), set("b", false, "organization", "global")];
+        let mut sets = [
+            set("a", false, "organization", "workspace"),
+            set("b", false, "organization", "global"),
+        ];
         assert_eq!(order_on(Product::Terrence, Vec::new(), &sets)[0], "?");
         (sets[0].variables[0].id, sets[1].variables[0].id) = ("var-1".into(), "var-2".into());
         assert_eq!(order_on(Product::Terrence, Vec::new(), &sets), ["b", "a"]);
@@ -373,10 +474,22 @@ mod tests {
 
     #[test]
     fn an_unknown_order_matters_only_between_the_best_sets_and_only_if_they_disagree() {
-        let mut sets = [set("a", false, "organization", "workspace"), set("b", false, "organization", "global")];
-        assert_eq!(order_on(Product::Unknown, Vec::new(), &sets), ["?", "a", "b"]);
-        assert_eq!(order_on(Product::Unknown, vec![variable("own")], &sets)[0], "own");
-        sets[1].variables[0] = Variable { hcl: true, ..variable("\"a\"") };
+        let mut sets = [
+            set("a", false, "organization", "workspace"),
+            set("b", false, "organization", "global"),
+        ];
+        assert_eq!(
+            order_on(Product::Unknown, Vec::new(), &sets),
+            ["?", "a", "b"]
+        );
+        assert_eq!(
+            order_on(Product::Unknown, vec![variable("own")], &sets)[0],
+            "own"
+        );
+        sets[1].variables[0] = Variable {
+            hcl: true,
+            ..variable("\"a\"")
+        };
         assert_eq!(order_on(Product::Unknown, Vec::new(), &sets)[0], "a");
     }
 
@@ -396,24 +509,37 @@ mod tests {
             set("j", true, "organization", "global"),
             set("elsewhere", true, "organization", ""),
         ];
-        assert_eq!(order(vec![variable("own")], &sets).join(" "), "j i h g f own e d c b a");
+        assert_eq!(
+            order(vec![variable("own")], &sets).join(" "),
+            "j i h g f own e d c b a"
+        );
     }
 
     #[test]
     fn ties_go_to_the_first_name_by_code_point() {
-        let sets = ["alpha", "v2", "v10", "Zeta"].map(|name| set(name, false, "organization", "global"));
+        let sets =
+            ["alpha", "v2", "v10", "Zeta"].map(|name| set(name, false, "organization", "global"));
         assert_eq!(order(Vec::new(), &sets), ["Zeta", "alpha", "v10", "v2"]);
     }
 
     #[test]
     fn a_set_attached_both_ways_takes_its_better_rank() {
-        let sets = [set("a", false, "organization", "project"), set("b", false, "organization", "project workspace")];
+        let sets = [
+            set("a", false, "organization", "project"),
+            set("b", false, "organization", "project workspace"),
+        ];
         assert_eq!(order(Vec::new(), &sets), ["b", "a"]);
     }
 
     #[test]
     fn categories_do_not_compete() {
-        let env = Variable { category: Category::Env, ..variable("env") };
-        assert_eq!(order(vec![env], &[set("a", false, "organization", "global")]), ["a"]);
+        let env = Variable {
+            category: Category::Env,
+            ..variable("env")
+        };
+        assert_eq!(
+            order(vec![env], &[set("a", false, "organization", "global")]),
+            ["a"]
+        );
     }
 }

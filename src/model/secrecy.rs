@@ -16,7 +16,8 @@ impl Masking {
     /// `reveal` shows values that only look like secrets. Sensitive ones stay masked.
     pub fn new(module: Option<&Module>, reveal: bool) -> Self {
         let declarations = module.into_iter().flat_map(|module| &module.declarations);
-        let secret = declarations.filter(|(_, declaration)| declaration.sensitive || declaration.ephemeral);
+        let secret =
+            declarations.filter(|(_, declaration)| declaration.sensitive || declaration.ephemeral);
         let declared = secret.map(|(key, _)| key.clone()).collect();
         Self { declared, reveal }
     }
@@ -24,7 +25,10 @@ impl Masking {
     /// Whether the variable's value must not be shown.
     pub fn hides(&self, variable: &Variable) -> bool {
         variable.sensitive
-            || variable.text.as_ref().is_none_or(|text| self.hides_text(&variable.category, &variable.key, text))
+            || variable
+                .text
+                .as_ref()
+                .is_none_or(|text| self.hides_text(&variable.category, &variable.key, text))
     }
 
     pub(crate) fn hides_value(&self, category: &Category, key: &str, value: &Value) -> bool {
@@ -35,21 +39,46 @@ impl Masking {
     }
 
     fn hides_text(&self, category: &Category, key: &str, text: &str) -> bool {
-        let sets_declared = || self.declared.iter().any(|name| text.contains(&format!("{name}=")));
+        let sets_declared = || {
+            self.declared
+                .iter()
+                .any(|name| text.contains(&format!("{name}=")))
+        };
         self.is_declared(category, key)
             || key.starts_with("TF_CLI_ARGS") && sets_declared()
             || !self.reveal && looks_secret(key, text)
     }
 
     pub(crate) fn is_declared(&self, category: &Category, key: &str) -> bool {
-        let name = if *category == Category::Terraform { Some(key) } else { tf_var::key(key) };
+        let name = if *category == Category::Terraform {
+            Some(key)
+        } else {
+            tf_var::key(key)
+        };
         name.is_some_and(|name| self.declared.contains(name))
     }
 }
 
-const SECRET_STEMS: &[&str] =
-    &["password", "passwd", "passphrase", "secret", "token", "credential", "apikey", "privatekey"];
-const SECRET_WORDS: &[&str] = &["pass", "pwd", "pw", "pat", "psk", "creds", "dsn", "authorization"];
+const SECRET_STEMS: &[&str] = &[
+    "password",
+    "passwd",
+    "passphrase",
+    "secret",
+    "token",
+    "credential",
+    "apikey",
+    "privatekey",
+];
+const SECRET_WORDS: &[&str] = &[
+    "pass",
+    "pwd",
+    "pw",
+    "pat",
+    "psk",
+    "creds",
+    "dsn",
+    "authorization",
+];
 const KINDS_OF_KEY: &[&str] = &[
     "access",
     "account",
@@ -68,8 +97,9 @@ const KINDS_OF_KEY: &[&str] = &[
 ];
 /// A name that ends like this is about a secret and is not one: `token_ttl`, `secret_arn`.
 const DESCRIBING_WORDS: &[&str] = &[
-    "age", "arn", "arns", "count", "days", "enabled", "endpoint", "expiry", "file", "id", "ids", "length", "lifetime",
-    "name", "names", "path", "policy", "prefix", "rotation", "ttl", "type", "validity", "version",
+    "age", "arn", "arns", "count", "days", "enabled", "endpoint", "expiry", "file", "id", "ids",
+    "length", "lifetime", "name", "names", "path", "policy", "prefix", "rotation", "ttl", "type",
+    "validity", "version",
 ];
 const TOKEN_PREFIXES: &[&str] = &[
     "AIza",
@@ -96,7 +126,12 @@ const TOKEN_PREFIXES: &[&str] = &[
     "xoxb-",
     "xoxp-",
 ];
-const SECRET_FRAGMENTS: &[&str] = &["PRIVATE KEY", ".atlasv1.", "hooks.slack.com/", "AccountKey="];
+const SECRET_FRAGMENTS: &[&str] = &[
+    "PRIVATE KEY",
+    ".atlasv1.",
+    "hooks.slack.com/",
+    "AccountKey=",
+];
 
 /// A guess, from the name or from the text. It never changes what is stored or pulled.
 pub(crate) fn looks_secret(key: &str, text: &str) -> bool {
@@ -112,7 +147,11 @@ fn names_a_secret(name: &str) -> bool {
             spaced.push(' ');
         }
         after_lower = c.is_ascii_lowercase();
-        spaced.push(if c.is_ascii_alphabetic() { c.to_ascii_lowercase() } else { ' ' });
+        spaced.push(if c.is_ascii_alphabetic() {
+            c.to_ascii_lowercase()
+        } else {
+            ' '
+        });
     }
     let words: Vec<_> = spaced.split_ascii_whitespace().collect();
     let is_secret_word = |word: &&str| {
@@ -127,13 +166,17 @@ fn names_a_secret(name: &str) -> bool {
     };
     // Vault's secret_id is the secret itself.
     words.ends_with(&["secret", "id"])
-        || !words.last().is_some_and(|last| DESCRIBING_WORDS.contains(last))
+        || !words
+            .last()
+            .is_some_and(|last| DESCRIBING_WORDS.contains(last))
             && (words.iter().any(is_secret_word) || words.windows(2).any(is_secret_pair))
 }
 
 fn holds_a_secret(text: &str) -> bool {
     let is_word = |c: char| c.is_ascii_alphanumeric() || matches!(c, '_' | '-' | '.');
-    let is_token = |word: &str| word.len() >= 20 && TOKEN_PREFIXES.iter().any(|prefix| word.starts_with(prefix));
+    let is_token = |word: &str| {
+        word.len() >= 20 && TOKEN_PREFIXES.iter().any(|prefix| word.starts_with(prefix))
+    };
     let has_password = |after_scheme: &str| {
         after_scheme
             .split([' ', '/', '"'])
@@ -143,11 +186,17 @@ fn holds_a_secret(text: &str) -> bool {
     };
     // `password = ...` in a map, JSON, YAML or a connection string. The colons of an ARN are not that.
     let assigns_secret = |piece: &str| {
-        let before = piece.strip_suffix(['=', ':']).unwrap_or_default().trim_end_matches([' ', '\t', '"', '\\', '\'']);
+        let before = piece
+            .strip_suffix(['=', ':'])
+            .unwrap_or_default()
+            .trim_end_matches([' ', '\t', '"', '\\', '\'']);
         let name = &before[before.trim_end_matches(is_word).len()..];
-        (piece.ends_with('=') || name.len() < before.len() || text.starts_with(piece)) && names_a_secret(name)
+        (piece.ends_with('=') || name.len() < before.len() || text.starts_with(piece))
+            && names_a_secret(name)
     };
-    SECRET_FRAGMENTS.iter().any(|fragment| text.contains(fragment))
+    SECRET_FRAGMENTS
+        .iter()
+        .any(|fragment| text.contains(fragment))
         || text.split(|c| !is_word(c)).any(is_token)
         || text.split("://").skip(1).any(has_password)
         || text.split_inclusive(['=', ':']).any(assigns_secret)
@@ -170,9 +219,16 @@ mod tests {
         ] {
             assert!(looks_secret(name, "x"), "{name}");
         }
-        for name in
-            ["region", "password_length", "secret_arn", "kms_key", "ssh_key_name", "bypass", "tokenizer", "public_key"]
-        {
+        for name in [
+            "region",
+            "password_length",
+            "secret_arn",
+            "kms_key",
+            "ssh_key_name",
+            "bypass",
+            "tokenizer",
+            "public_key",
+        ] {
             assert!(!looks_secret(name, "x"), "{name}");
         }
         assert!(!looks_secret("create_password", "true"));
@@ -191,9 +247,11 @@ mod tests {
         ] {
             assert!(looks_secret("config", text), "{text}");
         }
-        for text in
-            ["https://example.test:8443/a@b", "arn:aws:secretsmanager:eu-west-1:1:secret:db", "{ team = \"web\" }"]
-        {
+        for text in [
+            "https://example.test:8443/a@b",
+            "arn:aws:secretsmanager:eu-west-1:1:secret:db",
+            "{ team = \"web\" }",
+        ] {
             assert!(!looks_secret("config", text), "{text}");
         }
     }

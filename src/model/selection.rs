@@ -28,12 +28,19 @@ pub struct Selection {
 impl Selection {
     /// The workspaces that `name`, which may be a glob, matches.
     pub fn named(name: &str) -> Self {
-        Self { name: name.to_owned(), project: None, tags: Vec::new() }
+        Self {
+            name: name.to_owned(),
+            project: None,
+            tags: Vec::new(),
+        }
     }
 
     pub(crate) fn matches(&self, workspace: &Workspace) -> bool {
         glob_matches(&self.name, &workspace.name)
-            && self.project.as_ref().is_none_or(|project| workspace.is_in_project(project))
+            && self
+                .project
+                .as_ref()
+                .is_none_or(|project| workspace.is_in_project(project))
             && self.tags.iter().all(|tag| workspace.has_tag(tag))
     }
 

@@ -51,7 +51,14 @@ pub(crate) struct Setting {
 }
 
 const fn setting(name: &'static str, default: Json, blank: Blank) -> Setting {
-    Setting { name, default, blank, stage: Stage::Always, refers_to: None, inherited_when: None }
+    Setting {
+        name,
+        default,
+        blank,
+        stage: Stage::Always,
+        refers_to: None,
+        inherited_when: None,
+    }
 }
 
 const fn text(name: &'static str) -> Setting {
@@ -87,7 +94,11 @@ impl Setting {
     }
 
     pub fn is_inheritance_flag(&self) -> bool {
-        SETTINGS.iter().any(|other| other.inherited_when.is_some_and(|(flag, _)| flag == self.name))
+        SETTINGS.iter().any(|other| {
+            other
+                .inherited_when
+                .is_some_and(|(flag, _)| flag == self.name)
+        })
     }
 
     /// Whether a server that has it may still leave it out while it is unset.
@@ -118,18 +129,26 @@ pub(crate) static SETTINGS: [Setting; 32] = [
     list("trigger-prefixes"),
     text("working-directory"),
     nullable("execution-mode").inherited_when("setting-overwrites.execution-mode", false),
-    nullable("agent-pool").naming(Reference::AgentPool).inherited_when("setting-overwrites.agent-pool", false),
+    nullable("agent-pool")
+        .naming(Reference::AgentPool)
+        .inherited_when("setting-overwrites.agent-pool", false),
     flag("setting-overwrites.execution-mode", true),
     flag("setting-overwrites.agent-pool", true),
     nullable("source-name").at(Stage::AtCreation),
     nullable("source-url").at(Stage::AtCreation),
-    nullable("ssh-key").at(Stage::SshKey).naming(Reference::SshKey),
+    nullable("ssh-key")
+        .at(Stage::SshKey)
+        .naming(Reference::SshKey),
     nullable("vcs-repo.identifier").at(Stage::Vcs),
     text("vcs-repo.branch").at(Stage::Vcs),
     flag("vcs-repo.ingress-submodules", false).at(Stage::Vcs),
     nullable("vcs-repo.tags-regex").at(Stage::Vcs),
-    nullable("vcs-repo.oauth-token").at(Stage::Vcs).naming(Reference::OauthToken),
-    nullable("vcs-repo.github-app-installation").at(Stage::Vcs).naming(Reference::GithubApp),
+    nullable("vcs-repo.oauth-token")
+        .at(Stage::Vcs)
+        .naming(Reference::OauthToken),
+    nullable("vcs-repo.github-app-installation")
+        .at(Stage::Vcs)
+        .naming(Reference::GithubApp),
     nullable("auto-destroy-at").at(Stage::AutoDestroy),
     nullable("auto-destroy-activity-duration")
         .at(Stage::AutoDestroy)
@@ -153,8 +172,16 @@ impl Settings {
     }
 
     pub fn set(&mut self, setting: &'static Setting, value: Json) {
-        let is_unset = value.is_null() || value == "" || value.as_array().is_some_and(Vec::is_empty);
-        let entry = (setting.name, if is_unset { setting.default.clone() } else { value });
+        let is_unset =
+            value.is_null() || value == "" || value.as_array().is_some_and(Vec::is_empty);
+        let entry = (
+            setting.name,
+            if is_unset {
+                setting.default.clone()
+            } else {
+                value
+            },
+        );
         match self.position(setting.name) {
             Ok(index) => self.0[index] = entry,
             Err(index) => self.0.insert(index, entry),
@@ -162,7 +189,9 @@ impl Settings {
     }
 
     pub fn get(&self, name: &str) -> &Json {
-        self.reported(name).or_else(|| Setting::named(name).map(|setting| &setting.default)).unwrap_or(&Json::Null)
+        self.reported(name)
+            .or_else(|| Setting::named(name).map(|setting| &setting.default))
+            .unwrap_or(&Json::Null)
     }
 
     pub fn reports(&self, name: &str) -> bool {
@@ -170,13 +199,16 @@ impl Settings {
     }
 
     pub fn inherits(&self, setting: &Setting) -> bool {
-        setting
-            .inherited_when
-            .is_some_and(|(flag, value)| self.reported(flag).is_some_and(|reported| *reported == value))
+        setting.inherited_when.is_some_and(|(flag, value)| {
+            self.reported(flag)
+                .is_some_and(|reported| *reported == value)
+        })
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&'static Setting, &Json)> {
-        SETTINGS.iter().filter_map(|setting| Some((setting, self.reported(setting.name)?)))
+        SETTINGS
+            .iter()
+            .filter_map(|setting| Some((setting, self.reported(setting.name)?)))
     }
 
     /// Beside a duration, the server computes the date, and moves it at each state write.

@@ -62,7 +62,12 @@ fn pasted_text(string: &str) -> String {
     }
     let quoted = render::quoted(string);
     let body = &quoted[1..quoted.len() - 1];
-    let escaped = |whitespace: &str| whitespace.chars().map(|c| format!("\\u{:04x}", c as u32)).collect::<String>();
+    let escaped = |whitespace: &str| {
+        whitespace
+            .chars()
+            .map(|c| format!("\\u{:04x}", c as u32))
+            .collect::<String>()
+    };
     let (start, rest) = body.split_at(body.len() - body.trim_start().len());
     let (middle, end) = rest.split_at(rest.trim_end().len());
     format!("{}{middle}{}", escaped(start), escaped(end))
@@ -85,7 +90,9 @@ impl Capabilities {
                     spelled.text = Some(value.to_string());
                 }
                 (Syntax::Literal, true, _) => return Err(Unstorable::Expression),
-                (Syntax::Pasted, false, Ok(Value::String(string))) => spelled.text = Some(pasted_text(&string)),
+                (Syntax::Pasted, false, Ok(Value::String(string))) => {
+                    spelled.text = Some(pasted_text(&string))
+                }
                 (_, false, Ok(Value::String(string))) if variable.syntax == Syntax::Pasted => {
                     spelled.text = Some(string);
                 }
@@ -110,13 +117,23 @@ mod tests {
 
     #[test]
     fn pasted_text_is_read_as_a_quoted_string_or_a_heredoc() {
-        for (text, expected) in
-            [("plain", "plain"), (r"a\tb", "a\tb"), ("$${x}", "${x}"), ("a\\tb\nEOT", "a\\tb\nEOT\n")]
-        {
-            assert_eq!(pasted_value(text, &mut Budget::default()), Ok(Value::string(expected)), "{text}");
+        for (text, expected) in [
+            ("plain", "plain"),
+            (r"a\tb", "a\tb"),
+            ("$${x}", "${x}"),
+            ("a\\tb\nEOT", "a\\tb\nEOT\n"),
+        ] {
+            assert_eq!(
+                pasted_value(text, &mut Budget::default()),
+                Ok(Value::string(expected)),
+                "{text}"
+            );
         }
         for text in [r#"{"a": 1}"#, r"C:\Users", "${x}"] {
-            assert!(pasted_value(text, &mut Budget::default()).is_err(), "{text}");
+            assert!(
+                pasted_value(text, &mut Budget::default()).is_err(),
+                "{text}"
+            );
         }
     }
 

@@ -27,7 +27,9 @@ pub(crate) enum Lock {
 
 impl Lock {
     pub fn of_reason(reason: &str) -> Self {
-        let ours = [Self::Copying, Self::Frozen].into_iter().find(|lock| lock.reason() == reason);
+        let ours = [Self::Copying, Self::Frozen]
+            .into_iter()
+            .find(|lock| lock.reason() == reason);
         ours.unwrap_or_else(|| Self::Foreign(reason.to_owned()))
     }
 

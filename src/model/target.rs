@@ -24,7 +24,11 @@ pub enum Target {
 impl Target {
     /// How the server's runs read the Terraform variables that are stored here.
     pub(crate) fn syntax(&self, server: &Capabilities) -> Syntax {
-        if matches!(self, Self::Set(_)) { server.precedence.set_syntax } else { server.precedence.workspace_syntax }
+        if matches!(self, Self::Set(_)) {
+            server.precedence.set_syntax
+        } else {
+            server.precedence.workspace_syntax
+        }
     }
 }
 
@@ -48,7 +52,9 @@ impl Serialize for Target {
             Self::Rule(name) => ("rule", name, None),
         };
         serializer.collect_map(
-            [("kind", kind), ("name", name)].into_iter().chain(owner.map(|owner| ("owner_project", owner))),
+            [("kind", kind), ("name", name)]
+                .into_iter()
+                .chain(owner.map(|owner| ("owner_project", owner))),
         )
     }
 }

@@ -17,8 +17,16 @@ pub(crate) fn key(name: &str) -> Option<&str> {
 pub(crate) fn as_terraform(env: &Variable, declaration: Option<&Declaration>) -> Variable {
     let hcl = match declaration {
         Some(declaration) => declaration.reads_text_as_hcl(),
-        None => env.text.as_ref().is_some_and(|text| text.trim_start().starts_with(['[', '{'])),
+        None => env
+            .text
+            .as_ref()
+            .is_some_and(|text| text.trim_start().starts_with(['[', '{'])),
     };
     let key = key(&env.key).unwrap_or(&env.key).to_owned();
-    Variable { key, category: Category::Terraform, hcl, ..env.clone() }
+    Variable {
+        key,
+        category: Category::Terraform,
+        hcl,
+        ..env.clone()
+    }
 }

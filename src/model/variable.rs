@@ -27,7 +27,10 @@ pub enum Category {
 
 impl Category {
     pub(crate) fn subject(&self, key: &str) -> Subject {
-        Subject { category: self.clone(), key: key.to_owned() }
+        Subject {
+            category: self.clone(),
+            key: key.to_owned(),
+        }
     }
 }
 
@@ -111,7 +114,9 @@ impl Variable {
 
     /// `all` is sorted by category and key.
     pub(crate) fn find<'a>(all: &'a [Self], subject: &Subject) -> Option<&'a Self> {
-        let position = all.binary_search_by(|variable| variable.identity().cmp(&(&subject.category, &subject.key)));
+        let position = all.binary_search_by(|variable| {
+            variable.identity().cmp(&(&subject.category, &subject.key))
+        });
         all.get(position.ok()?)
     }
 
@@ -149,7 +154,10 @@ impl Variable {
 /// Leaves out the text, so that logging a workspace cannot leak a secret stored readable.
 impl fmt::Debug for Variable {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Variable").field("key", &self.key).field("category", &self.category).finish_non_exhaustive()
+        f.debug_struct("Variable")
+            .field("key", &self.key)
+            .field("category", &self.category)
+            .finish_non_exhaustive()
     }
 }
 
@@ -165,7 +173,9 @@ pub struct SetName {
 impl fmt::Display for SetName {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "set \"{}\"", self.name)?;
-        self.project.iter().try_for_each(|project| write!(f, " of project \"{project}\""))
+        self.project
+            .iter()
+            .try_for_each(|project| write!(f, " of project \"{project}\""))
     }
 }
 

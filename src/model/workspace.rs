@@ -70,22 +70,36 @@ impl std::fmt::Debug for Notification {
 impl Workspace {
     /// `tag` is a flat tag, a binding's key, or `key=value`.
     pub(crate) fn has_tag(&self, tag: &str) -> bool {
-        let binding = |key: &str| self.tag_bindings.get(key).or(self.inherited_tag_bindings.get(key));
+        let binding = |key: &str| {
+            self.tag_bindings
+                .get(key)
+                .or(self.inherited_tag_bindings.get(key))
+        };
         self.tags.contains(tag)
             || binding(tag).is_some()
-            || tag.split_once('=').is_some_and(|(key, value)| binding(key).is_some_and(|bound| bound == value))
+            || tag
+                .split_once('=')
+                .is_some_and(|(key, value)| binding(key).is_some_and(|bound| bound == value))
     }
 
     /// The server treats project names without regard to case.
     pub(crate) fn is_in_project(&self, project: &str) -> bool {
-        self.project.as_ref().is_some_and(|own| own.eq_ignore_ascii_case(project))
+        self.project
+            .as_ref()
+            .is_some_and(|own| own.eq_ignore_ascii_case(project))
     }
 
     /// The agent pool, SSH key, VCS connection and teams that it refers to.
     pub(crate) fn references(&self) -> impl Iterator<Item = (Reference, &str)> {
-        let in_settings =
-            self.settings.iter().filter_map(|(setting, value)| Some((setting.refers_to?, value.as_str()?)));
-        in_settings.chain(self.access.keys().map(|team| (Reference::Team, team.as_str())))
+        let in_settings = self
+            .settings
+            .iter()
+            .filter_map(|(setting, value)| Some((setting.refers_to?, value.as_str()?)));
+        in_settings.chain(
+            self.access
+                .keys()
+                .map(|team| (Reference::Team, team.as_str())),
+        )
     }
 
     pub(crate) fn runs_locally(&self) -> bool {

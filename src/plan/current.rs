@@ -52,8 +52,13 @@ impl Current {
     /// By owner and name, or by name alone on a server whose sets have no owners.
     pub fn find_set(&self, name: &SetName) -> Option<&VariableSet> {
         let (sets, knows_owners) = (&self.organization.sets, self.server().project_sets);
-        let ownerless_namesake = || sets.iter().find(|set| !knows_owners && set.name.name == name.name);
-        sets.iter().find(|set| set.name == *name).or_else(ownerless_namesake)
+        let ownerless_namesake = || {
+            sets.iter()
+                .find(|set| !knows_owners && set.name.name == name.name)
+        };
+        sets.iter()
+            .find(|set| set.name == *name)
+            .or_else(ownerless_namesake)
     }
 
     pub fn has_projects(&self) -> bool {

@@ -6,8 +6,8 @@ use super::draft::Draft;
 use crate::format::secrets::Holder;
 use crate::model::settings::Settings;
 use crate::model::{
-    Assignment, Attributes, Effective, Lock, Notification, SetName, StateIdentity, Subject, Target, Variable,
-    VariableSet,
+    Assignment, Attributes, Effective, Lock, Notification, SetName, StateIdentity, Subject, Target,
+    Variable, VariableSet,
 };
 
 pub(crate) type Tags = BTreeMap<String, String>;

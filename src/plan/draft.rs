@@ -32,8 +32,12 @@ impl Diagnostic {
 
 impl Draft {
     pub fn leave_outstanding(&mut self, target: &Target, problem: Diagnostic) {
-        let problem = Diagnostic { code: Code::Outstanding, ..problem.into_warning() };
-        self.outstanding.push((target.clone(), problem.source(target)));
+        let problem = Diagnostic {
+            code: Code::Outstanding,
+            ..problem.into_warning()
+        };
+        self.outstanding
+            .push((target.clone(), problem.source(target)));
     }
 
     pub fn stays_behind(&mut self, target: &Target, summary: impl Into<String>) {
@@ -47,12 +51,15 @@ impl Draft {
     /// Whether a step could change the values of a workspace that the plan is not about.
     pub fn may_have_side_effects(&self) -> bool {
         self.plan.steps.iter().any(|step| {
-            matches!(step.target, Target::Set(_)) && !matches!(step.action, Action::Attach(Reference::Workspace, _))
+            matches!(step.target, Target::Set(_))
+                && !matches!(step.action, Action::Attach(Reference::Workspace, _))
         })
     }
 
     pub fn waits_for(&self, target: &Target, unfinished: &BTreeSet<Target>) -> bool {
-        self.prerequisites.get(target).is_some_and(|needed| needed.iter().any(|needed| unfinished.contains(needed)))
+        self.prerequisites
+            .get(target)
+            .is_some_and(|needed| needed.iter().any(|needed| unfinished.contains(needed)))
     }
 
     /// Takes out the steps that could start a run on a workspace that waits for one of `unfinished`.
@@ -70,9 +77,13 @@ impl Draft {
 
     pub(super) fn finish(mut self) -> Self {
         self.hold_back(&self.incomplete.clone());
-        self.plan.steps.sort_by(|a, b| (&a.target, a.action.phase()).cmp(&(&b.target, b.action.phase())));
-        self.missing.sort_by(|a, b| (&a.0, a.1.identity()).cmp(&(&b.0, b.1.identity())));
-        self.missing.dedup_by(|a, b| a.0 == b.0 && a.1.identity() == b.1.identity());
+        self.plan
+            .steps
+            .sort_by(|a, b| (&a.target, a.action.phase()).cmp(&(&b.target, b.action.phase())));
+        self.missing
+            .sort_by(|a, b| (&a.0, a.1.identity()).cmp(&(&b.0, b.1.identity())));
+        self.missing
+            .dedup_by(|a, b| a.0 == b.0 && a.1.identity() == b.1.identity());
         self
     }
 }

@@ -11,7 +11,12 @@ use crate::model::{Capabilities, Target};
 use crate::remedy::Remedy;
 
 impl Planner<'_> {
-    pub(super) fn fit_workspace(&self, target: &Target, wanted: &mut DesiredWorkspace, draft: &mut Draft) {
+    pub(super) fn fit_workspace(
+        &self,
+        target: &Target,
+        wanted: &mut DesiredWorkspace,
+        draft: &mut Draft,
+    ) {
         let server = self.current.server();
         let mut lacks = |what: &str, kind| {
             let problem = Diagnostic::outstanding(format!("The target has no {what}"));
@@ -56,21 +61,35 @@ impl Planner<'_> {
                 Stage::AtCreation | Stage::Never => false,
                 Stage::AutoDestroy => self.policy.auto_destroy && !wanted.inherits(setting),
                 // Where there is no repository at all, saying so once is enough.
-                Stage::Vcs => setting.name == "vcs-repo.identifier" || server.has_setting("vcs-repo.identifier"),
+                Stage::Vcs => {
+                    setting.name == "vcs-repo.identifier"
+                        || server.has_setting("vcs-repo.identifier")
+                }
                 Stage::Always | Stage::SshKey => true,
             };
             let matters = is_moved && *value != setting.default && !setting.is_inheritance_flag();
-            let skip = Remedy::Skip(if setting.stage == Stage::Vcs { "vcs" } else { "settings" });
-            let problem = || Diagnostic::outstanding(format!("The target has no setting {}", setting.name));
+            let skip = Remedy::Skip(if setting.stage == Stage::Vcs {
+                "vcs"
+            } else {
+                "settings"
+            });
+            let problem =
+                || Diagnostic::outstanding(format!("The target has no setting {}", setting.name));
             return matters.then(|| problem().help("Change it on the source.").remedy(skip));
         }
         match (setting.name, value.as_str()?) {
             ("execution-mode", mode) if !server.execution_modes.contains(&mode) => {
-                let problem = Diagnostic::outstanding(format!("The target has no execution mode \"{mode}\""));
-                Some(problem.help("Choose one of its modes on the source.").remedy(Remedy::Skip("settings")))
+                let problem =
+                    Diagnostic::outstanding(format!("The target has no execution mode \"{mode}\""));
+                Some(
+                    problem
+                        .help("Choose one of its modes on the source.")
+                        .remedy(Remedy::Skip("settings")),
+                )
             }
             ("terraform-version", version) if !accepts_version(server, version) => {
-                let summary = format!("The target takes no version constraint such as \"{version}\"");
+                let summary =
+                    format!("The target takes no version constraint such as \"{version}\"");
                 Some(Diagnostic::outstanding(summary).remedy(Remedy::MapVersion))
             }
             _ => None,
@@ -79,13 +98,17 @@ impl Planner<'_> {
 
     /// For a target whose file triggers are on exactly while it has patterns or prefixes.
     fn follow_patterns(&self, target: &Target, settings: &mut Settings, draft: &mut Draft) {
-        let Some(switch) = Setting::named("file-triggers-enabled").filter(|switch| settings.reports(switch.name))
+        let Some(switch) =
+            Setting::named("file-triggers-enabled").filter(|switch| settings.reports(switch.name))
         else {
             return;
         };
         let is_on = *settings.get(switch.name) == true;
         let mut has_filter = false;
-        for filter in ["trigger-patterns", "trigger-prefixes"].into_iter().filter_map(Setting::named) {
+        for filter in ["trigger-patterns", "trigger-prefixes"]
+            .into_iter()
+            .filter_map(Setting::named)
+        {
             if settings.get(filter.name).is_null() {
                 continue;
             }
@@ -93,7 +116,10 @@ impl Planner<'_> {
                 has_filter = true;
             } else {
                 settings.set(filter, Json::Null);
-                let summary = format!("{} stays behind: it is switched off, and the target would heed it", filter.name);
+                let summary = format!(
+                    "{} stays behind: it is switched off, and the target would heed it",
+                    filter.name
+                );
                 draft.stays_behind(target, summary);
             }
         }

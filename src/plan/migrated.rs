@@ -54,7 +54,10 @@ impl Migrated {
     }
 
     pub(crate) fn row(&mut self, target: &Target) -> &mut Row {
-        let position = *self.positions.entry(target.clone()).or_insert(self.rows.len());
+        let position = *self
+            .positions
+            .entry(target.clone())
+            .or_insert(self.rows.len());
         if position == self.rows.len() {
             self.rows.push(Row {
                 target: target.clone(),

@@ -36,7 +36,9 @@ pub(crate) fn plan(current: &Current, mut desired: Desired, policy: &Policy) -> 
     for wanted in &mut desired.workspaces {
         let target = Target::Workspace(wanted.name.clone());
         let existing = current.organization.workspaces.get(&wanted.name);
-        draft.prerequisites.insert(target.clone(), vec![target.clone()]);
+        draft
+            .prerequisites
+            .insert(target.clone(), vec![target.clone()]);
         planner.fit_workspace(&target, wanted, &mut draft);
         planner.plan_state(&target, wanted, existing, &mut draft);
         planner.plan_settings(&target, wanted, existing, &mut draft);

@@ -14,27 +14,48 @@ use crate::{Code, Diagnostic};
 
 impl Planner<'_> {
     pub(super) fn plan_sets(&self, desired: &Desired, draft: &mut Draft) {
-        if desired.sets.iter().any(|set| set.definition.is_some()) && !self.current.server().lists_all_sets {
+        if desired.sets.iter().any(|set| set.definition.is_some())
+            && !self.current.server().lists_all_sets
+        {
             let problem = Diagnostic::error(
                 Code::Unsupported,
                 "The target has no variable sets, or the token may not see them all",
             );
-            return draft.plan.notes.push(problem.remedy(Remedy::FlattenSets).remedy(Remedy::Skip("sets")));
+            return draft.plan.notes.push(
+                problem
+                    .remedy(Remedy::FlattenSets)
+                    .remedy(Remedy::Skip("sets")),
+            );
         }
         let mut planned = BTreeSet::new();
         for set in &desired.sets {
             let existing = self.current.find_set(&set.name);
-            let target = Target::Set(existing.map_or(&set.name, |existing| &existing.name).clone());
+            let target = Target::Set(
+                existing
+                    .map_or(&set.name, |existing| &existing.name)
+                    .clone(),
+            );
             if !planned.insert(target.clone()) {
-                let problem =
-                    Diagnostic::error(Code::Conflict, format!("Two of the source's sets would both become {target}"));
-                draft.plan.notes.push(problem.help("Rename one of them.").remedy(Remedy::FlattenSets));
+                let problem = Diagnostic::error(
+                    Code::Conflict,
+                    format!("Two of the source's sets would both become {target}"),
+                );
+                draft.plan.notes.push(
+                    problem
+                        .help("Rename one of them.")
+                        .remedy(Remedy::FlattenSets),
+                );
             }
             if let Some(definition) = &set.definition {
                 for workspace in &desired.workspaces {
-                    let is_in_project =
-                        workspace.project.as_ref().is_some_and(|project| definition.projects.contains(project));
-                    if definition.global || is_in_project || definition.workspaces.contains(&workspace.name) {
+                    let is_in_project = workspace
+                        .project
+                        .as_ref()
+                        .is_some_and(|project| definition.projects.contains(project));
+                    if definition.global
+                        || is_in_project
+                        || definition.workspaces.contains(&workspace.name)
+                    {
                         draft
                             .prerequisites
                             .entry(Target::Workspace(workspace.name.clone()))
@@ -71,13 +92,25 @@ impl Planner<'_> {
         }
         let changes = present.attribute_changes(&attributes);
         if existing.is_none() {
-            draft.plan.add(target, Action::CreateSet(attributes), changes);
+            draft
+                .plan
+                .add(target, Action::CreateSet(attributes), changes);
         } else if !changes.is_empty() {
-            draft.plan.add(target, Action::UpdateSet(attributes), changes);
+            draft
+                .plan
+                .add(target, Action::UpdateSet(attributes), changes);
         }
         for (kind, subject, names) in [
-            (Reference::Project, "projects", &wanted.projects - &present.projects),
-            (Reference::Workspace, "workspaces", &wanted.workspaces - &present.workspaces),
+            (
+                Reference::Project,
+                "projects",
+                &wanted.projects - &present.projects,
+            ),
+            (
+                Reference::Workspace,
+                "workspaces",
+                &wanted.workspaces - &present.workspaces,
+            ),
         ] {
             if !names.is_empty() {
                 let changes = Change::among(subject, &Default::default(), &names);

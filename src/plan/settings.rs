@@ -27,7 +27,11 @@ impl Planner<'_> {
         for (name, tags) in projects {
             if self.current.names.find(Reference::Project, name).is_none() {
                 let changes = Change::between("tag-bindings", &Tags::new(), tags);
-                draft.plan.add(&Target::Project(name.clone()), Action::CreateProject(tags.clone()), changes);
+                draft.plan.add(
+                    &Target::Project(name.clone()),
+                    Action::CreateProject(tags.clone()),
+                    changes,
+                );
             }
         }
     }
@@ -39,7 +43,12 @@ impl Planner<'_> {
         existing: Option<&Workspace>,
         draft: &mut Draft,
     ) {
-        let sides = Sides { planner: self, target, wanted, existing };
+        let sides = Sides {
+            planner: self,
+            target,
+            wanted,
+            existing,
+        };
         match existing {
             None => sides.create(draft),
             Some(existing) => sides.configure(existing, draft),
@@ -60,7 +69,10 @@ impl Planner<'_> {
         for change in sides.changes(&sides.to_write(Stage::Never)) {
             draft.stays_behind(
                 target,
-                format!("{} stays as it is on the target: once it is on, it cannot be undone", change.subject),
+                format!(
+                    "{} stays as it is on the target: once it is on, it cannot be undone",
+                    change.subject
+                ),
             );
         }
     }
@@ -74,13 +86,29 @@ impl Sides<'_> {
         }
         let (tags, tag_changes) = self.missing_tags();
         let project = self.wanted.project.clone();
-        let changes = [Change::between("project", &None, &project), self.changes(&settings), tag_changes].concat();
-        draft.plan.add(self.target, Action::CreateWorkspace(Configuration { project, settings, ..tags }), changes);
+        let changes = [
+            Change::between("project", &None, &project),
+            self.changes(&settings),
+            tag_changes,
+        ]
+        .concat();
+        draft.plan.add(
+            self.target,
+            Action::CreateWorkspace(Configuration {
+                project,
+                settings,
+                ..tags
+            }),
+            changes,
+        );
     }
 
     fn configure(&self, existing: &Workspace, draft: &mut Draft) {
         let wanted = self.wanted;
-        let mut configuration = Configuration { settings: self.to_write(Stage::Always), ..Configuration::default() };
+        let mut configuration = Configuration {
+            settings: self.to_write(Stage::Always),
+            ..Configuration::default()
+        };
         // A tag pattern rules out the other kinds of trigger, so it has to go when they come.
         if let Some(pattern) = Setting::named("vcs-repo.tags-regex")
             && wanted.settings.reports("vcs-repo.identifier")
@@ -94,13 +122,23 @@ impl Sides<'_> {
             changes.extend(Change::between("name", present_name, &wanted.name));
             configuration.name = Some(wanted.name.clone());
         }
-        if wanted.project.as_ref().is_some_and(|project| !existing.is_in_project(project)) {
-            changes.extend(Change::between("project", &existing.project, &wanted.project));
+        if wanted
+            .project
+            .as_ref()
+            .is_some_and(|project| !existing.is_in_project(project))
+        {
+            changes.extend(Change::between(
+                "project",
+                &existing.project,
+                &wanted.project,
+            ));
             configuration.project.clone_from(&wanted.project);
         }
         changes.extend(self.changes(&configuration.settings));
         if configuration != Configuration::default() {
-            draft.plan.add(self.target, Action::Configure(configuration), changes);
+            draft
+                .plan
+                .add(self.target, Action::Configure(configuration), changes);
         }
 
         let (tags, changes) = self.missing_tags();
@@ -116,11 +154,18 @@ impl Sides<'_> {
         }
         let changes = self.changes(&settings);
         if self.wanted.settings.get("vcs-repo.identifier").is_string() {
-            draft.plan.add(self.target, Action::ConnectRepository(settings), changes);
+            draft
+                .plan
+                .add(self.target, Action::ConnectRepository(settings), changes);
         } else if self.planner.policy.disconnects_repositories {
-            draft.plan.add(self.target, Action::DisconnectRepository(settings), changes);
+            draft
+                .plan
+                .add(self.target, Action::DisconnectRepository(settings), changes);
         } else {
-            draft.stays_behind(self.target, "Only the target has a repository, and it stays connected");
+            draft.stays_behind(
+                self.target,
+                "Only the target has a repository, and it stays connected",
+            );
         }
     }
 
@@ -132,7 +177,10 @@ impl Sides<'_> {
             .iter()
             .any(|(setting, value)| setting.stage == Stage::AutoDestroy && value.is_string());
         if has_own_schedule && !is_allowed {
-            let note = Diagnostic::note(Code::NotMigrated, "Auto-destroy stays behind, since it schedules a destroy");
+            let note = Diagnostic::note(
+                Code::NotMigrated,
+                "Auto-destroy stays behind, since it schedules a destroy",
+            );
             draft.note(self.target, note.remedy(Remedy::CopyAutoDestroy));
         }
         let schedules = self.mention_project_s_auto_destroy(draft) || has_own_schedule;
@@ -143,18 +191,30 @@ impl Sides<'_> {
         let changes = self.changes(&settings);
         // Calling a destroy off needs no permission, and waits for nothing.
         if schedules || self.existing.is_none() {
-            draft.plan.add(self.target, Action::ScheduleDestroy(settings), changes);
+            draft
+                .plan
+                .add(self.target, Action::ScheduleDestroy(settings), changes);
         } else {
-            draft.plan.add(self.target, Action::CallOffDestroy(settings), changes);
+            draft
+                .plan
+                .add(self.target, Action::CallOffDestroy(settings), changes);
         }
     }
 
     /// Returns whether the target's project destroys idle workspaces.
     fn mention_project_s_auto_destroy(&self, draft: &mut Draft) -> bool {
-        let project = self.wanted.project.as_ref().or(self.existing.and_then(|existing| existing.project.as_ref()));
+        let project = self
+            .wanted
+            .project
+            .as_ref()
+            .or(self.existing.and_then(|existing| existing.project.as_ref()));
         let project = project.map_or("Default Project", String::as_str);
-        let Some(idle) =
-            self.planner.current.auto_destroying_projects.as_ref().and_then(|projects| projects.get(project))
+        let Some(idle) = self
+            .planner
+            .current
+            .auto_destroying_projects
+            .as_ref()
+            .and_then(|projects| projects.get(project))
         else {
             return false;
         };
@@ -162,12 +222,17 @@ impl Sides<'_> {
             _ if self.planner.policy.auto_destroy => Some(&self.wanted.settings),
             existing => existing.map(|existing| &existing.settings),
         };
-        if final_settings.is_none_or(|settings| *settings.get("inherits-project-auto-destroy") == true) {
+        if final_settings
+            .is_none_or(|settings| *settings.get("inherits-project-auto-destroy") == true)
+        {
             let summary = format!(
                 "The target's project \"{project}\" destroys a workspace's resources after {idle} without activity"
             );
             let warning = Diagnostic::warning(Code::SideEffect, summary);
-            draft.note(self.target, warning.help("Change that in the project, or map the project to another."));
+            draft.note(
+                self.target,
+                warning.help("Change that in the project, or map the project to another."),
+            );
         }
         true
     }
@@ -189,31 +254,47 @@ impl Sides<'_> {
     fn missing_tags(&self) -> (Configuration, Vec<Change>) {
         let (mut missing, mut replaced) = (Configuration::default(), Tags::new());
         for tag in &self.wanted.tags {
-            if self.existing.is_none_or(|existing| !existing.tags.contains(tag)) {
+            if self
+                .existing
+                .is_none_or(|existing| !existing.tags.contains(tag))
+            {
                 missing.tags.insert(tag.clone());
             }
         }
         for (key, value) in &self.wanted.tag_bindings {
-            let present = self.existing.and_then(|existing| existing.tag_bindings.get(key));
+            let present = self
+                .existing
+                .and_then(|existing| existing.tag_bindings.get(key));
             if present != Some(value) {
                 missing.tag_bindings.insert(key.clone(), value.clone());
                 replaced.extend(present.map(|present| (key.clone(), present.clone())));
             }
         }
         let mut changes = Change::among("tags", &Default::default(), &missing.tags);
-        changes.extend(Change::between("tag-bindings", &replaced, &missing.tag_bindings));
+        changes.extend(Change::between(
+            "tag-bindings",
+            &replaced,
+            &missing.tag_bindings,
+        ));
         (missing, changes)
     }
 
     fn to_write(&self, stage: Stage) -> Settings {
         let present = self.existing.map(|existing| &existing.settings);
-        to_write(&self.wanted.settings, present, stage, self.planner.current.server())
+        to_write(
+            &self.wanted.settings,
+            present,
+            stage,
+            self.planner.current.server(),
+        )
     }
 
     fn changes(&self, settings: &Settings) -> Vec<Change> {
         let mut changes = Vec::new();
         for (setting, value) in settings.iter() {
-            let before = self.existing.map_or(&setting.default, |existing| existing.settings.get(setting.name));
+            let before = self.existing.map_or(&setting.default, |existing| {
+                existing.settings.get(setting.name)
+            });
             changes.extend(Change::between(setting.name, before, value));
         }
         changes
@@ -221,39 +302,57 @@ impl Sides<'_> {
 }
 
 /// The settings of one stage that have to be sent. `present` is `None` for a new workspace.
-fn to_write(wanted: &Settings, present: Option<&Settings>, stage: Stage, server: &Capabilities) -> Settings {
+fn to_write(
+    wanted: &Settings,
+    present: Option<&Settings>,
+    stage: Stage,
+    server: &Capabilities,
+) -> Settings {
     let supports = |name: &str| server.has_setting(name);
     // An inherited value is not sent, or it would be pinned: unless the target knows no inheritance.
     let is_sendable = |(setting, _): &(&'static Setting, &Json)| {
         setting.stage == stage
             && supports(setting.name)
-            && !(wanted.inherits(setting) && setting.inherited_when.is_some_and(|(flag, _)| supports(flag)))
+            && !(wanted.inherits(setting)
+                && setting
+                    .inherited_when
+                    .is_some_and(|(flag, _)| supports(flag)))
     };
     let differs = |setting: &Setting, value: &Json| match present {
-        Some(present) => present.get(setting.name) != value || present.inherits(setting) && !value.is_null(),
+        Some(present) => {
+            present.get(setting.name) != value || present.inherits(setting) && !value.is_null()
+        }
         // A server's defaults can differ from the usual ones, so a new workspace gets every value.
         None => *value != setting.default || stage == Stage::Always && !value.is_null(),
     };
     let candidates: Vec<_> = wanted.iter().filter(is_sendable).collect();
-    let is_bound =
-        |setting: &Setting| stage == Stage::Vcs || setting.inherited_when.is_some() || setting.is_inheritance_flag();
+    let is_bound = |setting: &Setting| {
+        stage == Stage::Vcs || setting.inherited_when.is_some() || setting.is_inheritance_flag()
+    };
     // The parts of a repository, and a flag and the value that it governs, only make sense together.
-    let sends_bound = candidates.iter().any(|(setting, value)| is_bound(setting) && differs(setting, value));
+    let sends_bound = candidates
+        .iter()
+        .any(|(setting, value)| is_bound(setting) && differs(setting, value));
     let mut settings: Settings = candidates
         .into_iter()
-        .filter(|(setting, value)| differs(setting, value) || sends_bound && is_bound(setting) && !value.is_null())
+        .filter(|(setting, value)| {
+            differs(setting, value) || sends_bound && is_bound(setting) && !value.is_null()
+        })
         .map(|(setting, value)| (setting, value.clone()))
         .collect();
 
     // Switching between the two kinds of connection means clearing the other.
-    let replaced = present.into_iter().flat_map(Settings::iter).filter(|(setting, value)| {
-        stage == Stage::Vcs
-            && sends_bound
-            && setting.stage == stage
-            && setting.refers_to.is_some()
-            && value.is_string()
-            && wanted.get(setting.name).is_null()
-    });
+    let replaced = present
+        .into_iter()
+        .flat_map(Settings::iter)
+        .filter(|(setting, value)| {
+            stage == Stage::Vcs
+                && sends_bound
+                && setting.stage == stage
+                && setting.refers_to.is_some()
+                && value.is_string()
+                && wanted.get(setting.name).is_null()
+        });
     for (setting, _) in replaced {
         settings.set(setting, Json::Null);
     }

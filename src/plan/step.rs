@@ -6,7 +6,9 @@ use serde::Serialize;
 
 use crate::diff::Change;
 use crate::model::settings::{Reference, Settings};
-use crate::model::{Attributes, Configuration, Notification, Subject, Target, Variable, VariableSet};
+use crate::model::{
+    Attributes, Configuration, Notification, Subject, Target, Variable, VariableSet,
+};
 use crate::text::counted;
 use crate::{Diagnostic, Error, Result};
 
@@ -132,9 +134,10 @@ impl Action {
         match self {
             Self::LockSource { .. } => Phase::FreezeSource,
             Self::CreateProject(_) => Phase::Projects,
-            Self::CreateWorkspace(_) | Self::Configure(_) | Self::CallOffDestroy(_) | Self::CreateSet(_) => {
-                Phase::Containers
-            }
+            Self::CreateWorkspace(_)
+            | Self::Configure(_)
+            | Self::CallOffDestroy(_)
+            | Self::CreateSet(_) => Phase::Containers,
             Self::UpdateSet(_) | Self::Attach(..) => Phase::Scopes,
             Self::ConnectRepository(_)
             | Self::DisconnectRepository(_)
@@ -169,9 +172,13 @@ impl Action {
     fn key(&self) -> StepKey {
         match self {
             Self::CreateVariable(variable)
-            | Self::UpdateVariable { after: variable, .. }
+            | Self::UpdateVariable {
+                after: variable, ..
+            }
             | Self::DeleteVariable(variable) => StepKey::Variable(variable.subject()),
-            Self::CreateProject(_) | Self::CreateWorkspace(_) | Self::CreateSet(_) => StepKey::Creation,
+            Self::CreateProject(_) | Self::CreateWorkspace(_) | Self::CreateSet(_) => {
+                StepKey::Creation
+            }
             Self::Configure(_) | Self::UpdateSet(_) => StepKey::Settings,
             Self::ConnectRepository(_) | Self::DisconnectRepository(_) => StepKey::Repository,
             Self::ScheduleDestroy(_) | Self::CallOffDestroy(_) => StepKey::AutoDestroy,
@@ -190,7 +197,10 @@ impl Action {
 
     fn written_variable(&self) -> Option<&Variable> {
         match self {
-            Self::CreateVariable(variable) | Self::UpdateVariable { after: variable, .. } => Some(variable),
+            Self::CreateVariable(variable)
+            | Self::UpdateVariable {
+                after: variable, ..
+            } => Some(variable),
             _ => None,
         }
     }
@@ -210,7 +220,9 @@ impl Action {
             Self::SetSshKey(_) => "set the SSH key",
             Self::CreateSet(_) => "create the set",
             Self::UpdateSet(_) => "change the set's attributes",
-            Self::Attach(kind, names) => &format!("attach it to {}", counted(names.len(), kind.noun())),
+            Self::Attach(kind, names) => {
+                &format!("attach it to {}", counted(names.len(), kind.noun()))
+            }
             Self::Grant { team, .. } => &format!("grant access to team \"{team}\""),
             Self::AddConsumers(_) => "share the state",
             Self::AddTrigger(source) => &format!("add a run trigger from {source}"),
@@ -234,18 +246,31 @@ impl Step {
 
     /// Whether it asks for nothing but what `earlier`, which has the same key, has asked for.
     pub(crate) fn repeats(&self, earlier: &Self) -> bool {
-        match (self.action.written_variable(), earlier.action.written_variable(), &self.action, &earlier.action) {
+        match (
+            self.action.written_variable(),
+            earlier.action.written_variable(),
+            &self.action,
+            &earlier.action,
+        ) {
             (Some(now), Some(then), ..) if now.text.is_some() && now.text != then.text => false,
-            (Some(now), Some(then), ..) => (now.hcl, &now.description) == (then.hcl, &then.description),
-            (.., Action::Notify { notification: now, .. }, Action::Notify { notification: then, .. }) => {
-                now.attributes == then.attributes
+            (Some(now), Some(then), ..) => {
+                (now.hcl, &now.description) == (then.hcl, &then.description)
             }
+            (
+                ..,
+                Action::Notify {
+                    notification: now, ..
+                },
+                Action::Notify {
+                    notification: then, ..
+                },
+            ) => now.attributes == then.attributes,
             (.., Action::CopyState(now), Action::CopyState(then)) => now.serial == then.serial,
             _ => self.changes.iter().all(|now| {
-                earlier
-                    .changes
-                    .iter()
-                    .any(|then| (&now.subject, &now.path, &now.after) == (&then.subject, &then.path, &then.after))
+                earlier.changes.iter().any(|then| {
+                    (&now.subject, &now.path, &now.after)
+                        == (&then.subject, &then.path, &then.after)
+                })
             }),
         }
     }
@@ -253,14 +278,25 @@ impl Step {
 
 impl Plan {
     pub(super) fn add(&mut self, target: &Target, action: Action, mut changes: Vec<Change>) {
-        if matches!(action, Action::CreateVariable(_) | Action::CreateWorkspace(_) | Action::CreateSet(_)) {
+        if matches!(
+            action,
+            Action::CreateVariable(_) | Action::CreateWorkspace(_) | Action::CreateSet(_)
+        ) {
             changes = changes.into_iter().map(Change::into_addition).collect();
         }
-        self.steps.push(Step { target: target.clone(), summary: action.summary(), changes, action });
+        self.steps.push(Step {
+            target: target.clone(),
+            summary: action.summary(),
+            changes,
+            action,
+        });
     }
 
     /// The plan, unless a note in it is an error.
     pub(crate) fn checked(self) -> Result<Self> {
-        Ok(Self { notes: Error::check(self.notes)?, ..self })
+        Ok(Self {
+            notes: Error::check(self.notes)?,
+            ..self
+        })
     }
 }

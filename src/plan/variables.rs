@@ -10,7 +10,9 @@ use crate::check::against_module;
 use crate::diff::{Change, ChangeKind, attributes};
 use crate::format::secrets::Holder;
 use crate::limits::{DESCRIPTION_CHARS, KEY_CHARS, VALUE_BYTES};
-use crate::model::{Assignments, Category, Effective, Module, Subject, Target, Unstorable, Variable, looks_secret};
+use crate::model::{
+    Assignments, Category, Effective, Module, Subject, Target, Unstorable, Variable, looks_secret,
+};
 use crate::remedy::Remedy;
 use crate::text::shortened;
 use crate::{Code, Diagnostic};
@@ -35,13 +37,20 @@ impl Planner<'_> {
     ) {
         self.policy.comparison.renew();
         let first_step = draft.plan.steps.len();
-        let mut store =
-            Store { planner: self, target, effective: self.current.organization.effective_in(target), draft };
+        let mut store = Store {
+            planner: self,
+            target,
+            effective: self.current.organization.effective_in(target),
+            draft,
+        };
         let mut written = Assignments::new();
         // A value that a snapshot left out, and that may be gone, may live on under another key.
         let may_be_renamed = desired.iter().find_map(|(subject, wanted)| match wanted {
-            DesiredVariable::Copy { variable, .. } if variable.text.is_none() && !variable.sensitive => {
-                let is_same = |present| self.policy.comparison.is_same_value(present, variable) == Some(true);
+            DesiredVariable::Copy { variable, .. }
+                if variable.text.is_none() && !variable.sensitive =>
+            {
+                let is_same =
+                    |present| self.policy.comparison.is_same_value(present, variable) == Some(true);
                 (!Variable::find(stored, subject).is_some_and(is_same)).then_some(subject)
             }
             _ => None,
@@ -50,7 +59,13 @@ impl Planner<'_> {
             let present = Variable::find(stored, subject);
             let steps = store.draft.plan.steps.len();
             match (wanted, present) {
-                (DesiredVariable::Given { variable, assignment }, _) => {
+                (
+                    DesiredVariable::Given {
+                        variable,
+                        assignment,
+                    },
+                    _,
+                ) => {
                     store.write_given(present, variable.clone());
                     if store.draft.plan.steps.len() > steps
                         && let Some(assignment) = assignment.as_deref()
@@ -58,7 +73,9 @@ impl Planner<'_> {
                         written.insert(subject.key.clone(), assignment.clone());
                     }
                 }
-                (DesiredVariable::Copy { variable, holder }, _) => store.write_copy(present, variable, holder),
+                (DesiredVariable::Copy { variable, holder }, _) => {
+                    store.write_copy(present, variable, holder)
+                }
                 (DesiredVariable::Unlisted, Some(extra)) => store.prune(extra, may_be_renamed),
                 (DesiredVariable::Absent, Some(unwanted)) => store.delete(unwanted),
                 (DesiredVariable::Unlisted | DesiredVariable::Absent, None) => {}
@@ -67,9 +84,21 @@ impl Planner<'_> {
         if !written.is_empty()
             && let Some(module) = self.policy.module
         {
-            let declared = Module { declarations: module.declarations.clone(), ..Module::default() };
-            let findings = against_module(&written, Vec::new(), &declared, self.policy.comparison.masking);
-            draft.plan.notes.extend(findings.into_iter().filter(|finding| finding.code != Code::MissingValue));
+            let declared = Module {
+                declarations: module.declarations.clone(),
+                ..Module::default()
+            };
+            let findings = against_module(
+                &written,
+                Vec::new(),
+                &declared,
+                self.policy.comparison.masking,
+            );
+            draft.plan.notes.extend(
+                findings
+                    .into_iter()
+                    .filter(|finding| finding.code != Code::MissingValue),
+            );
         }
         if self.current.server().precedence.categories_compete {
             refuse_shared_keys(target, stored, first_step, draft);
@@ -82,24 +111,38 @@ impl Store<'_> {
         let (subject, policy) = (wanted.subject(), self.planner.policy);
         let stored_secret = stored.filter(|stored| stored.sensitive);
         let inherited = Effective::inherited(&self.effective, &subject, policy.module);
-        let replaces_secret = stored_secret.is_some() || inherited.is_some_and(|(winner, _)| winner.text.is_none());
+        let replaces_secret =
+            stored_secret.is_some() || inherited.is_some_and(|(winner, _)| winner.text.is_none());
         if replaces_secret && wanted.text.is_some() {
             if !policy.overwrites_secrets && !self.was_written(&subject) {
                 let summary = format!("{subject} is skipped: its stored value is a secret");
                 let note = Diagnostic::note(Code::ValueUnavailable, summary).subject(subject);
-                return self.draft.plan.notes.push(note.remedy(Remedy::OverwriteSecrets));
+                return self
+                    .draft
+                    .plan
+                    .notes
+                    .push(note.remedy(Remedy::OverwriteSecrets));
             }
             if stored_secret.is_some() && self.was_written(&subject) {
                 wanted.text = None;
             } else if is_blank(&wanted) {
-                let problem =
-                    Diagnostic::error(Code::Conflict, format!("{subject} is blank, and would replace a secret"));
-                return self.obstruct(problem.subject(subject).help("Fill it in, or take it out of the file."));
+                let problem = Diagnostic::error(
+                    Code::Conflict,
+                    format!("{subject} is blank, and would replace a secret"),
+                );
+                return self.obstruct(
+                    problem
+                        .subject(subject)
+                        .help("Fill it in, or take it out of the file."),
+                );
             }
         }
 
-        let is_exposed = !wanted.sensitive && wanted.text.is_some() && policy.comparison.masking.hides(&wanted);
-        let Some(spelled) = self.storable(stored, &wanted) else { return };
+        let is_exposed =
+            !wanted.sensitive && wanted.text.is_some() && policy.comparison.masking.hides(&wanted);
+        let Some(spelled) = self.storable(stored, &wanted) else {
+            return;
+        };
         if !self.write(stored, spelled) {
             return;
         }
@@ -108,24 +151,37 @@ impl Store<'_> {
                 Code::ReadableSecret,
                 format!("{subject} looks like a secret, and will be readable"),
             );
-            self.draft.plan.notes.push(warning.subject(&subject).remedy(Remedy::StoreAsSecret));
+            self.draft
+                .plan
+                .notes
+                .push(warning.subject(&subject).remedy(Remedy::StoreAsSecret));
         }
         if let Some(rivals) = Effective::find(&self.effective, &subject.category, &subject.key)
-            && (rivals.winner.has_priority() || rivals.hidden.iter().any(|candidate| candidate.is_own()))
+            && (rivals.winner.has_priority()
+                || rivals.hidden.iter().any(|candidate| candidate.is_own()))
         {
-            let summary = format!("Runs will not see {subject}: {} hides it", rivals.winner.origin());
-            self.draft.plan.notes.push(Diagnostic::warning(Code::HiddenByPriority, summary).subject(subject));
+            let summary = format!(
+                "Runs will not see {subject}: {} hides it",
+                rivals.winner.origin()
+            );
+            self.draft
+                .plan
+                .notes
+                .push(Diagnostic::warning(Code::HiddenByPriority, summary).subject(subject));
         }
     }
 
     fn write_copy(&mut self, stored: Option<&Variable>, source: &Variable, holder: &Holder) {
         let subject = source.subject();
         if matches!(source.category, Category::Other(_)) {
-            return self
-                .draft
-                .stays_behind(self.target, format!("{subject} stays behind: its category cannot be written"));
+            return self.draft.stays_behind(
+                self.target,
+                format!("{subject} stays behind: its category cannot be written"),
+            );
         }
-        let Some(mut wanted) = self.storable(stored, source) else { return };
+        let Some(mut wanted) = self.storable(stored, source) else {
+            return;
+        };
         if wanted.text.is_none() {
             return self.write_withheld(stored, wanted, holder);
         }
@@ -141,11 +197,18 @@ impl Store<'_> {
                     Code::ValueUnavailable,
                     format!("{subject} is left alone: the target has that secret already"),
                 );
-                self.draft.note(self.target, note.remedy(Remedy::OverwriteSecrets));
+                self.draft
+                    .note(self.target, note.remedy(Remedy::OverwriteSecrets));
             }
         }
         // Once its text is known, the version that stood in for it says nothing more.
-        self.write(stored, Variable { version: None, ..wanted });
+        self.write(
+            stored,
+            Variable {
+                version: None,
+                ..wanted
+            },
+        );
     }
 
     /// A withheld value is never created empty, and no other value is made to pass for it.
@@ -165,12 +228,22 @@ impl Store<'_> {
         }
 
         // A snapshot left it out. Its flags mean nothing without its value, so nothing about it is written.
-        let summary = match self.planner.policy.comparison.is_same_value(stored, &wanted) {
+        let summary = match self
+            .planner
+            .policy
+            .comparison
+            .is_same_value(stored, &wanted)
+        {
             Some(true) => return,
-            Some(false) => format!("{subject} was written since the snapshot, which does not hold its value"),
+            Some(false) => {
+                format!("{subject} was written since the snapshot, which does not hold its value")
+            }
             None => format!("{subject} cannot be compared: the snapshot does not hold its value"),
         };
-        self.draft.leave_outstanding(self.target, Diagnostic::outstanding(summary).remedy(Remedy::SupplyToMigration));
+        self.draft.leave_outstanding(
+            self.target,
+            Diagnostic::outstanding(summary).remedy(Remedy::SupplyToMigration),
+        );
         self.draft.missing.push((holder.clone(), wanted));
     }
 
@@ -183,12 +256,16 @@ impl Store<'_> {
                 true
             }
             Some(false) => {
-                let problem =
-                    Diagnostic::outstanding(format!("The secret {} was written since the snapshot", wanted.subject()))
-                        .help("If its new value is right, take a new snapshot.");
+                let problem = Diagnostic::outstanding(format!(
+                    "The secret {} was written since the snapshot",
+                    wanted.subject()
+                ))
+                .help("If its new value is right, take a new snapshot.");
                 self.draft.leave_outstanding(
                     self.target,
-                    problem.remedy(Remedy::SupplyToMigration).remedy(Remedy::OverwriteSecrets),
+                    problem
+                        .remedy(Remedy::SupplyToMigration)
+                        .remedy(Remedy::OverwriteSecrets),
                 );
                 false
             }
@@ -196,7 +273,10 @@ impl Store<'_> {
     }
 
     fn was_written(&self, subject: &Subject) -> bool {
-        self.planner.policy.written.contains(&(self.target.clone(), StepKey::Variable(subject.clone())))
+        self.planner
+            .policy
+            .written
+            .contains(&(self.target.clone(), StepKey::Variable(subject.clone())))
     }
 
     /// `wanted` as this server has to be given it. `None` if it cannot take the place of `stored`.
@@ -242,13 +322,25 @@ impl Store<'_> {
                 Code::Refused,
                 format!("{subject} has a line break, which some servers refuse in an env variable"),
             );
-            self.draft
-                .note(self.target, warning.subject(&subject).help("If it is JSON, put it on one line with `jq -c .`."));
+            self.draft.note(
+                self.target,
+                warning
+                    .subject(&subject)
+                    .help("If it is JSON, put it on one line with `jq -c .`."),
+            );
         }
         let Some(stored) = stored else {
             let mut changes = comparison.value(None, Some(&wanted));
-            changes.extend(attributes(&Variable { hcl: wanted.hcl, ..Variable::default() }, &wanted));
-            self.draft.plan.add(self.target, Action::CreateVariable(wanted), changes);
+            changes.extend(attributes(
+                &Variable {
+                    hcl: wanted.hcl,
+                    ..Variable::default()
+                },
+                &wanted,
+            ));
+            self.draft
+                .plan
+                .add(self.target, Action::CreateVariable(wanted), changes);
             return true;
         };
 
@@ -261,12 +353,20 @@ impl Store<'_> {
         }
         changes.extend(attributes(stored, &wanted));
         if changes.is_empty() && wanted.text.is_some() && wanted.text != stored.text {
-            changes.push(Change::masked(&subject, ChangeKind::Changed).of_attribute("spelling only"));
+            changes
+                .push(Change::masked(&subject, ChangeKind::Changed).of_attribute("spelling only"));
         }
         if changes.is_empty() {
             return false;
         }
-        self.draft.plan.add(self.target, Action::UpdateVariable { before: stored.clone(), after: wanted }, changes);
+        self.draft.plan.add(
+            self.target,
+            Action::UpdateVariable {
+                before: stored.clone(),
+                after: wanted,
+            },
+            changes,
+        );
         true
     }
 
@@ -278,7 +378,10 @@ impl Store<'_> {
         }
         let is_left_out_of_snapshots = || {
             policy.comparison.masking.hides(extra)
-                || extra.text.as_ref().is_some_and(|text| looks_secret(&extra.key, text))
+                || extra
+                    .text
+                    .as_ref()
+                    .is_some_and(|text| looks_secret(&extra.key, text))
         };
         let reason = match lost {
             _ if extra.sensitive => Some("it is a secret".to_owned()),
@@ -286,33 +389,57 @@ impl Store<'_> {
             _ if is_left_out_of_snapshots() => {
                 Some("it may be a secret, which no snapshot could bring back".to_owned())
             }
-            Some(lost) => Some(format!("it may be {lost} under a new name, whose value the snapshot does not hold")),
+            Some(lost) => Some(format!(
+                "it may be {lost} under a new name, whose value the snapshot does not hold"
+            )),
             None => None,
         };
         if let Some(reason) = reason {
-            let kept = Diagnostic::note(Code::ValueUnavailable, format!("{subject} is not pruned: {reason}"));
-            return self.draft.note(self.target, kept.subject(subject).remedy(Remedy::Unset));
+            let kept = Diagnostic::note(
+                Code::ValueUnavailable,
+                format!("{subject} is not pruned: {reason}"),
+            );
+            return self
+                .draft
+                .note(self.target, kept.subject(subject).remedy(Remedy::Unset));
         }
         self.delete(extra);
         if self.is_only_source_of_a_required_value(&subject) {
             let summary = format!("{subject} is pruned, although the module requires it");
-            self.draft.plan.notes.push(Diagnostic::warning(Code::MissingValue, summary).subject(subject));
+            self.draft
+                .plan
+                .notes
+                .push(Diagnostic::warning(Code::MissingValue, summary).subject(subject));
         }
     }
 
     fn delete(&mut self, stored: &Variable) {
         let changes = self.planner.policy.comparison.value(Some(stored), None);
-        self.draft.plan.add(self.target, Action::DeleteVariable(stored.clone()), changes);
+        self.draft
+            .plan
+            .add(self.target, Action::DeleteVariable(stored.clone()), changes);
         if stored.sensitive {
-            let summary = format!("{} is a secret, and cannot be recovered once deleted", stored.subject());
-            self.draft.plan.notes.push(Diagnostic::warning(Code::ValueUnavailable, summary));
+            let summary = format!(
+                "{} is a secret, and cannot be recovered once deleted",
+                stored.subject()
+            );
+            self.draft
+                .plan
+                .notes
+                .push(Diagnostic::warning(Code::ValueUnavailable, summary));
         }
     }
 
     fn is_only_source_of_a_required_value(&self, Subject { category, key }: &Subject) -> bool {
-        let (Some(module), Category::Terraform) = (self.planner.policy.module, category) else { return false };
-        let is_alone = Effective::find(&self.effective, category, key).is_some_and(|rivals| rivals.hidden.is_empty());
-        let is_required = module.declarations.get(key).is_some_and(|declaration| declaration.default.is_none());
+        let (Some(module), Category::Terraform) = (self.planner.policy.module, category) else {
+            return false;
+        };
+        let is_alone = Effective::find(&self.effective, category, key)
+            .is_some_and(|rivals| rivals.hidden.is_empty());
+        let is_required = module
+            .declarations
+            .get(key)
+            .is_some_and(|declaration| declaration.default.is_none());
         is_alone && is_required && !module.auto_values.contains_key(key)
     }
 
@@ -322,7 +449,9 @@ impl Store<'_> {
 }
 
 fn is_blank(variable: &Variable) -> bool {
-    variable.value(&mut Default::default()).is_ok_and(|value| value.is_blank())
+    variable
+        .value(&mut Default::default())
+        .is_ok_and(|value| value.is_blank())
 }
 
 /// Where the categories compete, one key cannot be stored in both.
@@ -332,9 +461,16 @@ fn refuse_shared_keys(target: &Target, stored: &[Variable], first_step: usize, d
         if let Action::CreateVariable(variable) = &step.action
             && !keys.insert(&variable.key)
         {
-            let summary = format!("{} cannot be stored: the other category has that key", variable.subject());
-            let problem = Diagnostic::error(Code::Unsupported, summary).subject(variable.subject()).source(target);
-            draft.plan.notes.push(problem.help("This server takes each key once. Rename or delete one of the two."));
+            let summary = format!(
+                "{} cannot be stored: the other category has that key",
+                variable.subject()
+            );
+            let problem = Diagnostic::error(Code::Unsupported, summary)
+                .subject(variable.subject())
+                .source(target);
+            draft.plan.notes.push(
+                problem.help("This server takes each key once. Rename or delete one of the two."),
+            );
         }
     }
 }
@@ -342,12 +478,33 @@ fn refuse_shared_keys(target: &Target, stored: &[Variable], first_step: usize, d
 fn past_limits(variable: &Variable) -> impl Iterator<Item = Diagnostic> {
     let sizes = [
         ("key", variable.key.chars().count(), KEY_CHARS, "characters"),
-        ("value", variable.text.as_ref().map_or(0, String::len), VALUE_BYTES, "bytes"),
-        ("description", variable.description.chars().count(), DESCRIPTION_CHARS, "characters"),
+        (
+            "value",
+            variable.text.as_ref().map_or(0, String::len),
+            VALUE_BYTES,
+            "bytes",
+        ),
+        (
+            "description",
+            variable.description.chars().count(),
+            DESCRIPTION_CHARS,
+            "characters",
+        ),
     ];
     let subject = variable.subject();
-    sizes.into_iter().filter(|(_, size, limit, _)| size > limit).map(move |(part, size, limit, unit)| {
-        Diagnostic::error(Code::Limit, format!("The {part} of {} is too long", shortened(&subject.to_string(), 60)))
-            .detail(format!("It has {size} {unit}, and the server takes {limit}."))
-    })
+    sizes
+        .into_iter()
+        .filter(|(_, size, limit, _)| size > limit)
+        .map(move |(part, size, limit, unit)| {
+            Diagnostic::error(
+                Code::Limit,
+                format!(
+                    "The {part} of {} is too long",
+                    shortened(&subject.to_string(), 60)
+                ),
+            )
+            .detail(format!(
+                "It has {size} {unit}, and the server takes {limit}."
+            ))
+        })
 }

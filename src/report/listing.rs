@@ -7,7 +7,8 @@ use serde::{Serialize, Serializer};
 use super::page::Page;
 use crate::hcl::Budget;
 use crate::model::{
-    Assignment, Candidate, Category, Effective, Inputs, KeyFilter, Masking, Module, Variable, glob_matches,
+    Assignment, Candidate, Category, Effective, Inputs, KeyFilter, Masking, Module, Variable,
+    glob_matches,
 };
 use crate::text::{listed, shortened};
 use crate::value::Value;
@@ -26,7 +27,10 @@ pub struct Listing {
     pub(crate) is_of_many: bool,
 }
 
-fn keys_alone<S: Serializer>(map: &BTreeMap<String, Error>, serializer: S) -> Result<S::Ok, S::Error> {
+fn keys_alone<S: Serializer>(
+    map: &BTreeMap<String, Error>,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
     serializer.collect_seq(map.keys())
 }
 
@@ -83,11 +87,16 @@ pub enum Shown {
 
 impl Entry {
     fn new(candidate: &Candidate, is_masked: bool, budget: &mut Budget) -> Self {
-        let Variable { sensitive, text, .. } = candidate.variable;
+        let Variable {
+            sensitive, text, ..
+        } = candidate.variable;
         let shown = match text {
             None => Shown::Unknown,
             Some(_) if is_masked => Shown::Masked,
-            Some(_) => candidate.variable.value(budget).map_or(Shown::Invalid, |value| Shown::Known { value }),
+            Some(_) => candidate
+                .variable
+                .value(budget)
+                .map_or(Shown::Invalid, |value| Shown::Known { value }),
         };
         Self {
             shown,
@@ -104,7 +113,11 @@ impl Entry {
         Self {
             hcl: assignment.expression.is_some() && assignment.origin.is_stored(),
             sensitive: !assignment.value.is_known() && assignment.origin.is_stored(),
-            origin: if assignment.via_env { format!("TF_VAR_{key} in {origin}") } else { origin },
+            origin: if assignment.via_env {
+                format!("TF_VAR_{key} in {origin}")
+            } else {
+                origin
+            },
             shown: match assignment.value {
                 value if !value.is_known() => Shown::Unknown,
                 _ if is_masked => Shown::Masked,
@@ -115,8 +128,13 @@ impl Entry {
 
     /// A masked value never matches, or a search would give it away piece by piece.
     fn matches(&self, glob: &str) -> bool {
-        let Shown::Known { value } = &self.shown else { return false };
-        value.as_str().map_or_else(|| glob_matches(glob, &value.to_string()), |text| glob_matches(glob, text))
+        let Shown::Known { value } = &self.shown else {
+            return false;
+        };
+        value.as_str().map_or_else(
+            || glob_matches(glob, &value.to_string()),
+            |text| glob_matches(glob, text),
+        )
     }
 }
 
@@ -130,11 +148,25 @@ pub(crate) struct View<'a> {
 }
 
 /// `inputs` need hold only the values that are not simply a stored variable's.
-pub(crate) fn rows(workspace: &str, effective: &[Effective], inputs: Inputs, view: &View) -> Vec<Listed> {
-    let View { keys: filter, value, module, masking } = view;
+pub(crate) fn rows(
+    workspace: &str,
+    effective: &[Effective],
+    inputs: Inputs,
+    view: &View,
+) -> Vec<Listed> {
+    let View {
+        keys: filter,
+        value,
+        module,
+        masking,
+    } = view;
     let mut budget = Budget::default();
-    let admitted = effective.iter().filter(|rivals| filter.admits(&rivals.winner.variable.key));
-    let mut rows: Vec<_> = admitted.map(|rivals| row(workspace, rivals, masking, &mut budget)).collect();
+    let admitted = effective
+        .iter()
+        .filter(|rivals| filter.admits(&rivals.winner.variable.key));
+    let mut rows: Vec<_> = admitted
+        .map(|rivals| row(workspace, rivals, masking, &mut budget))
+        .collect();
     for (key, assignment) in inputs.values {
         let rivals = Effective::find(effective, &Category::Terraform, &key);
         let is_as_stored = rivals.is_some_and(|rivals| rivals.winner.origin() == assignment.origin);
@@ -157,11 +189,23 @@ pub(crate) fn rows(workspace: &str, effective: &[Effective], inputs: Inputs, vie
             key,
         });
     }
-    for row in rows.iter_mut().filter(|row| row.category == Category::Terraform) {
-        let Some(filed) = module.and_then(|module| module.auto_values.get(&row.key)) else { continue };
+    for row in rows
+        .iter_mut()
+        .filter(|row| row.category == Category::Terraform)
+    {
+        let Some(filed) = module.and_then(|module| module.auto_values.get(&row.key)) else {
+            continue;
+        };
         if filed.origin.to_string() != row.winner.origin {
             let is_secret = !matches!(row.winner.shown, Shown::Known { .. });
-            row.hides.push(Entry::of_assignment(&row.key, Assignment { is_secret, ..filed.clone() }, masking));
+            row.hides.push(Entry::of_assignment(
+                &row.key,
+                Assignment {
+                    is_secret,
+                    ..filed.clone()
+                },
+                masking,
+            ));
         }
     }
     rows.retain(|row| value.is_none_or(|glob| row.winner.matches(glob)));
@@ -171,15 +215,37 @@ pub(crate) fn rows(workspace: &str, effective: &[Effective], inputs: Inputs, vie
 
 /// If one candidate is secret, its rivals are probably other versions of that secret.
 fn holds_secret(rivals: &Effective, masking: &Masking) -> bool {
-    rivals.stored().any(|candidate| masking.hides(candidate.variable))
+    rivals
+        .stored()
+        .any(|candidate| masking.hides(candidate.variable))
 }
 
 fn row(workspace: &str, rivals: &Effective, masking: &Masking, budget: &mut Budget) -> Listed {
     let is_masked = holds_secret(rivals, masking);
-    let Variable { key, category, description, .. } = rivals.winner.variable.clone();
-    let winner = Entry::new(&rivals.winner, masking.hides(rivals.winner.variable), budget);
-    let hides = rivals.hidden.iter().map(|candidate| Entry::new(candidate, is_masked, budget)).collect();
-    Listed { workspace: workspace.to_owned(), key, category, description, winner, hides }
+    let Variable {
+        key,
+        category,
+        description,
+        ..
+    } = rivals.winner.variable.clone();
+    let winner = Entry::new(
+        &rivals.winner,
+        masking.hides(rivals.winner.variable),
+        budget,
+    );
+    let hides = rivals
+        .hidden
+        .iter()
+        .map(|candidate| Entry::new(candidate, is_masked, budget))
+        .collect();
+    Listed {
+        workspace: workspace.to_owned(),
+        key,
+        category,
+        description,
+        winner,
+        hides,
+    }
 }
 
 pub(crate) fn table(listing: &Listing) -> Page {
@@ -188,7 +254,11 @@ pub(crate) fn table(listing: &Listing) -> Page {
         let flags = [("hcl", row.winner.hcl), ("sensitive", row.winner.sensitive)]
             .into_iter()
             .filter_map(|(flag, is_set)| is_set.then_some(flag));
-        let hides = listed(row.hides.iter().map(|hidden| format!("{} in {}", value(hidden, 24), hidden.origin)));
+        let hides = listed(
+            row.hides
+                .iter()
+                .map(|hidden| format!("{} in {}", value(hidden, 24), hidden.origin)),
+        );
         let cells = [
             row.workspace.clone(),
             row.key.clone(),
@@ -202,7 +272,15 @@ pub(crate) fn table(listing: &Listing) -> Page {
     };
     let mut page = Page::default();
     page.table(
-        &["WORKSPACE", "KEY", "VALUE", "CATEGORY", "FLAGS", "ORIGIN", "HIDES"][skipped..],
+        &[
+            "WORKSPACE",
+            "KEY",
+            "VALUE",
+            "CATEGORY",
+            "FLAGS",
+            "ORIGIN",
+            "HIDES",
+        ][skipped..],
         rows.iter().map(cells),
     );
     page

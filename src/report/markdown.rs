@@ -4,15 +4,29 @@ use crate::text::printable;
 
 /// Inside a code span nothing is markup, a link or a mention.
 pub(crate) fn code(text: &str) -> String {
-    format!("{fence} {} {fence}", printable(text), fence = fence(text, 1))
+    format!(
+        "{fence} {} {fence}",
+        printable(text),
+        fence = fence(text, 1)
+    )
 }
 
 /// The same for lines, which must be printable already.
 pub(crate) fn fenced(lines: &str) -> String {
-    format!("{fence}diff\n{}\n{fence}\n", lines.trim_end_matches('\n'), fence = fence(lines, 3))
+    format!(
+        "{fence}diff\n{}\n{fence}\n",
+        lines.trim_end_matches('\n'),
+        fence = fence(lines, 3)
+    )
 }
 
 /// More backticks than `text` has in a row.
 fn fence(text: &str, at_least: usize) -> String {
-    "`".repeat(text.split(|c| c != '`').map(|run| run.len() + 1).max().unwrap_or(0).max(at_least))
+    "`".repeat(
+        text.split(|c| c != '`')
+            .map(|run| run.len() + 1)
+            .max()
+            .unwrap_or(0)
+            .max(at_least),
+    )
 }

@@ -9,22 +9,37 @@ use crate::text::{counted, listed};
 const MOST_ROWS: usize = 20;
 
 pub(crate) fn page(migrated: &Migrated) -> Page {
-    let cells =
-        |name: String, counts: [usize; 3]| [name].into_iter().chain(counts.map(|count| count.to_string())).collect();
-    let is_folded = |row: &&Row| migrated.rows.len() > MOST_ROWS && row.outstanding.is_empty() && row.failed.is_empty();
+    let cells = |name: String, counts: [usize; 3]| {
+        [name]
+            .into_iter()
+            .chain(counts.map(|count| count.to_string()))
+            .collect()
+    };
+    let is_folded = |row: &&Row| {
+        migrated.rows.len() > MOST_ROWS && row.outstanding.is_empty() && row.failed.is_empty()
+    };
     let (folded, shown): (Vec<_>, Vec<_>) = migrated.rows.iter().partition(is_folded);
     let mut rows = Vec::new();
     for row in shown {
-        rows.push(cells(row.target.to_string(), [row.done.len(), row.outstanding.len(), row.failed.len()]));
+        rows.push(cells(
+            row.target.to_string(),
+            [row.done.len(), row.outstanding.len(), row.failed.len()],
+        ));
     }
     if !folded.is_empty() {
-        rows.push(cells(format!("{} complete", folded.len()), [folded.iter().map(|row| row.done.len()).sum(), 0, 0]));
+        rows.push(cells(
+            format!("{} complete", folded.len()),
+            [folded.iter().map(|row| row.done.len()).sum(), 0, 0],
+        ));
     }
 
     let mut page = Page::of("");
     page.table(&["", "DONE", "OUTSTANDING", "FAILED"], rows);
     if migrated.has_failed() {
-        page.line(RED.bold(), "Not everything could be done. Run the same command again to finish.");
+        page.line(
+            RED.bold(),
+            "Not everything could be done. Run the same command again to finish.",
+        );
     } else if !migrated.is_complete() {
         page.line(
             YELLOW.bold(),
@@ -32,9 +47,16 @@ pub(crate) fn page(migrated: &Migrated) -> Page {
         );
     } else {
         page.line(GREEN.bold(), claim(migrated));
-        let mut unchecked: Vec<_> = migrated.not_compared.iter().map(|kind| noun(*kind).to_owned()).collect();
+        let mut unchecked: Vec<_> = migrated
+            .not_compared
+            .iter()
+            .map(|kind| noun(*kind).to_owned())
+            .collect();
         if migrated.secrets_not_compared > 0 {
-            unchecked.push(format!("the values of {}", counted(migrated.secrets_not_compared, "secret")));
+            unchecked.push(format!(
+                "the values of {}",
+                counted(migrated.secrets_not_compared, "secret")
+            ));
         }
         if !unchecked.is_empty() {
             page.line(PLAIN, format!("Not compared: {}.", listed(unchecked)));
@@ -48,11 +70,22 @@ fn claim(migrated: &Migrated) -> String {
     let things = match &nouns[..] {
         [] => return "Every write took effect.".to_owned(),
         [only] => {
-            format!("{only} {}", if only.ends_with('s') && *only != noun(Kind::Access) { "match" } else { "matches" })
+            format!(
+                "{only} {}",
+                if only.ends_with('s') && *only != noun(Kind::Access) {
+                    "match"
+                } else {
+                    "matches"
+                }
+            )
         }
         [most @ .., last] => format!("{} and {last} match", listed(most)),
     };
-    let opening = if migrated.notes.is_empty() { "The" } else { "Apart from what stays behind, the" };
+    let opening = if migrated.notes.is_empty() {
+        "The"
+    } else {
+        "Apart from what stays behind, the"
+    };
     format!("{opening} target's {things} the source.")
 }
 

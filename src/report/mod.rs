@@ -23,5 +23,8 @@ pub(crate) fn versioned(content: impl Serialize) -> String {
         #[serde(flatten)]
         content: T,
     }
-    json::document(&Versioned { format_version: FORMAT_VERSION, content })
+    json::document(&Versioned {
+        format_version: FORMAT_VERSION,
+        content,
+    })
 }

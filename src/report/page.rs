@@ -26,13 +26,18 @@ impl Page {
     }
 
     pub fn line(&mut self, style: Style, text: impl Display) -> &mut Self {
-        self.0.push((style, printable(&text.to_string()).into_owned()));
+        self.0
+            .push((style, printable(&text.to_string()).into_owned()));
         self
     }
 
     /// An empty line, except at the top.
     pub fn gap(&mut self) -> &mut Self {
-        if self.0.is_empty() { self } else { self.line(PLAIN, "") }
+        if self.0.is_empty() {
+            self
+        } else {
+            self.line(PLAIN, "")
+        }
     }
 
     pub fn diagnostic(&mut self, diagnostic: &Diagnostic) -> &mut Self {
@@ -48,12 +53,21 @@ impl Page {
     }
 
     /// Columns, wrapped to the terminal's width if there is one.
-    pub fn table(&mut self, header: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> &mut Self {
+    pub fn table(
+        &mut self,
+        header: &[&str],
+        rows: impl IntoIterator<Item = Vec<String>>,
+    ) -> &mut Self {
         let mut table = Table::new();
-        table.load_style(presets::NOTHING).set_content_arrangement(ContentArrangement::Dynamic).set_header(header);
-        table.add_rows(
-            rows.into_iter().map(|row| row.iter().map(|cell| printable(cell).into_owned()).collect::<Vec<_>>()),
-        );
+        table
+            .load_style(presets::NOTHING)
+            .set_content_arrangement(ContentArrangement::Dynamic)
+            .set_header(header);
+        table.add_rows(rows.into_iter().map(|row| {
+            row.iter()
+                .map(|cell| printable(cell).into_owned())
+                .collect::<Vec<_>>()
+        }));
         for column in table.column_iter_mut() {
             column.set_padding((0, 2));
         }
@@ -69,6 +83,9 @@ impl Page {
 
     /// With escape sequences for the styles.
     pub fn styled(&self) -> String {
-        self.0.iter().map(|(style, line)| format!("{style}{line}{style:#}\n")).collect()
+        self.0
+            .iter()
+            .map(|(style, line)| format!("{style}{line}{style:#}\n"))
+            .collect()
     }
 }

@@ -51,24 +51,40 @@ impl Plan {
 
     /// The same for a pull-request comment.
     pub fn to_markdown(&self, place: &str, detail: Detail) -> String {
-        format!("### Plan for {}\n\n{}", code(place), fenced(&self.to_text(place, detail)))
+        format!(
+            "### Plan for {}\n\n{}",
+            code(place),
+            fenced(&self.to_text(place, detail))
+        )
     }
 }
 
 pub(crate) fn page(plan: &Plan, place: &str, detail: Detail) -> Page {
-    let mut placed: Vec<_> = plan.steps.iter().flat_map(|step| items(step, detail)).collect();
+    let mut placed: Vec<_> = plan
+        .steps
+        .iter()
+        .flat_map(|step| items(step, detail))
+        .collect();
     let mut page = Page::default();
     if detail == Detail::Folded {
         show_common(&take_common(&mut placed), plan, place, &mut page);
     }
     for own in placed.chunk_by(|a, b| a.target == b.target) {
-        page.gap().line(BOLD, format!("{} in {place}", own[0].target));
+        page.gap()
+            .line(BOLD, format!("{} in {place}", own[0].target));
         show_items(own.iter().map(|placed| &placed.item), &mut page);
     }
     for effect in &plan.effects {
         let summary = match effect.workspaces.len() {
-            0 => format!("Through {}, no workspace that exists gets another value.", effect.set),
-            count => format!("Through {}, another value goes to {}:", effect.set, counted(count, "workspace")),
+            0 => format!(
+                "Through {}, no workspace that exists gets another value.",
+                effect.set
+            ),
+            count => format!(
+                "Through {}, another value goes to {}:",
+                effect.set,
+                counted(count, "workspace")
+            ),
         };
         page.gap().line(PLAIN, summary);
         show_names(&effect.workspaces, &mut page);
@@ -81,37 +97,84 @@ pub(crate) fn page(plan: &Plan, place: &str, detail: Detail) -> Page {
     }
     match plan.steps.len() {
         0 => page.gap().line(BOLD, "Nothing to write."),
-        count => page.gap().line(BOLD, format!("Plan: {}.", counted(count, "write"))),
+        count => page
+            .gap()
+            .line(BOLD, format!("Plan: {}.", counted(count, "write"))),
     };
     page
 }
 
 fn items(step: &Step, detail: Detail) -> Vec<Placed<'_>> {
     let heading = match step.action {
-        Action::CreateVariable(_) | Action::UpdateVariable { .. } | Action::DeleteVariable(_) => None,
+        Action::CreateVariable(_) | Action::UpdateVariable { .. } | Action::DeleteVariable(_) => {
+            None
+        }
         _ => Some(step.summary.clone()),
     };
-    let item = |lines| Item { heading: heading.clone(), lines };
-    let alone = |item, likeness| vec![Placed { target: &step.target, item, likeness }];
+    let item = |lines| Item {
+        heading: heading.clone(),
+        lines,
+    };
+    let alone = |item, likeness| {
+        vec![Placed {
+            target: &step.target,
+            item,
+            likeness,
+        }]
+    };
     match &step.action {
         Action::CopyState(_) => {
-            return alone(item(Vec::new()), Some(Item { heading: Some("copy the state".into()), lines: Vec::new() }));
+            return alone(
+                item(Vec::new()),
+                Some(Item {
+                    heading: Some("copy the state".into()),
+                    lines: Vec::new(),
+                }),
+            );
         }
         Action::LockSource { .. } => {
-            return alone(item(Vec::new()), Some(Item { heading: Some("lock the source".into()), lines: Vec::new() }));
+            return alone(
+                item(Vec::new()),
+                Some(Item {
+                    heading: Some("lock the source".into()),
+                    lines: Vec::new(),
+                }),
+            );
         }
         Action::Attach(_, names) if detail == Detail::Folded && names.len() >= MANY => {
-            return alone(item(wrapped(names).into_iter().map(|line| (GREEN, line)).collect()), None);
+            return alone(
+                item(
+                    wrapped(names)
+                        .into_iter()
+                        .map(|line| (GREEN, line))
+                        .collect(),
+                ),
+                None,
+            );
         }
         _ if step.changes.is_empty() => return alone(item(Vec::new()), None),
         _ => {}
     }
-    let creates = matches!(step.action, Action::CreateVariable(_) | Action::CreateWorkspace(_));
+    let creates = matches!(
+        step.action,
+        Action::CreateVariable(_) | Action::CreateWorkspace(_)
+    );
     let mut placed = Vec::new();
     for change in &step.changes {
-        let likeness = creates
-            .then(|| item(vec![(GREEN, format!("+ {}{}: (its own value in each)", change.subject, change.path))]));
-        placed.push(Placed { target: &step.target, item: item(lines(change)), likeness });
+        let likeness = creates.then(|| {
+            item(vec![(
+                GREEN,
+                format!(
+                    "+ {}{}: (its own value in each)",
+                    change.subject, change.path
+                ),
+            )])
+        });
+        placed.push(Placed {
+            target: &step.target,
+            item: item(lines(change)),
+            likeness,
+        });
     }
     placed
 }
@@ -120,8 +183,10 @@ fn items(step: &Step, detail: Detail) -> Vec<Placed<'_>> {
 fn take_common<'a>(placed: &mut Vec<Placed<'a>>) -> Vec<(Vec<&'a str>, Vec<Item>)> {
     let mut groups: BTreeMap<Vec<&str>, Vec<Item>> = BTreeMap::new();
     type Form = for<'p> fn(&'p Placed) -> Option<&'p Item>;
-    let forms: [(Form, usize); 2] =
-        [(|placed| Some(&placed.item), MANY), (|placed| placed.likeness.as_ref(), VERY_MANY)];
+    let forms: [(Form, usize); 2] = [
+        (|placed| Some(&placed.item), MANY),
+        (|placed| placed.likeness.as_ref(), VERY_MANY),
+    ];
     for (form, least) in forms {
         let mut sharers: BTreeMap<&Item, Vec<&'a str>> = BTreeMap::new();
         for placed in placed.iter() {
@@ -140,7 +205,8 @@ fn take_common<'a>(placed: &mut Vec<Placed<'a>>) -> Vec<(Vec<&'a str>, Vec<Item>
             }
         }
         placed.retain(|placed| {
-            !matches!(placed.target, Target::Workspace(_)) || form(placed).is_none_or(|item| !common.contains(item))
+            !matches!(placed.target, Target::Workspace(_))
+                || form(placed).is_none_or(|item| !common.contains(item))
         });
     }
     let mut groups: Vec<_> = groups.into_iter().collect();
@@ -149,7 +215,9 @@ fn take_common<'a>(placed: &mut Vec<Placed<'a>>) -> Vec<(Vec<&'a str>, Vec<Item>
 }
 
 fn show_common(groups: &[(Vec<&str>, Vec<Item>)], plan: &Plan, place: &str, page: &mut Page) {
-    let Some((widest, _)) = groups.first() else { return };
+    let Some((widest, _)) = groups.first() else {
+        return;
+    };
     // Items keep the order of the steps that they are part of.
     let mut order = BTreeMap::new();
     for (position, step) in plan.steps.iter().enumerate() {
@@ -157,9 +225,21 @@ fn show_common(groups: &[(Vec<&str>, Vec<Item>)], plan: &Plan, place: &str, page
     }
     for (names, items) in groups {
         let count = counted(names.len(), "workspace");
-        let lacking: Vec<_> = widest.iter().filter(|name| names.binary_search(name).is_err()).collect();
-        if names != widest && names.len() + lacking.len() == widest.len() && lacking.len() * MANY < names.len() {
-            page.gap().line(BOLD, format!("{count} in {place}, all of the first {} except:", widest.len()));
+        let lacking: Vec<_> = widest
+            .iter()
+            .filter(|name| names.binary_search(name).is_err())
+            .collect();
+        if names != widest
+            && names.len() + lacking.len() == widest.len()
+            && lacking.len() * MANY < names.len()
+        {
+            page.gap().line(
+                BOLD,
+                format!(
+                    "{count} in {place}, all of the first {} except:",
+                    widest.len()
+                ),
+            );
             show_names(lacking, page);
         } else {
             page.gap().line(BOLD, format!("{count} in {place}:"));
@@ -167,7 +247,9 @@ fn show_common(groups: &[(Vec<&str>, Vec<Item>)], plan: &Plan, place: &str, page
         }
         let mut items: Vec<_> = items.iter().collect();
         items.sort_by_key(|item| {
-            item.heading.as_ref().map_or(usize::MAX, |heading| order.get(heading).copied().unwrap_or(usize::MAX - 1))
+            item.heading.as_ref().map_or(usize::MAX, |heading| {
+                order.get(heading).copied().unwrap_or(usize::MAX - 1)
+            })
         });
         show_items(items, page);
     }
@@ -199,7 +281,9 @@ fn wrapped(names: impl IntoIterator<Item = impl AsRef<str>>) -> Vec<String> {
     let mut lines: Vec<String> = Vec::new();
     for name in names {
         match lines.last_mut() {
-            Some(line) if line.len() + name.as_ref().len() < WIDTH => *line = listed([line.as_str(), name.as_ref()]),
+            Some(line) if line.len() + name.as_ref().len() < WIDTH => {
+                *line = listed([line.as_str(), name.as_ref()])
+            }
             _ => lines.push(name.as_ref().to_owned()),
         }
     }
@@ -211,11 +295,19 @@ pub(crate) fn fold(diagnostics: Vec<Diagnostic>, detail: Detail) -> Vec<Diagnost
     if detail == Detail::Full {
         return diagnostics;
     }
-    let gist =
-        |diagnostic: &Diagnostic| (diagnostic.summary.clone(), diagnostic.detail.clone(), diagnostic.help.clone());
+    let gist = |diagnostic: &Diagnostic| {
+        (
+            diagnostic.summary.clone(),
+            diagnostic.detail.clone(),
+            diagnostic.help.clone(),
+        )
+    };
     let mut places: BTreeMap<_, Vec<String>> = BTreeMap::new();
     for diagnostic in &diagnostics {
-        places.entry(gist(diagnostic)).or_default().extend(diagnostic.source.clone());
+        places
+            .entry(gist(diagnostic))
+            .or_default()
+            .extend(diagnostic.source.clone());
     }
     let (mut folded, mut seen) = (Vec::new(), BTreeSet::new());
     for diagnostic in diagnostics {
@@ -223,8 +315,15 @@ pub(crate) fn fold(diagnostics: Vec<Diagnostic>, detail: Detail) -> Vec<Diagnost
         if shared.len() < MANY {
             folded.push(diagnostic);
         } else if seen.insert(gist(&diagnostic)) {
-            let lines: Vec<_> = wrapped(shared).into_iter().chain(diagnostic.detail.clone()).collect();
-            folded.push(diagnostic.source(format!("{} places:", shared.len())).detail(lines.join("\n")));
+            let lines: Vec<_> = wrapped(shared)
+                .into_iter()
+                .chain(diagnostic.detail.clone())
+                .collect();
+            folded.push(
+                diagnostic
+                    .source(format!("{} places:", shared.len()))
+                    .detail(lines.join("\n")),
+            );
         }
     }
     folded

@@ -27,7 +27,11 @@ pub struct Options {
 
 impl Default for Options {
     fn default() -> Self {
-        Self { ca_certificates: Vec::new(), timeout: limits::SILENCE, observer: Observer::default() }
+        Self {
+            ca_certificates: Vec::new(),
+            timeout: limits::SILENCE,
+            observer: Observer::default(),
+        }
     }
 }
 
@@ -75,12 +79,18 @@ impl Client {
         let mut authorization = header.ok_or_else(|| {
             Diagnostic::error(
                 Code::NoToken,
-                format!("The token from {token_source} holds a space or a character that no token has"),
+                format!(
+                    "The token from {token_source} holds a space or a character that no token has"
+                ),
             )
         })?;
         authorization.set_sensitive(true);
         let base = services
-            .map(|services| super::services::api_base(&host, &host.url()?, |id| services.get(id).map(String::as_str)))
+            .map(|services| {
+                super::services::api_base(&host, &host.url()?, |id| {
+                    services.get(id).map(String::as_str)
+                })
+            })
             .transpose()?;
         let is_plain = base.as_ref().is_some_and(|base| base.scheme() == "http");
         Ok(Self(Arc::new(Connection {
@@ -112,7 +122,10 @@ impl Client {
 
 impl Host {
     pub(super) fn url(&self) -> Result<Url> {
-        Url::parse(&format!("https://{self}/"))
-            .map_err(|error| Diagnostic::error(Code::Usage, format!("{self} is not a hostname")).detail(error).into())
+        Url::parse(&format!("https://{self}/")).map_err(|error| {
+            Diagnostic::error(Code::Usage, format!("{self} is not a hostname"))
+                .detail(error)
+                .into()
+        })
     }
 }

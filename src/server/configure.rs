@@ -15,7 +15,10 @@ use crate::model::{Configuration, Product};
 
 impl Client {
     /// The projects that destroy their idle workspaces, each with the idle time.
-    pub(crate) async fn auto_destroying_projects(&self, organization: &str) -> Result<BTreeMap<String, String>> {
+    pub(crate) async fn auto_destroying_projects(
+        &self,
+        organization: &str,
+    ) -> Result<BTreeMap<String, String>> {
         let read = |project: &super::wire::Resource, _: &_| {
             Ok(project
                 .text("name")
@@ -23,7 +26,10 @@ impl Client {
                 .map(|(name, idle)| (name.to_owned(), idle.to_owned())))
         };
         Ok(self
-            .list(Request::get(&["organizations", organization, "projects"]), read)
+            .list(
+                Request::get(&["organizations", organization, "projects"]),
+                read,
+            )
             .await?
             .into_iter()
             .flatten()
@@ -41,7 +47,10 @@ impl Client {
         if !tag_bindings.is_empty() {
             data["relationships"]["tag-bindings"]["data"] = bindings(tag_bindings);
         }
-        self.create(Request::post(&path, data), Request::get(&path), |project| project.text("name") == Some(name)).await
+        self.create(Request::post(&path, data), Request::get(&path), |project| {
+            project.text("name") == Some(name)
+        })
+        .await
     }
 
     pub(crate) async fn create_workspace(
@@ -57,7 +66,12 @@ impl Client {
         }
         let mut tag_bindings = configuration.tag_bindings.clone();
         if self.product() == Product::Terrence {
-            tag_bindings.extend(configuration.tags.iter().map(|tag| (tag.clone(), String::new())));
+            tag_bindings.extend(
+                configuration
+                    .tags
+                    .iter()
+                    .map(|tag| (tag.clone(), String::new())),
+            );
         }
         if self.product() == Product::Terrapod {
             data["attributes"]["labels"] = json!(tag_bindings);
@@ -65,43 +79,69 @@ impl Client {
             data["relationships"]["tag-bindings"]["data"] = bindings(&tag_bindings);
         }
         let request = Request::post(&["organizations", organization, "workspaces"], data);
-        let look =
-            async || Ok(self.find_workspace(organization, name).await.optional()?.map(|found| found.workspace.id));
+        let look = async || {
+            Ok(self
+                .find_workspace(organization, name)
+                .await
+                .optional()?
+                .map(|found| found.workspace.id))
+        };
         once_only(async || Ok(self.one(request.clone()).await?.0.id), look).await
     }
 
     /// Leaves tags alone: sent here, key-value tags would replace those that are there.
-    pub(crate) async fn update_workspace(&self, id: &str, configuration: &Configuration) -> Result<()> {
-        self.perform(Request::patch(&["workspaces", id], document(configuration))).await
+    pub(crate) async fn update_workspace(
+        &self,
+        id: &str,
+        configuration: &Configuration,
+    ) -> Result<()> {
+        self.perform(Request::patch(&["workspaces", id], document(configuration)))
+            .await
     }
 
     pub(crate) async fn add_tags(&self, id: &str, configuration: &Configuration) -> Result<()> {
         if !configuration.tags.is_empty() {
             let path = ["workspaces", id, "relationships", "tags"];
-            self.perform(Request::post(&path, self.flat_tags(configuration)).repeatable()).await?;
+            self.perform(Request::post(&path, self.flat_tags(configuration)).repeatable())
+                .await?;
         }
         if configuration.tag_bindings.is_empty() {
             Ok(())
         } else if self.product() == Product::Terrapod {
             self.add_labels(id, &configuration.tag_bindings).await
         } else {
-            self.perform(Request::patch(&["workspaces", id, "tag-bindings"], bindings(&configuration.tag_bindings)))
-                .await
+            self.perform(Request::patch(
+                &["workspaces", id, "tag-bindings"],
+                bindings(&configuration.tag_bindings),
+            ))
+            .await
         }
     }
 
     /// The labels that are sent replace all others, so those go along.
     async fn add_labels(&self, id: &str, tags: &BTreeMap<String, String>) -> Result<()> {
         let (workspace, _) = self.one(Request::get(&["workspaces", id])).await?;
-        let mut labels = workspace.attributes()["labels"].as_object().cloned().unwrap_or_default();
+        let mut labels = workspace.attributes()["labels"]
+            .as_object()
+            .cloned()
+            .unwrap_or_default();
         labels.extend(tags.iter().map(|(key, value)| (key.clone(), json!(value))));
         let data = json!({ "type": "workspaces", "attributes": { "labels": labels } });
-        self.perform(Request::patch(&["workspaces", id], data)).await
+        self.perform(Request::patch(&["workspaces", id], data))
+            .await
     }
 
     fn flat_tags(&self, configuration: &Configuration) -> Json {
-        let attribute = if self.product() == Product::Terrence { "key" } else { "name" };
-        configuration.tags.iter().map(|tag| json!({ "type": "tags", "attributes": { attribute: tag } })).collect()
+        let attribute = if self.product() == Product::Terrence {
+            "key"
+        } else {
+            "name"
+        };
+        configuration
+            .tags
+            .iter()
+            .map(|tag| json!({ "type": "tags", "attributes": { attribute: tag } }))
+            .collect()
     }
 
     pub(crate) async fn set_ssh_key(&self, id: &str, key: Option<String>) -> Result<()> {
@@ -114,7 +154,11 @@ impl Client {
 }
 
 fn document(configuration: &Configuration) -> Json {
-    let mut attributes: Json = configuration.name.iter().map(|name| ("name", name.as_str())).collect();
+    let mut attributes: Json = configuration
+        .name
+        .iter()
+        .map(|name| ("name", name.as_str()))
+        .collect();
     for (setting, value) in configuration.settings.iter() {
         let value = match (value, setting.blank) {
             (Json::Null, Blank::Text) => json!(""),
@@ -126,7 +170,10 @@ fn document(configuration: &Configuration) -> Json {
             (None, name) => attributes[name] = value,
         }
     }
-    if attributes["vcs-repo"].get("identifier").is_some_and(Json::is_null) {
+    if attributes["vcs-repo"]
+        .get("identifier")
+        .is_some_and(Json::is_null)
+    {
         attributes["vcs-repo"] = Json::Null;
     }
     let mut data = json!({ "type": "workspaces", "attributes": attributes });

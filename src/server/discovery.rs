@@ -21,7 +21,12 @@ impl Client {
         if request.method == Method::GET && !self.0.base.initialized() {
             let conventional = Request::get(&["api", "v2"]).url(&self.host().url()?);
             let agrees = |base: &Url| base.as_str().trim_end_matches('/') == conventional.as_str();
-            match select(pin!(self.base()), pin!(self.send_to(&conventional, request))).await {
+            match select(
+                pin!(self.base()),
+                pin!(self.send_to(&conventional, request)),
+            )
+            .await
+            {
                 Either::Left((base, guess)) if agrees(base.clone()?) => return guess.await,
                 Either::Right((answer, discovery)) => {
                     if agrees(discovery.await?) {
@@ -45,8 +50,11 @@ impl Client {
     async fn discover(&self) -> Result<Url> {
         let mut request = Request::get(&[".well-known", "terraform.json"]);
         (request.purpose, request.response_limit) = (Purpose::Discovery, DISCOVERY_BYTES);
-        let response =
-            self.send_to(&self.host().url()?, &request).await.optional()?.ok_or_else(|| no_api(self.host()))?;
+        let response = self
+            .send_to(&self.host().url()?, &request)
+            .await
+            .optional()?
+            .ok_or_else(|| no_api(self.host()))?;
         let services: Json = serde_json::from_slice(&response.body)
             .map_err(|_| self.malformed("Its service discovery document is not JSON."))?;
         let base = api_base(self.host(), &response.url, |id| services[id].as_str())?;

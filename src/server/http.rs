@@ -13,11 +13,17 @@ pub(super) fn client(extra_roots: &[u8], is_plain: bool) -> Result<reqwest::Clie
         .proxy(reqwest::Proxy::custom(move |url| proxies.for_url(url)))
         .tls_backend_preconfigured(super::tls::configuration(extra_roots, is_plain)?)
         .build()
-        .map_err(|error| Diagnostic::error(Code::Io, "Cannot set up HTTP").detail(root_cause(&error)).into())
+        .map_err(|error| {
+            Diagnostic::error(Code::Io, "Cannot set up HTTP")
+                .detail(root_cause(&error))
+                .into()
+        })
 }
 
 /// The outer errors only repeat the URL, which may be a secret.
 pub(super) fn root_cause(error: &reqwest::Error) -> String {
     let causes = std::iter::successors(std::error::Error::source(error), |cause| cause.source());
-    causes.last().map_or("the request failed".to_owned(), ToString::to_string)
+    causes
+        .last()
+        .map_or("the request failed".to_owned(), ToString::to_string)
 }

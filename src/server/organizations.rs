@@ -8,12 +8,19 @@ impl Client {
     /// The user whose token this is.
     pub(crate) async fn account(&self) -> Result<String> {
         let (account, _) = self.one(Request::get(&["account", "details"])).await?;
-        Ok(account.text("username").unwrap_or("an unnamed account").to_owned())
+        Ok(account
+            .text("username")
+            .unwrap_or("an unnamed account")
+            .to_owned())
     }
 
     /// Whether the token may read the organization's variable sets. `None` if the server does not say.
     pub(super) async fn may_read_sets(&self, organization: &str) -> Result<Option<bool>> {
-        let Some((resource, _)) = self.one(Request::get(&["organizations", organization])).await.optional()? else {
+        let Some((resource, _)) = self
+            .one(Request::get(&["organizations", organization]))
+            .await
+            .optional()?
+        else {
             return Ok(None);
         };
         self.learn_from_shape(&resource);
@@ -27,7 +34,14 @@ impl Client {
 
     /// Whether the organization runs operations on the server at all.
     pub(super) async fn has_remote_operations(&self, organization: &str) -> Result<bool> {
-        let found = self.one(Request::get(&["organizations", organization, "entitlement-set"])).await.optional()?;
+        let found = self
+            .one(Request::get(&[
+                "organizations",
+                organization,
+                "entitlement-set",
+            ]))
+            .await
+            .optional()?;
         Ok(found.is_none_or(|(entitlements, _)| entitlements.attributes()["operations"] != false))
     }
 }

@@ -45,7 +45,11 @@ impl Default for Pace {
             failures_in_a_row: 0,
             last_failure: now,
         };
-        Self { slots: Semaphore::new(CONCURRENCY), queue: Default::default(), state: Mutex::new(state) }
+        Self {
+            slots: Semaphore::new(CONCURRENCY),
+            queue: Default::default(),
+            state: Mutex::new(state),
+        }
     }
 }
 
@@ -69,8 +73,12 @@ impl Pace {
         while state.sent.front().is_some_and(|&sent| sent + WINDOW <= now) {
             state.sent.pop_front();
         }
-        let oldest = state.limit.and_then(|limit| state.sent.get(state.sent.len().checked_sub(limit)?));
-        let later = oldest.map_or(now, |&sent| sent + WINDOW).max(state.paused_until);
+        let oldest = state
+            .limit
+            .and_then(|limit| state.sent.get(state.sent.len().checked_sub(limit)?));
+        let later = oldest
+            .map_or(now, |&sent| sent + WINDOW)
+            .max(state.paused_until);
         if later <= now {
             state.sent.push_back(now);
         }
@@ -95,7 +103,11 @@ impl Pace {
     /// Notes whether a request got an answer in the end.
     pub fn record(&self, answered: bool) {
         let mut state = self.state();
-        state.failures_in_a_row = if answered { 0 } else { state.failures_in_a_row + 1 };
+        state.failures_in_a_row = if answered {
+            0
+        } else {
+            state.failures_in_a_row + 1
+        };
         state.last_failure = Instant::now();
     }
 

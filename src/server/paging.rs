@@ -62,21 +62,35 @@ impl Client {
             }
             previous_ids = Some(ids);
         }
-        Err(self.incomplete("Its pages never added up to its stated length, or changed at each reading."))
+        Err(self.incomplete(
+            "Its pages never added up to its stated length, or changed at each reading.",
+        ))
     }
 
     async fn pages<T>(&self, request: &Request, read: &impl Reader<T>) -> Result<Vec<Page<T>>> {
         let numbered = |number| async move {
-            self.page(request, self.send(&request.clone().query("page[number]", number)).await?, read)
+            self.page(
+                request,
+                self.send(&request.clone().query("page[number]", number))
+                    .await?,
+                read,
+            )
         };
         let first = numbered(1).await?;
-        let rest = 2..=first.total_pages.filter(|_| matches!(first.next, Next::Number(_))).unwrap_or(1);
+        let rest = 2..=first
+            .total_pages
+            .filter(|_| matches!(first.next, Next::Number(_)))
+            .unwrap_or(1);
         if *rest.end() > PAGES {
             return Err(self.incomplete(&format!("It passes the limit of {PAGES} pages.")));
         }
         let mut pages = vec![first];
         pages.extend(
-            self.observer().track("Reading pages", rest.map(numbered)).await.into_iter().collect::<Result<Vec<_>>>()?,
+            self.observer()
+                .track("Reading pages", rest.map(numbered))
+                .await
+                .into_iter()
+                .collect::<Result<Vec<_>>>()?,
         );
 
         // Without a page count, each page has to lead to the next.
@@ -94,7 +108,9 @@ impl Client {
                 Next::Link(url) => {
                     let base = self.base().await?;
                     if url.origin() != base.origin() {
-                        return Err(self.incomplete("Its next page is on another host, where the token must not go."));
+                        return Err(self.incomplete(
+                            "Its next page is on another host, where the token must not go.",
+                        ));
                     }
                     self.page(request, self.exchange(request, url, base).await?, read)?
                 }
@@ -103,7 +119,12 @@ impl Client {
         }
     }
 
-    fn page<T>(&self, request: &Request, response: Response, read: &impl Reader<T>) -> Result<Page<T>> {
+    fn page<T>(
+        &self,
+        request: &Request,
+        response: Response,
+        read: &impl Reader<T>,
+    ) -> Result<Page<T>> {
         let mut document = self.decode::<Vec<Resource>>(&response)?;
         let included = document.take_included();
         let items = document
@@ -122,11 +143,16 @@ impl Client {
                 .and_then(|link| response.url.join(link).ok())
                 .map_or(Next::End, Next::Link),
         };
-        let is_whole_list = matches!(next, Next::End) && number("current-page").is_none_or(|current| current == 1);
+        let is_whole_list =
+            matches!(next, Next::End) && number("current-page").is_none_or(|current| current == 1);
         Ok(Page {
             items,
             asked_at: asked_at(&response),
-            newest_row: if is_whole_list { None } else { newest_row(&document.data, request) },
+            newest_row: if is_whole_list {
+                None
+            } else {
+                newest_row(&document.data, request)
+            },
             next,
             total_pages: number("total-pages"),
             total_count: number("total-count"),
@@ -134,29 +160,44 @@ impl Client {
     }
 
     fn incomplete(&self, cause: &str) -> Error {
-        Diagnostic::error(Code::Unreadable, format!("A list on {} could not be read whole", self.host()))
-            .detail(cause)
-            .help("If the organization is being changed right now, run the command again.")
-            .into()
+        Diagnostic::error(
+            Code::Unreadable,
+            format!("A list on {} could not be read whole", self.host()),
+        )
+        .detail(cause)
+        .help("If the organization is being changed right now, run the command again.")
+        .into()
     }
 }
 
 /// If one row leaves and another joins between two pages, the totals still agree while a third row
 /// drops out. Then some row has joined since the first page was asked for.
 fn has_only_old_rows<T>(pages: &[Page<T>]) -> bool {
-    let Some(began) = pages[0].asked_at else { return false };
-    pages.iter().all(|page| page.newest_row.is_some_and(|newest| newest < began))
+    let Some(began) = pages[0].asked_at else {
+        return false;
+    };
+    pages
+        .iter()
+        .all(|page| page.newest_row.is_some_and(|newest| newest < began))
 }
 
 fn asked_at(response: &Response) -> Option<Timestamp> {
-    let answered_at = DateTimeParser::new().parse_timestamp(response.header("date")?).ok()?;
+    let answered_at = DateTimeParser::new()
+        .parse_timestamp(response.header("date")?)
+        .ok()?;
     // A row's time may be rounded down to the second.
-    answered_at.checked_sub(response.elapsed + std::time::Duration::from_secs(1)).ok()
+    answered_at
+        .checked_sub(response.elapsed + std::time::Duration::from_secs(1))
+        .ok()
 }
 
 /// A row joins a search's results by being renamed, too.
 fn newest_row(rows: &[Resource], request: &Request) -> Option<Timestamp> {
-    let attribute = if request.is_search() { "updated-at" } else { "created-at" };
+    let attribute = if request.is_search() {
+        "updated-at"
+    } else {
+        "created-at"
+    };
     let mut newest = Timestamp::MIN;
     for row in rows {
         newest = newest.max(row.text(attribute)?.parse().ok()?);

@@ -41,7 +41,9 @@ impl Client {
         }
         let named = match response.header("tfp-appname") {
             None => return,
-            Some("HCP Terraform" | "Terraform Cloud" | "Terraform Enterprise") => Identity::Known(Product::Hashicorp),
+            Some("HCP Terraform" | "Terraform Cloud" | "Terraform Enterprise") => {
+                Identity::Known(Product::Hashicorp)
+            }
             Some("Terrapod") => Identity::Known(Product::Terrapod),
             Some("Terrakube") => Identity::Terrakube,
             Some(_) => Identity::Known(Product::Unknown),
@@ -57,7 +59,10 @@ impl Client {
         let links = |relationship: &str| resource.linkage(relationship).is_some();
         let mut learnt = self.learnt();
         learnt.reports_lock_reasons |= has("locked-reason");
-        if !matches!(learnt.identity, Identity::Unnamed | Identity::Known(Product::Unknown)) {
+        if !matches!(
+            learnt.identity,
+            Identity::Unnamed | Identity::Known(Product::Unknown)
+        ) {
             return;
         }
         // HashiCorp had projects, and version 2.6, before it had inherited execution modes.
@@ -80,7 +85,10 @@ impl Client {
         if self.identity() != Identity::Terrakube {
             return Ok(());
         }
-        let summary = format!("{} is Terrakube, whose Terraform-compatible API has no variables", self.host());
+        let summary = format!(
+            "{} is Terrakube, whose Terraform-compatible API has no variables",
+            self.host()
+        );
         Err(Diagnostic::error(Code::Unsupported, summary)
             .help("Terrakube keeps them behind its own API, which tfvarsync does not speak.")
             .into())

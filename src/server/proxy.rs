@@ -35,17 +35,34 @@ impl Proxies {
         Self {
             https: either_case("HTTPS_PROXY").and_then(|text| proxy_url(&text)),
             http: either_case("HTTP_PROXY").and_then(|text| proxy_url(&text)),
-            exceptions: either_case("NO_PROXY").unwrap_or_default().split(',').filter_map(Exception::parse).collect(),
+            exceptions: either_case("NO_PROXY")
+                .unwrap_or_default()
+                .split(',')
+                .filter_map(Exception::parse)
+                .collect(),
         }
     }
 
     /// `None` for a direct connection.
     pub fn for_url(&self, url: &Url) -> Option<Url> {
-        let proxy = if url.scheme() == "https" { self.https.as_ref() } else { self.http.as_ref() }?;
-        let (host, port) = (url.host_str()?.trim_matches(['[', ']']), url.port_or_known_default()?);
+        let proxy = if url.scheme() == "https" {
+            self.https.as_ref()
+        } else {
+            self.http.as_ref()
+        }?;
+        let (host, port) = (
+            url.host_str()?.trim_matches(['[', ']']),
+            url.port_or_known_default()?,
+        );
         let address = host.parse::<IpAddr>().ok();
-        let is_loopback = host == "localhost" || address.is_some_and(|address| address.to_canonical().is_loopback());
-        if is_loopback || self.exceptions.iter().any(|exception| exception.matches(host, address, port)) {
+        let is_loopback = host == "localhost"
+            || address.is_some_and(|address| address.to_canonical().is_loopback());
+        if is_loopback
+            || self
+                .exceptions
+                .iter()
+                .any(|exception| exception.matches(host, address, port))
+        {
             return None;
         }
         Some(proxy.clone())
@@ -78,7 +95,11 @@ impl Exception {
             Some((name, port)) => (name, Some(port.parse().ok()?)),
             None => (entry.as_str(), None),
         };
-        let ascii = |name: &str| idna::domain_to_ascii(name).ok().filter(|name| !name.is_empty());
+        let ascii = |name: &str| {
+            idna::domain_to_ascii(name)
+                .ok()
+                .filter(|name| !name.is_empty())
+        };
         match name.strip_prefix("*.").or(name.strip_prefix('.')) {
             Some(parent) => Some(Self::Subdomains(ascii(parent)?, port)),
             None => Some(Self::Domain(ascii(name)?, port)),
@@ -87,12 +108,17 @@ impl Exception {
 
     fn matches(&self, host: &str, address: Option<IpAddr>, port: u16) -> bool {
         let has_port = |wanted: &Option<u16>| wanted.is_none_or(|wanted| wanted == port);
-        let is_below = |domain: &str| host.strip_suffix(domain).is_some_and(|rest| rest.ends_with('.'));
+        let is_below = |domain: &str| {
+            host.strip_suffix(domain)
+                .is_some_and(|rest| rest.ends_with('.'))
+        };
         match (self, address) {
             (Self::Everything, _) => true,
             (Self::Network(network), Some(address)) => network.contains(&address),
             (Self::Address(wanted, port), Some(address)) => *wanted == address && has_port(port),
-            (Self::Domain(domain, port), None) => (host == domain || is_below(domain)) && has_port(port),
+            (Self::Domain(domain, port), None) => {
+                (host == domain || is_below(domain)) && has_port(port)
+            }
             (Self::Subdomains(domain, port), None) => is_below(domain) && has_port(port),
             _ => false,
         }
@@ -104,21 +130,43 @@ mod tests {
     use super::*;
 
     fn chosen(variables: &[(&str, &str)], url: &str) -> Option<String> {
-        let variable =
-            |name: &str| variables.iter().find(|(known, _)| *known == name).map(|(_, text)| text.to_string());
-        Proxies::new(variable).for_url(&url.parse().unwrap()).map(|proxy| proxy.to_string())
+        let variable = |name: &str| {
+            variables
+                .iter()
+                .find(|(known, _)| *known == name)
+                .map(|(_, text)| text.to_string())
+        };
+        Proxies::new(variable)
+            .for_url(&url.parse().unwrap())
+            .map(|proxy| proxy.to_string())
     }
 
     #[test]
     fn only_the_scheme_s_own_variable_counts() {
         let url = "https://tfe.example.test/";
-        assert_eq!(chosen(&[("ALL_PROXY", "http://all"), ("HTTP_PROXY", "http://plain")], url), None);
         assert_eq!(
-            chosen(&[("https_proxy", "lower:3128"), ("HTTPS_PROXY", "upper:3128")], url).unwrap(),
+            chosen(
+                &[("ALL_PROXY", "http://all"), ("HTTP_PROXY", "http://plain")],
+                url
+            ),
+            None
+        );
+        assert_eq!(
+            chosen(
+                &[("https_proxy", "lower:3128"), ("HTTPS_PROXY", "upper:3128")],
+                url
+            )
+            .unwrap(),
             "http://upper:3128/"
         );
-        assert_eq!(chosen(&[("https_proxy", "lower:3128"), ("HTTPS_PROXY", "")], url).unwrap(), "http://lower:3128/");
-        assert_eq!(chosen(&[("HTTPS_PROXY", "socks5://u:p@relay:1080")], url).unwrap(), "socks5h://u:p@relay:1080");
+        assert_eq!(
+            chosen(&[("https_proxy", "lower:3128"), ("HTTPS_PROXY", "")], url).unwrap(),
+            "http://lower:3128/"
+        );
+        assert_eq!(
+            chosen(&[("HTTPS_PROXY", "socks5://u:p@relay:1080")], url).unwrap(),
+            "socks5h://u:p@relay:1080"
+        );
     }
 
     /// The verdicts are those of Go 1.26's `http.ProxyFromEnvironment`.
@@ -149,7 +197,10 @@ mod tests {
             ("[2001:db8::1]:443", "[2001:db8::1]", true),
             (",:443,", "corp.test", false),
         ] {
-            let proxy = chosen(&[("HTTPS_PROXY", "proxy:3128"), ("no_proxy", no_proxy)], &format!("https://{host}/"));
+            let proxy = chosen(
+                &[("HTTPS_PROXY", "proxy:3128"), ("no_proxy", no_proxy)],
+                &format!("https://{host}/"),
+            );
             assert_eq!(proxy.is_none(), is_direct, "{no_proxy} {host}");
         }
     }

@@ -64,7 +64,10 @@ impl Request {
     }
 
     fn data(self, data: Json) -> Self {
-        Self { body: format!(r#"{{"data":{data}}}"#).into(), ..self }
+        Self {
+            body: format!(r#"{{"data":{data}}}"#).into(),
+            ..self
+        }
     }
 
     pub fn query(mut self, name: &str, value: impl ToString) -> Self {
@@ -73,28 +76,44 @@ impl Request {
     }
 
     pub fn is_search(&self) -> bool {
-        self.query.iter().any(|(name, _)| name.starts_with("search["))
+        self.query
+            .iter()
+            .any(|(name, _)| name.starts_with("search["))
     }
 
     pub fn repeatable(self) -> Self {
-        Self { is_repeatable: true, ..self }
+        Self {
+            is_repeatable: true,
+            ..self
+        }
     }
 
     pub fn vital(self) -> Self {
-        Self { is_vital: true, ..self }
+        Self {
+            is_vital: true,
+            ..self
+        }
     }
 
     pub fn hiding<'a>(self, secrets: impl IntoIterator<Item = &'a str>) -> Self {
-        Self { secrets: secrets.into_iter().map(str::to_owned).collect(), ..self }
+        Self {
+            secrets: secrets.into_iter().map(str::to_owned).collect(),
+            ..self
+        }
     }
 
     /// Each segment is escaped, so no name or ID can reach another path.
     pub fn url(&self, base: &Url) -> Url {
         let mut url = base.clone();
         if let Ok(mut path) = url.path_segments_mut() {
-            path.pop_if_empty().extend(
-                self.segments.iter().map(|segment| if matches!(&**segment, "" | "." | "..") { "-" } else { segment }),
-            );
+            path.pop_if_empty()
+                .extend(self.segments.iter().map(|segment| {
+                    if matches!(&**segment, "" | "." | "..") {
+                        "-"
+                    } else {
+                        segment
+                    }
+                }));
         }
         if !self.query.is_empty() {
             url.query_pairs_mut().extend_pairs(&self.query);
@@ -110,7 +129,12 @@ mod tests {
     #[test]
     fn an_id_cannot_leave_its_segment() {
         let base = Url::parse("https://localhost/api/v2/").unwrap();
-        let url = Request::get(&["workspaces", "../x?y#z", "..", "vars"]).query("page[size]", 1).url(&base);
-        assert_eq!(url.as_str(), "https://localhost/api/v2/workspaces/..%2Fx%3Fy%23z/-/vars?page%5Bsize%5D=1");
+        let url = Request::get(&["workspaces", "../x?y#z", "..", "vars"])
+            .query("page[size]", 1)
+            .url(&base);
+        assert_eq!(
+            url.as_str(),
+            "https://localhost/api/v2/workspaces/..%2Fx%3Fy%23z/-/vars?page%5Bsize%5D=1"
+        );
     }
 }

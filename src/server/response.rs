@@ -21,16 +21,25 @@ impl Response {
     }
 
     pub fn number(&self, header: &str) -> Option<f64> {
-        self.header(header)?.trim().parse().ok().filter(|number: &f64| number.is_finite() && *number >= 0.0)
+        self.header(header)?
+            .trim()
+            .parse()
+            .ok()
+            .filter(|number: &f64| number.is_finite() && *number >= 0.0)
     }
 
     pub fn rate_limit(&self) -> Option<usize> {
-        self.number("x-ratelimit-limit").map(|limit| limit as usize).filter(|&limit| limit > 0)
+        self.number("x-ratelimit-limit")
+            .map(|limit| limit as usize)
+            .filter(|&limit| limit > 0)
     }
 
     /// The header holds seconds to wait, as a fraction. A value that looks like a timestamp is not believed.
     pub fn requested_wait(&self) -> Duration {
-        let seconds = self.number("x-ratelimit-reset").or(self.number("retry-after")).filter(|&seconds| seconds < 1e6);
+        let seconds = self
+            .number("x-ratelimit-reset")
+            .or(self.number("retry-after"))
+            .filter(|&seconds| seconds < 1e6);
         Duration::from_secs_f64(seconds.unwrap_or(1.0).max(0.05))
     }
 }

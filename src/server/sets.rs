@@ -41,33 +41,60 @@ impl SetRow {
     pub fn names(&self, workspace: &Workspace) -> bool {
         self.set.global
             || self.set.workspaces.contains(&workspace.id)
-            || workspace.project.as_ref().is_some_and(|project| self.set.projects.contains(project))
+            || workspace
+                .project
+                .as_ref()
+                .is_some_and(|project| self.set.projects.contains(project))
     }
 }
 
 impl Client {
     pub(super) async fn sets_of_organization(&self, organization: &str) -> Result<Vec<SetRow>> {
-        self.set_rows(&["organizations", organization, "varsets"], WithVariables::Yes).await
+        self.set_rows(
+            &["organizations", organization, "varsets"],
+            WithVariables::Yes,
+        )
+        .await
     }
 
     /// On HashiCorp's servers, the sets that apply by any route. Others may list fewer.
-    pub(super) async fn sets_of_workspace(&self, id: &str, variables: WithVariables) -> Result<Vec<SetRow>> {
-        let rows = self.set_rows(&["workspaces", id, "varsets"], variables).await?;
-        Ok(rows.into_iter().map(|row| SetRow { listed_for: Some(id.to_owned()), ..row }).collect())
+    pub(super) async fn sets_of_workspace(
+        &self,
+        id: &str,
+        variables: WithVariables,
+    ) -> Result<Vec<SetRow>> {
+        let rows = self
+            .set_rows(&["workspaces", id, "varsets"], variables)
+            .await?;
+        Ok(rows
+            .into_iter()
+            .map(|row| SetRow {
+                listed_for: Some(id.to_owned()),
+                ..row
+            })
+            .collect())
     }
 
     /// `None` if the server does not tell.
     pub(super) async fn scope_of_set(&self, id: &str) -> Result<Option<Scope>> {
         let request = Request::get(&["varsets", id]).query("include", "workspaces,projects");
-        let Some((resource, _)) = self.one(request).await.optional()? else { return Ok(None) };
-        let ids = |kind: &str, count: &str| match (resource.all_related(kind), resource.attributes()[count].as_u64()) {
+        let Some((resource, _)) = self.one(request).await.optional()? else {
+            return Ok(None);
+        };
+        let ids = |kind: &str, count: &str| match (
+            resource.all_related(kind),
+            resource.attributes()[count].as_u64(),
+        ) {
             (Some(ids), _) => Some(ids.into_iter().map(str::to_owned).collect()),
             (None, Some(0)) => Some(BTreeSet::new()),
             (None, None) if kind == "projects" => Some(BTreeSet::new()),
             (None, _) => None,
         };
         let both = ids("workspaces", "workspace-count").zip(ids("projects", "project-count"));
-        Ok(both.map(|(workspaces, projects)| Scope { workspaces, projects }))
+        Ok(both.map(|(workspaces, projects)| Scope {
+            workspaces,
+            projects,
+        }))
     }
 
     /// Creates it empty and unattached, since some servers ignore what is sent inline. Returns its ID.
@@ -85,26 +112,46 @@ impl Client {
         let is_it = |found: &Resource| {
             let owner = found.linkage("parent").filter(|parent| !parent.is_null());
             found.text("name") == Some(&set.name.name)
-                && owner.is_none_or(|owner| owner["id"].as_str().filter(|_| owner["type"] == "projects") == owner_id)
+                && owner.is_none_or(|owner| {
+                    owner["id"].as_str().filter(|_| owner["type"] == "projects") == owner_id
+                })
         };
-        self.create(Request::post(&path, data), Request::get(&path), is_it).await
+        self.create(Request::post(&path, data), Request::get(&path), is_it)
+            .await
     }
 
     pub(crate) async fn update_set(&self, id: &str, set: &VariableSet) -> Result<()> {
-        self.perform(Request::patch(&["varsets", id], json!({ "type": "varsets", "attributes": attributes(set) })))
-            .await
+        self.perform(Request::patch(
+            &["varsets", id],
+            json!({ "type": "varsets", "attributes": attributes(set) }),
+        ))
+        .await
     }
 
     /// Adds to the set's workspaces or projects.
     pub(crate) async fn attach_set(&self, id: &str, kind: Reference, ids: &[String]) -> Result<()> {
-        let kind = if kind == Reference::Project { "projects" } else { "workspaces" };
-        self.perform(Request::post(&["varsets", id, "relationships", kind], identifiers(kind, ids)).repeatable()).await
+        let kind = if kind == Reference::Project {
+            "projects"
+        } else {
+            "workspaces"
+        };
+        self.perform(
+            Request::post(
+                &["varsets", id, "relationships", kind],
+                identifiers(kind, ids),
+            )
+            .repeatable(),
+        )
+        .await
     }
 
     async fn set_rows(&self, path: &[&str], variables: WithVariables) -> Result<Vec<SetRow>> {
         let read = |resource: &Resource, included: &Included| self.set_row(resource, included);
         if variables == WithVariables::Yes {
-            match self.list(Request::get(path).query("include", "vars"), read).await {
+            match self
+                .list(Request::get(path).query("include", "vars"), read)
+                .await
+            {
                 Err(error) if error.code() == Code::BadRequest => {}
                 outcome => return outcome,
             }
@@ -119,14 +166,27 @@ impl Client {
             (Some(found), Some(count)) if found.len() as u64 != count => None,
             (found, _) => found,
         };
-        let ids = |relationship| resource.all_related(relationship).into_iter().flatten().map(str::to_owned).collect();
-        let is_project_owned = resource.linkage("parent").is_some_and(|parent| parent["type"] == "projects");
+        let ids = |relationship| {
+            resource
+                .all_related(relationship)
+                .into_iter()
+                .flatten()
+                .map(str::to_owned)
+                .collect()
+        };
+        let is_project_owned = resource
+            .linkage("parent")
+            .is_some_and(|parent| parent["type"] == "projects");
         let lacks_variables = variables.is_none();
         let set = VariableSet {
             id: resource.id.clone(),
             name: SetName {
                 name: self.name_of(resource, "name")?,
-                project: if is_project_owned { resource.related("parent").map(str::to_owned) } else { None },
+                project: if is_project_owned {
+                    resource.related("parent").map(str::to_owned)
+                } else {
+                    None
+                },
             },
             description: resource.text("description").unwrap_or_default().to_owned(),
             priority: resource.flag("priority"),
@@ -139,7 +199,8 @@ impl Client {
             Some(count) => count > set.workspaces.len() as u64,
             None => resource.all_related("workspaces").is_none(),
         };
-        let lacks_projects = count("project-count").is_some_and(|count| count > set.projects.len() as u64);
+        let lacks_projects =
+            count("project-count").is_some_and(|count| count > set.projects.len() as u64);
         Ok(SetRow {
             lacks_variables,
             lacks_scope: !set.global && (lacks_workspaces || lacks_projects),

@@ -48,17 +48,28 @@ pub(crate) struct State {
 impl Client {
     /// `None` if there is no state, or the token may not read it.
     pub(crate) async fn current_state(&self, workspace: &str) -> Result<Option<StateVersion>> {
-        self.one(Request::get(&["workspaces", workspace, "current-state-version"]))
-            .await
-            .optional()?
-            .map(|(version, _)| self.state_version(&version))
-            .transpose()
+        self.one(Request::get(&[
+            "workspaces",
+            workspace,
+            "current-state-version",
+        ]))
+        .await
+        .optional()?
+        .map(|(version, _)| self.state_version(&version))
+        .transpose()
     }
 
     /// The finished versions, oldest first.
-    pub(crate) async fn state_history(&self, organization: &str, name: &str, id: &str) -> Result<Vec<StateVersion>> {
+    pub(crate) async fn state_history(
+        &self,
+        organization: &str,
+        name: &str,
+        id: &str,
+    ) -> Result<Vec<StateVersion>> {
         let read = |version: &Resource, _: &_| {
-            let is_finished = version.text("status").is_none_or(|status| status == "finalized");
+            let is_finished = version
+                .text("status")
+                .is_none_or(|status| status == "finalized");
             if is_finished && !version.belongs_elsewhere("workspace", id) {
                 self.state_version(version).map(Some)
             } else {
@@ -73,9 +84,16 @@ impl Client {
         }
         let listed = match self.list(by_name, read).await.optional()? {
             Some(listed) => listed,
-            None => self.list(Request::get(&["workspaces", id, "state-versions"]), read).await?,
+            None => {
+                self.list(Request::get(&["workspaces", id, "state-versions"]), read)
+                    .await?
+            }
         };
-        let mut versions: Vec<_> = listed.into_iter().flatten().filter(|version| !version.awaits_upload()).collect();
+        let mut versions: Vec<_> = listed
+            .into_iter()
+            .flatten()
+            .filter(|version| !version.awaits_upload())
+            .collect();
         versions.sort_by_key(|version| version.serial);
         versions.dedup_by_key(|version| version.serial);
         Ok(versions)
@@ -95,22 +113,37 @@ impl Client {
     }
 
     pub(crate) async fn download_state(&self, version: &StateVersion) -> Result<State> {
-        let url = version
-            .url
-            .as_deref()
-            .ok_or_else(|| Diagnostic::error(Code::Unreadable, "The token may not download this workspace's state"))?;
+        let url = version.url.as_deref().ok_or_else(|| {
+            Diagnostic::error(
+                Code::Unreadable,
+                "The token may not download this workspace's state",
+            )
+        })?;
         let bytes = self.transfer(Request::get(&[]), url).await?;
         let identity: StateIdentity = serde_json::from_slice(&bytes)
             .map_err(|_| self.malformed("The state is cut short, or has no serial and lineage."))?;
-        Ok(State { identity: StateIdentity { md5: hex(&Md5::digest(&bytes)), ..identity }, bytes: bytes.into() })
+        Ok(State {
+            identity: StateIdentity {
+                md5: hex(&Md5::digest(&bytes)),
+                ..identity
+            },
+            bytes: bytes.into(),
+        })
     }
 
     async fn transfer(&self, mut request: Request, url: &str) -> Result<Vec<u8>> {
         (request.purpose, request.response_limit) = (Purpose::Blob, STATE_BYTES);
         let base = self.base().await?;
-        let url = base.join(url).ok().filter(|url| url.scheme() == "https" || url.scheme() == base.scheme());
+        let url = base
+            .join(url)
+            .ok()
+            .filter(|url| url.scheme() == "https" || url.scheme() == base.scheme());
         Ok(self
-            .exchange(&request, &url.ok_or_else(|| self.malformed("The state's URL is not a secure one."))?, base)
+            .exchange(
+                &request,
+                &url.ok_or_else(|| self.malformed("The state's URL is not a secure one."))?,
+                base,
+            )
             .await?
             .body)
     }
@@ -119,7 +152,11 @@ impl Client {
     pub(crate) async fn upload_state(&self, workspace: &str, state: &State) -> Result<()> {
         let has_landed = async || {
             let current = self.current_state(workspace).await?;
-            Ok(current.filter(|current| current.serial == state.identity.serial && !current.awaits_upload()).map(drop))
+            Ok(current
+                .filter(|current| {
+                    current.serial == state.identity.serial && !current.awaits_upload()
+                })
+                .map(drop))
         };
         once_only(async || self.try_upload(workspace, state).await, has_landed).await
     }
@@ -143,14 +180,24 @@ impl Client {
         }
         let url = match self.one(new_version(workspace, state, false)).await {
             Ok((version, _)) => version.text("hosted-state-upload-url").map(str::to_owned),
-            Err(error) if error.brief().contains("param is missing or the value is empty") => None,
+            Err(error)
+                if error
+                    .brief()
+                    .contains("param is missing or the value is empty") =>
+            {
+                None
+            }
             // An earlier attempt may have created this very version.
-            Err(error) if error.code() == Code::Conflict => match self.current_state(workspace).await? {
-                Some(current) if current.serial == state.identity.serial && current.awaits_upload() => {
-                    current.upload_url
+            Err(error) if error.code() == Code::Conflict => {
+                match self.current_state(workspace).await? {
+                    Some(current)
+                        if current.serial == state.identity.serial && current.awaits_upload() =>
+                    {
+                        current.upload_url
+                    }
+                    _ => return Err(error),
                 }
-                _ => return Err(error),
-            },
+            }
             Err(error) => return Err(error),
         };
         self.learnt().takes_state_only_inline = url.is_none();
@@ -176,21 +223,34 @@ impl Client {
 
     /// `None` if it is not locked.
     pub(crate) async fn lock_of(&self, workspace: &str) -> Result<Option<Lock>> {
-        let (workspace, _) = self.one(Request::get(&["workspaces", workspace]).vital()).await?;
+        let (workspace, _) = self
+            .one(Request::get(&["workspaces", workspace]).vital())
+            .await?;
         self.learn_from_shape(&workspace);
         Ok(super::workspaces::lock_of(&workspace))
     }
 
     /// Sent once: by a second attempt, the lock could be that of a run under the same user.
     pub(crate) async fn unlock(&self, workspace: &str, how: Unlock) -> Result<()> {
-        let action = if how == Unlock::Force { "force-unlock" } else { "unlock" };
-        self.perform(Request::new(Method::POST, &["workspaces", workspace, "actions", action]).vital()).await
+        let action = if how == Unlock::Force {
+            "force-unlock"
+        } else {
+            "unlock"
+        };
+        self.perform(
+            Request::new(Method::POST, &["workspaces", workspace, "actions", action]).vital(),
+        )
+        .await
     }
 }
 
 /// Base64 is written straight into the body, so that large state is not copied once more.
 fn new_version(workspace: &str, State { identity, bytes }: &State, is_inline: bool) -> Request {
-    let StateIdentity { lineage, serial, md5 } = identity;
+    let StateIdentity {
+        lineage,
+        serial,
+        md5,
+    } = identity;
     let mut body = format!(
         r#"{{"data":{{"type":"state-versions","attributes":{{"serial":{serial},"md5":"{md5}","lineage":{}"#,
         json!(lineage)

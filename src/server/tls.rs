@@ -6,14 +6,18 @@ use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, Server
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
 use rustls::server::ParsedCertificate;
-use rustls::{CertificateError, ClientConfig, DigitallySignedStruct, RootCertStore, SignatureScheme};
+use rustls::{
+    CertificateError, ClientConfig, DigitallySignedStruct, RootCertStore, SignatureScheme,
+};
 use x509_cert::der::Decode;
 
 use crate::{Code, Diagnostic, Error, Result};
 
 /// Trusts the system's certificates and `extra_pem`. `is_plain` says that the API is known to be served without TLS.
 pub(super) fn configuration(extra_pem: &[u8], is_plain: bool) -> Result<ClientConfig> {
-    let extra: Vec<_> = CertificateDer::pem_slice_iter(extra_pem).collect::<Result<_, _>>().unwrap_or_default();
+    let extra: Vec<_> = CertificateDer::pem_slice_iter(extra_pem)
+        .collect::<Result<_, _>>()
+        .unwrap_or_default();
     if extra.is_empty() && !extra_pem.is_empty() {
         return Err(unusable("The CA file holds no certificate."));
     }
@@ -21,12 +25,15 @@ pub(super) fn configuration(extra_pem: &[u8], is_plain: bool) -> Result<ClientCo
     let builder = ClientConfig::builder_with_provider(provider.clone())
         .with_safe_default_protocol_versions()
         .map_err(unusable)?;
-    let builder = match rustls_platform_verifier::Verifier::new_with_extra_roots(extra.clone(), provider) {
-        Ok(platform) => builder.dangerous().with_custom_certificate_verifier(Arc::new(Verifier { platform, extra })),
-        // A plain-HTTP server, such as the demo's, works on a machine with no certificates at all.
-        Err(_) if is_plain => builder.with_root_certificates(RootCertStore::empty()),
-        Err(error) => return Err(unusable(error)),
-    };
+    let builder =
+        match rustls_platform_verifier::Verifier::new_with_extra_roots(extra.clone(), provider) {
+            Ok(platform) => builder
+                .dangerous()
+                .with_custom_certificate_verifier(Arc::new(Verifier { platform, extra })),
+            // A plain-HTTP server, such as the demo's, works on a machine with no certificates at all.
+            Err(_) if is_plain => builder.with_root_certificates(RootCertStore::empty()),
+            Err(error) => return Err(unusable(error)),
+        };
     let mut configuration = builder.with_no_client_auth();
     configuration.alpn_protocols = vec![b"h2".to_vec(), b"http/1.1".to_vec()];
     Ok(configuration)
@@ -52,13 +59,21 @@ struct Verifier {
 impl Verifier {
     fn is_trusted_itself(&self, certificate: &CertificateDer) -> bool {
         // The system's store, or SSL_CERT_FILE in its place.
-        self.extra.contains(certificate) || rustls_native_certs::load_native_certs().certs.contains(certificate)
+        self.extra.contains(certificate)
+            || rustls_native_certs::load_native_certs()
+                .certs
+                .contains(certificate)
     }
 }
 
-fn check_name_and_dates(certificate: &CertificateDer, name: &ServerName, now: UnixTime) -> Result<(), rustls::Error> {
+fn check_name_and_dates(
+    certificate: &CertificateDer,
+    name: &ServerName,
+    now: UnixTime,
+) -> Result<(), rustls::Error> {
     rustls::client::verify_server_name(&ParsedCertificate::try_from(certificate)?, name)?;
-    let parsed = x509_cert::Certificate::from_der(certificate).map_err(|_| CertificateError::BadEncoding)?;
+    let parsed =
+        x509_cert::Certificate::from_der(certificate).map_err(|_| CertificateError::BadEncoding)?;
     let validity = parsed.tbs_certificate().validity();
     if now.as_secs() < validity.not_before.to_unix_duration().as_secs() {
         Err(CertificateError::NotValidYet.into())
@@ -78,11 +93,15 @@ impl ServerCertVerifier for Verifier {
         ocsp_response: &[u8],
         now: UnixTime,
     ) -> Result<ServerCertVerified, rustls::Error> {
-        match self.platform.verify_server_cert(certificate, intermediates, name, ocsp_response, now) {
-            Err(rustls::Error::InvalidCertificate(CertificateError::Other(_) | CertificateError::UnknownIssuer))
-                if self.is_trusted_itself(certificate) =>
-            {
-                check_name_and_dates(certificate, name, now).map(|()| ServerCertVerified::assertion())
+        match self
+            .platform
+            .verify_server_cert(certificate, intermediates, name, ocsp_response, now)
+        {
+            Err(rustls::Error::InvalidCertificate(
+                CertificateError::Other(_) | CertificateError::UnknownIssuer,
+            )) if self.is_trusted_itself(certificate) => {
+                check_name_and_dates(certificate, name, now)
+                    .map(|()| ServerCertVerified::assertion())
             }
             verdict => verdict,
         }
@@ -94,7 +113,8 @@ impl ServerCertVerifier for Verifier {
         certificate: &CertificateDer,
         signature: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, rustls::Error> {
-        self.platform.verify_tls12_signature(message, certificate, signature)
+        self.platform
+            .verify_tls12_signature(message, certificate, signature)
     }
 
     fn verify_tls13_signature(
@@ -103,7 +123,8 @@ impl ServerCertVerifier for Verifier {
         certificate: &CertificateDer,
         signature: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, rustls::Error> {
-        self.platform.verify_tls13_signature(message, certificate, signature)
+        self.platform
+            .verify_tls13_signature(message, certificate, signature)
     }
 
     fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {

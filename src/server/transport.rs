@@ -54,7 +54,12 @@ fn time_to_transfer(bytes: usize) -> Duration {
 
 impl Client {
     /// Returns a 2xx response. The token is sent only to the origin of `home`.
-    pub(super) async fn exchange(&self, request: &Request, url: &Url, home: &Url) -> Result<Response> {
+    pub(super) async fn exchange(
+        &self,
+        request: &Request,
+        url: &Url,
+        home: &Url,
+    ) -> Result<Response> {
         let (mut failed, mut throttled, mut waited) = (0, 0, Duration::ZERO);
         loop {
             if self.0.pace.seems_down() && !request.is_vital {
@@ -74,7 +79,10 @@ impl Client {
                     (self.refusal(request, &response), request.is_repeatable)
                 }
                 Ok(response) => return self.accept(request, response),
-                Err(broken) => (self.broken(request, url, &broken), broken.may_retry(request.is_repeatable)),
+                Err(broken) => (
+                    self.broken(request, url, &broken),
+                    broken.may_retry(request.is_repeatable),
+                ),
             };
             failed += 1;
             if !may_retry || failed == ATTEMPTS {
@@ -93,8 +101,14 @@ impl Client {
         if !response.status.is_success() {
             return Err(self.refusal(request, &response));
         }
-        if response.header("content-type").is_some_and(|media_type| media_type.starts_with("text/html")) {
-            return Err(self.malformed(format!("The answer for {} is an HTML page.", request.describe(&response.url))));
+        if response
+            .header("content-type")
+            .is_some_and(|media_type| media_type.starts_with("text/html"))
+        {
+            return Err(self.malformed(format!(
+                "The answer for {} is an HTML page.",
+                request.describe(&response.url)
+            )));
         }
         if request.purpose == Purpose::Api {
             self.0.pace.learn(response.rate_limit());
@@ -105,10 +119,17 @@ impl Client {
     async fn follow(&self, request: &Request, url: &Url, home: &Url) -> Result<Response, Broken> {
         let mut url = url.clone();
         for _ in 0..=REDIRECTS {
-            let response = self.logged(request, &url, url.origin() == home.origin()).await?;
-            let location = response.header(LOCATION.as_str()).filter(|_| response.status.is_redirection());
-            let Some(next) = location.and_then(|location| url.join(location).ok()) else { return Ok(response) };
-            let may_leave = request.purpose != Purpose::Api && (next.scheme() == "https" || url.scheme() == "http");
+            let response = self
+                .logged(request, &url, url.origin() == home.origin())
+                .await?;
+            let location = response
+                .header(LOCATION.as_str())
+                .filter(|_| response.status.is_redirection());
+            let Some(next) = location.and_then(|location| url.join(location).ok()) else {
+                return Ok(response);
+            };
+            let may_leave = request.purpose != Purpose::Api
+                && (next.scheme() == "https" || url.scheme() == "http");
             if request.method != Method::GET || next.origin() != home.origin() && !may_leave {
                 return Err(Broken::Redirected(next.origin().ascii_serialization()));
             }
@@ -117,14 +138,26 @@ impl Client {
         Err(Broken::RedirectLoop)
     }
 
-    async fn logged(&self, request: &Request, url: &Url, is_home: bool) -> Result<Response, Broken> {
-        let _slot = if is_home { self.0.pace.turn().await } else { None };
+    async fn logged(
+        &self,
+        request: &Request,
+        url: &Url,
+        is_home: bool,
+    ) -> Result<Response, Broken> {
+        let _slot = if is_home {
+            self.0.pace.turn().await
+        } else {
+            None
+        };
         let started = Instant::now();
         let outcome = self.once(request, url, is_home).await;
         self.observer().tell(Event::Request {
             method: request.method.to_string(),
             target: request.describe(url),
-            status: outcome.as_ref().ok().map(|response| response.status.as_u16()),
+            status: outcome
+                .as_ref()
+                .ok()
+                .map(|response| response.status.as_u16()),
             elapsed: started.elapsed(),
         });
         outcome
@@ -137,9 +170,18 @@ impl Client {
             Purpose::Blob => "application/octet-stream",
         };
         let mut builder = self.0.http.request(request.method.clone(), url.clone());
-        builder = builder.header(ACCEPT, if request.purpose == Purpose::Blob { "*/*" } else { media_type });
+        builder = builder.header(
+            ACCEPT,
+            if request.purpose == Purpose::Blob {
+                "*/*"
+            } else {
+                media_type
+            },
+        );
         if request.method != Method::GET {
-            builder = builder.header(CONTENT_TYPE, media_type).body(request.body.clone());
+            builder = builder
+                .header(CONTENT_TYPE, media_type)
+                .body(request.body.clone());
         }
         // An upload URL carries its own authority.
         if is_home && request.method != Method::PUT {
@@ -149,12 +191,21 @@ impl Client {
         let silence = self.0.options.timeout;
         let stalled = |_| Broken::Stalled(silence);
         let sent = Instant::now();
-        let mut answer =
-            timeout(silence + time_to_transfer(request.body.len()), builder.send()).await.map_err(stalled)??;
+        let mut answer = timeout(
+            silence + time_to_transfer(request.body.len()),
+            builder.send(),
+        )
+        .await
+        .map_err(stalled)??;
         let announced = answer.content_length().map_or(0, |length| length as usize);
-        let (mut body, started) = (Vec::with_capacity(announced.min(request.response_limit)), Instant::now());
+        let (mut body, started) = (
+            Vec::with_capacity(announced.min(request.response_limit)),
+            Instant::now(),
+        );
         while announced.max(body.len()) <= request.response_limit {
-            let patience = (silence + time_to_transfer(body.len())).saturating_sub(started.elapsed()).min(silence);
+            let patience = (silence + time_to_transfer(body.len()))
+                .saturating_sub(started.elapsed())
+                .min(silence);
             match timeout(patience, answer.chunk()).await.map_err(stalled)?? {
                 Some(chunk) => body.extend_from_slice(&chunk),
                 None => {

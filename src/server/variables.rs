@@ -44,39 +44,74 @@ impl Client {
 
     /// The winners among a workspace's own and inherited variables. Older servers lack this.
     pub(crate) async fn winning_variables(&self, workspace_id: &str) -> Result<Vec<Variable>> {
-        self.variables_at(&["workspaces", workspace_id, "all-vars"]).await
+        self.variables_at(&["workspaces", workspace_id, "all-vars"])
+            .await
     }
 
-    pub(crate) async fn create_variable(&self, owner: Owner<'_>, variable: &Variable) -> Result<()> {
+    pub(crate) async fn create_variable(
+        &self,
+        owner: Owner<'_>,
+        variable: &Variable,
+    ) -> Result<()> {
         let mut attributes = changed_attributes(&Variable::default(), variable);
-        (attributes["key"], attributes["category"]) = (json!(variable.key), json!(variable.category));
-        let request = Request::post(&owner.path(), json!({ "type": "vars", "attributes": attributes }))
-            .hiding(variable.text.as_deref());
+        (attributes["key"], attributes["category"]) =
+            (json!(variable.key), json!(variable.category));
+        let request = Request::post(
+            &owner.path(),
+            json!({ "type": "vars", "attributes": attributes }),
+        )
+        .hiding(variable.text.as_deref());
         let is_it = |found: &Resource| {
-            found.text("key") == Some(&variable.key) && found.text("category") == Some(&variable.category.to_string())
+            found.text("key") == Some(&variable.key)
+                && found.text("category") == Some(&variable.category.to_string())
         };
-        self.create(request, Request::get(&owner.path()), is_it).await.map(drop)
+        self.create(request, Request::get(&owner.path()), is_it)
+            .await
+            .map(drop)
     }
 
-    pub(crate) async fn update_variable(&self, owner: Owner<'_>, before: &Variable, after: &Variable) -> Result<()> {
+    pub(crate) async fn update_variable(
+        &self,
+        owner: Owner<'_>,
+        before: &Variable,
+        after: &Variable,
+    ) -> Result<()> {
         let data = json!({ "type": "vars", "id": before.id, "attributes": changed_attributes(before, after) });
         self.perform(
-            Request::patch(&[owner.path(), vec![&before.id]].concat(), data)
-                .hiding([&before.text, &after.text].into_iter().flatten().map(String::as_str)),
+            Request::patch(&[owner.path(), vec![&before.id]].concat(), data).hiding(
+                [&before.text, &after.text]
+                    .into_iter()
+                    .flatten()
+                    .map(String::as_str),
+            ),
         )
         .await
     }
 
-    pub(crate) async fn delete_variable(&self, owner: Owner<'_>, variable: &Variable) -> Result<()> {
-        self.perform(Request::new(Method::DELETE, &[owner.path(), vec![&variable.id]].concat())).await
+    pub(crate) async fn delete_variable(
+        &self,
+        owner: Owner<'_>,
+        variable: &Variable,
+    ) -> Result<()> {
+        self.perform(Request::new(
+            Method::DELETE,
+            &[owner.path(), vec![&variable.id]].concat(),
+        ))
+        .await
     }
 
     pub(super) async fn variables_at(&self, path: &[&str]) -> Result<Vec<Variable>> {
-        self.list(Request::get(path), |resource, _| self.variable(resource)).await.map(sorted)
+        self.list(Request::get(path), |resource, _| self.variable(resource))
+            .await
+            .map(sorted)
     }
 
     pub(super) fn read_variables(&self, resources: Vec<&Resource>) -> Result<Vec<Variable>> {
-        resources.into_iter().map(|resource| self.variable(resource)).collect::<Result<_>>().map(sorted)
+        resources
+            .into_iter()
+            .map(|resource| self.variable(resource))
+            .collect::<Result<_>>()
+            .map(sorted)
     }
 
     fn variable(&self, resource: &Resource) -> Result<Variable> {
@@ -86,8 +121,15 @@ impl Client {
                 resource.id
             ))
         };
-        let Attributes { key, category, value, description, hcl, sensitive, version_id } =
-            resource.attributes_as().ok_or_else(malformed)?;
+        let Attributes {
+            key,
+            category,
+            value,
+            description,
+            hcl,
+            sensitive,
+            version_id,
+        } = resource.attributes_as().ok_or_else(malformed)?;
         // A secret reads back as null or as "", so only the flag tells. If the flag is missing as
         // well as the value, nothing says that the value is empty.
         let sensitive = sensitive.unwrap_or(value.is_none());
@@ -108,12 +150,31 @@ impl Client {
 /// A withheld value is never sent, so it cannot be written back as a blank.
 fn changed_attributes(before: &Variable, after: &Variable) -> Json {
     let attributes = [
-        ("value", after.text.as_ref().filter(|_| after.text != before.text).map(|text| json!(text))),
-        ("hcl", (after.is_expression() != before.is_expression()).then(|| json!(after.hcl))),
-        ("sensitive", (after.sensitive != before.sensitive).then(|| json!(after.sensitive))),
-        ("description", (after.description != before.description).then(|| json!(after.description))),
+        (
+            "value",
+            after
+                .text
+                .as_ref()
+                .filter(|_| after.text != before.text)
+                .map(|text| json!(text)),
+        ),
+        (
+            "hcl",
+            (after.is_expression() != before.is_expression()).then(|| json!(after.hcl)),
+        ),
+        (
+            "sensitive",
+            (after.sensitive != before.sensitive).then(|| json!(after.sensitive)),
+        ),
+        (
+            "description",
+            (after.description != before.description).then(|| json!(after.description)),
+        ),
     ];
-    attributes.into_iter().filter_map(|(name, value)| Some((name, value?))).collect()
+    attributes
+        .into_iter()
+        .filter_map(|(name, value)| Some((name, value?)))
+        .collect()
 }
 
 fn sorted(mut variables: Vec<Variable>) -> Vec<Variable> {

@@ -61,7 +61,12 @@ pub(super) type Included = HashMap<String, Resource>;
 
 impl<D> Document<D> {
     pub fn take_included(&mut self) -> Included {
-        self.included.take().into_iter().flatten().map(|resource| (resource.id.clone(), resource)).collect()
+        self.included
+            .take()
+            .into_iter()
+            .flatten()
+            .map(|resource| (resource.id.clone(), resource))
+            .collect()
     }
 }
 
@@ -89,7 +94,13 @@ impl Resource {
 
     /// What a relationship points to: null, an identifier or a list of them. `None` if it is not mentioned.
     pub fn linkage(&self, relationship: &str) -> Option<&Json> {
-        Some(&self.relationships.get().get(relationship).filter(|found| !found.is_null())?["data"])
+        Some(
+            &self
+                .relationships
+                .get()
+                .get(relationship)
+                .filter(|found| !found.is_null())?["data"],
+        )
     }
 
     pub fn related(&self, relationship: &str) -> Option<&str> {
@@ -103,12 +114,23 @@ impl Resource {
 
     /// `None` unless the whole list is given.
     pub fn all_related(&self, relationship: &str) -> Option<Vec<&str>> {
-        self.linkage(relationship)?.as_array()?.iter().map(|identifier| identifier["id"].as_str()).collect()
+        self.linkage(relationship)?
+            .as_array()?
+            .iter()
+            .map(|identifier| identifier["id"].as_str())
+            .collect()
     }
 
     /// `None` unless every related resource came along.
-    pub fn all_included<'a>(&self, relationship: &str, included: &'a Included) -> Option<Vec<&'a Resource>> {
-        self.all_related(relationship)?.into_iter().map(|id| included.get(id)).collect()
+    pub fn all_included<'a>(
+        &self,
+        relationship: &str,
+        included: &'a Included,
+    ) -> Option<Vec<&'a Resource>> {
+        self.all_related(relationship)?
+            .into_iter()
+            .map(|id| included.get(id))
+            .collect()
     }
 }
 
@@ -118,7 +140,9 @@ pub(super) fn to_one(kind: &str, id: &str) -> Json {
 }
 
 pub(super) fn identifiers(kind: &str, ids: &[String]) -> Json {
-    ids.iter().map(|id| json!({ "type": kind, "id": id })).collect()
+    ids.iter()
+        .map(|id| json!({ "type": kind, "id": id }))
+        .collect()
 }
 
 impl Client {
@@ -162,7 +186,9 @@ impl Client {
     ) -> Result<String> {
         let look = async || {
             Ok(self
-                .list(listing.clone(), |found, _| Ok(is_it(found).then(|| found.id.clone())))
+                .list(listing.clone(), |found, _| {
+                    Ok(is_it(found).then(|| found.id.clone()))
+                })
                 .await?
                 .into_iter()
                 .flatten()

@@ -11,8 +11,13 @@ use crate::model::{Capabilities, Lock, Product, Workspace};
 use crate::{Code, Result};
 
 /// From most to least. A server refuses the whole list for one name that it does not know.
-const INCLUDES: [&str; 5] =
-    ["vars,project,effective_tag_bindings", "project,effective_tag_bindings", "vars,project", "project", ""];
+const INCLUDES: [&str; 5] = [
+    "vars,project,effective_tag_bindings",
+    "project,effective_tag_bindings",
+    "vars,project",
+    "project",
+    "",
+];
 
 /// A workspace as a list or a lookup shows it, which may not be all of it.
 pub(super) struct WorkspaceRow {
@@ -26,13 +31,28 @@ pub(super) struct WorkspaceRow {
 }
 
 impl Client {
-    pub(super) async fn find_workspace(&self, organization: &str, name: &str) -> Result<WorkspaceRow> {
-        let (resource, included) = self.one(Request::get(&["organizations", organization, "workspaces", name])).await?;
+    pub(super) async fn find_workspace(
+        &self,
+        organization: &str,
+        name: &str,
+    ) -> Result<WorkspaceRow> {
+        let (resource, included) = self
+            .one(Request::get(&[
+                "organizations",
+                organization,
+                "workspaces",
+                name,
+            ]))
+            .await?;
         self.workspace_row(&resource, &included)
     }
 
     /// With as much included as the server allows. `search` only narrows: servers may ignore it.
-    pub(super) async fn workspaces(&self, organization: &str, search: &str) -> Result<Vec<WorkspaceRow>> {
+    pub(super) async fn workspaces(
+        &self,
+        organization: &str,
+        search: &str,
+    ) -> Result<Vec<WorkspaceRow>> {
         let mut outcome = Ok(Vec::new());
         for include in INCLUDES {
             let mut request = all_workspaces(organization);
@@ -42,8 +62,15 @@ impl Client {
             if !search.is_empty() {
                 request = request.query("search[name]", search);
             }
-            outcome = self.list(request, |resource, included| self.workspace_row(resource, included)).await;
-            if !outcome.as_ref().is_err_and(|error| error.code() == Code::BadRequest) {
+            outcome = self
+                .list(request, |resource, included| {
+                    self.workspace_row(resource, included)
+                })
+                .await;
+            if !outcome
+                .as_ref()
+                .is_err_and(|error| error.code() == Code::BadRequest)
+            {
                 break;
             }
         }
@@ -52,7 +79,12 @@ impl Client {
 
     pub(crate) async fn read_tag_bindings(&self, workspace: &mut Workspace) -> Result<()> {
         let request = Request::get(&["workspaces", &workspace.id, "effective-tag-bindings"]);
-        for binding in self.list(request, |resource, _| Ok(binding(resource))).await?.into_iter().flatten() {
+        for binding in self
+            .list(request, |resource, _| Ok(binding(resource)))
+            .await?
+            .into_iter()
+            .flatten()
+        {
             self.bind(workspace, binding);
         }
         Ok(())
@@ -63,14 +95,24 @@ impl Client {
         let attributes = resource.attributes();
         let may_read = attributes["permissions"]["can-read-variable"].as_bool();
         // An empty list may also be what a token without access is shown.
-        let variables = resource.all_included("vars", included).filter(|found| may_read.unwrap_or(!found.is_empty()));
+        let variables = resource
+            .all_included("vars", included)
+            .filter(|found| may_read.unwrap_or(!found.is_empty()));
         let bindings = resource.all_included("effective-tag-bindings", included);
-        let links_bindings =
-            ["tag-bindings", "effective-tag-bindings"].iter().any(|name| resource.linkage(name).is_some());
+        let links_bindings = ["tag-bindings", "effective-tag-bindings"]
+            .iter()
+            .any(|name| resource.linkage(name).is_some());
         let labels = attributes["labels"].as_object();
-        let tags = attributes["tag-names"].as_array().into_iter().flatten().filter_map(Json::as_str);
+        let tags = attributes["tag-names"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .filter_map(Json::as_str);
         let mut row = WorkspaceRow {
-            project_name: resource.related("project").and_then(|id| included.get(id)?.text("name")).map(str::to_owned),
+            project_name: resource
+                .related("project")
+                .and_then(|id| included.get(id)?.text("name"))
+                .map(str::to_owned),
             lacks_variables: variables.is_none(),
             lacks_tag_bindings: links_bindings && bindings.is_none() && labels.is_none(),
             mentions_tag_bindings: links_bindings || labels.is_some(),
@@ -94,7 +136,9 @@ impl Client {
         }
         for (key, value) in labels.into_iter().flatten() {
             if let Some(value) = value.as_str() {
-                row.workspace.tag_bindings.insert(key.clone(), value.to_owned());
+                row.workspace
+                    .tag_bindings
+                    .insert(key.clone(), value.to_owned());
             }
         }
         Ok(row)
@@ -113,12 +157,23 @@ impl Client {
             && let Some(pool_flag) = Setting::named("setting-overwrites.agent-pool")
             && settings.reports(pool_flag.name)
         {
-            settings.set(pool_flag, settings.get("setting-overwrites.execution-mode").clone());
+            settings.set(
+                pool_flag,
+                settings.get("setting-overwrites.execution-mode").clone(),
+            );
         }
         settings
     }
 
-    fn bind(&self, workspace: &mut Workspace, Binding { key, value, is_inherited }: Binding) {
+    fn bind(
+        &self,
+        workspace: &mut Workspace,
+        Binding {
+            key,
+            value,
+            is_inherited,
+        }: Binding,
+    ) {
         if is_inherited {
             workspace.inherited_tag_bindings.insert(key, value);
             return;
@@ -141,9 +196,18 @@ pub(super) fn all_workspaces(organization: &str) -> Request {
 
 /// The attribute that carries a setting, and its parent if it is nested.
 pub(super) fn wire_name(setting: &Setting) -> (Option<&'static str>, String) {
-    let (parent, name) =
-        setting.name.split_once('.').map_or((None, setting.name), |(parent, name)| (Some(parent), name));
-    (parent, if setting.refers_to.is_some() { format!("{name}-id") } else { name.to_owned() })
+    let (parent, name) = setting
+        .name
+        .split_once('.')
+        .map_or((None, setting.name), |(parent, name)| (Some(parent), name));
+    (
+        parent,
+        if setting.refers_to.is_some() {
+            format!("{name}-id")
+        } else {
+            name.to_owned()
+        },
+    )
 }
 
 /// `None` if it is not locked.
@@ -162,7 +226,9 @@ fn reported(resource: &Resource, setting: &Setting) -> Option<Json> {
         (Some(parent), name) => resource.attributes()[parent].get(name).cloned(),
         (None, name) if setting.refers_to.is_some() => match resource.related(setting.name) {
             Some(id) => Some(id.into()),
-            None if let Some(attribute) = resource.attributes().get(name) => Some(attribute.clone()),
+            None if let Some(attribute) = resource.attributes().get(name) => {
+                Some(attribute.clone())
+            }
             None => resource.linkage(setting.name).map(|_| Json::Null),
         },
         (None, name) => resource.attributes().get(name).cloned(),
@@ -179,6 +245,7 @@ fn binding(resource: &Resource) -> Option<Binding> {
     Some(Binding {
         key: resource.text("key")?.to_owned(),
         value: resource.text("value").unwrap_or_default().to_owned(),
-        is_inherited: !resource.link("inherited-from").is_null() || resource.related("inherited-from").is_some(),
+        is_inherited: !resource.link("inherited-from").is_null()
+            || resource.related("inherited-from").is_some(),
     })
 }

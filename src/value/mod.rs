@@ -59,7 +59,9 @@ impl Value {
             Self::Tuple(items) => Type::Tuple(items.iter().map(Self::ty).collect()),
             Self::List(element, _) => Type::List(element.clone().into()),
             Self::Set(element, _) => Type::Set(element.clone().into()),
-            Self::Object(entries) => Type::object(entries.iter().map(|(key, value)| (key.clone(), value.ty()))),
+            Self::Object(entries) => {
+                Type::object(entries.iter().map(|(key, value)| (key.clone(), value.ty())))
+            }
             Self::Map(element, _) => Type::Map(element.clone().into()),
         }
     }
@@ -107,7 +109,10 @@ impl Value {
     }
 
     pub(crate) fn children(&self) -> impl Iterator<Item = &Value> {
-        self.items().into_iter().flatten().chain(self.entries().into_iter().flat_map(BTreeMap::values))
+        self.items()
+            .into_iter()
+            .flatten()
+            .chain(self.entries().into_iter().flat_map(BTreeMap::values))
     }
 
     /// Levels of collections, this one included.
@@ -137,7 +142,11 @@ impl std::fmt::Debug for Value {
 }
 
 pub(crate) fn normalized(text: &str) -> String {
-    if text.is_ascii() { text.to_owned() } else { text.nfc().collect() }
+    if text.is_ascii() {
+        text.to_owned()
+    } else {
+        text.nfc().collect()
+    }
 }
 
 /// For `serde_json`, with every digit kept. An unknown has no JSON form and is an error.
@@ -147,11 +156,13 @@ impl Serialize for Value {
             Self::Unknown(_) => Err(S::Error::custom("an unknown value has no JSON form")),
             Self::Null(_) => serializer.serialize_unit(),
             Self::Bool(flag) => flag.serialize(serializer),
-            Self::Number(number) => {
-                RawValue::from_string(number.to_string()).map_err(S::Error::custom)?.serialize(serializer)
-            }
+            Self::Number(number) => RawValue::from_string(number.to_string())
+                .map_err(S::Error::custom)?
+                .serialize(serializer),
             Self::String(text) => text.serialize(serializer),
-            Self::Tuple(items) | Self::List(_, items) | Self::Set(_, items) => items.serialize(serializer),
+            Self::Tuple(items) | Self::List(_, items) | Self::Set(_, items) => {
+                items.serialize(serializer)
+            }
             Self::Object(entries) | Self::Map(_, entries) => entries.serialize(serializer),
         }
     }

@@ -41,11 +41,15 @@ impl Number {
         let (mantissa, exponent) = text.split_once(['e', 'E', 'p', 'P']).unwrap_or((text, "0"));
         let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
         let digits = [whole, fraction].concat();
-        let is_digits = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
-        if !is_digits(&digits) || !is_digits(exponent.strip_prefix(['+', '-']).unwrap_or(exponent)) {
+        let is_digits =
+            |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
+        if !is_digits(&digits) || !is_digits(exponent.strip_prefix(['+', '-']).unwrap_or(exponent))
+        {
             return Err(NumberError::Malformed);
         }
-        let exponent = exponent.parse::<i16>().map_err(|_| NumberError::OutOfRange)? as isize;
+        let exponent = exponent
+            .parse::<i16>()
+            .map_err(|_| NumberError::OutOfRange)? as isize;
         let binary = text.contains(['p', 'P']);
         let scale = if binary { 0 } else { exponent } - fraction.len() as isize;
         let decimal = Self::decimal(negative, &digits, scale)?;
@@ -59,7 +63,10 @@ impl Number {
     }
 
     fn spelled(negative: bool, magnitude: &str) -> Self {
-        Self { negative, magnitude: magnitude.into() }
+        Self {
+            negative,
+            magnitude: magnitude.into(),
+        }
     }
 
     /// `digits` times ten to the `scale`, written out.
@@ -78,7 +85,10 @@ impl Number {
             Ok(point @ 1..) => format!("{}.{}", &digits[..point], &digits[point..]),
             _ => format!("0.{}{digits}", "0".repeat(point.unsigned_abs())),
         };
-        Ok(Self { negative, magnitude: magnitude.into() })
+        Ok(Self {
+            negative,
+            magnitude: magnitude.into(),
+        })
     }
 
     /// The float nearest to `exact`. A zero takes its sign from `negative_zero`.
@@ -94,23 +104,32 @@ impl Number {
         let float = rounded(exact);
         let tolerance = last_place(&float) / UBig::from(2u8);
         let digits_at = |scale| round_half_even(&(&float / power(10, scale)));
-        let identifies = |scale| (RBig::from(digits_at(scale)) * power(10, scale) - &float).abs() <= tolerance;
+        let identifies =
+            |scale| (RBig::from(digits_at(scale)) * power(10, scale) - &float).abs() <= tolerance;
 
         // Bisect for the coarsest decimal place that still identifies the float.
         let magnitude = (bit_magnitude(&float) as f64 * std::f64::consts::LOG10_2) as isize;
         let (mut fine, mut coarse) = (magnitude - 160, magnitude + 3);
         while coarse - fine > 1 {
             let middle = fine.midpoint(coarse);
-            if identifies(middle) { fine = middle } else { coarse = middle }
+            if identifies(middle) {
+                fine = middle
+            } else {
+                coarse = middle
+            }
         }
         Self::decimal(negative, &digits_at(fine).to_string(), fine)
     }
 
     /// The decimal, exactly. Not for infinity.
     fn ratio(&self) -> RBig {
-        let (whole, fraction) = self.magnitude.split_once('.').unwrap_or((&self.magnitude, ""));
+        let (whole, fraction) = self
+            .magnitude
+            .split_once('.')
+            .unwrap_or((&self.magnitude, ""));
         let digits: IBig = [whole, fraction].concat().parse().unwrap_or_default();
-        RBig::from(if self.negative { -digits } else { digits }) * power(10, -(fraction.len() as isize))
+        RBig::from(if self.negative { -digits } else { digits })
+            * power(10, -(fraction.len() as isize))
     }
 
     /// The float that the decimal stands for.
@@ -127,7 +146,10 @@ impl Number {
     }
 
     pub(crate) fn as_index(&self) -> Option<usize> {
-        self.magnitude.parse().ok().filter(|&index| index == 0 || !self.negative)
+        self.magnitude
+            .parse()
+            .ok()
+            .filter(|&index| index == 0 || !self.negative)
     }
 
     pub(crate) fn negated(&self) -> Self {
@@ -139,13 +161,19 @@ impl Number {
             (true, true) if self.negative != other.negative => Err(NumberError::Undefined),
             (true, _) => Ok(self.clone()),
             (_, true) => Ok(other.clone()),
-            _ => Self::nearest(self.float() + other.float(), self.negative && other.negative),
+            _ => Self::nearest(
+                self.float() + other.float(),
+                self.negative && other.negative,
+            ),
         }
     }
 
     pub(crate) fn times(&self, other: &Self) -> Outcome {
         let negative = self.negative != other.negative;
-        match (self.is_infinite() || other.is_infinite(), self.is_zero() || other.is_zero()) {
+        match (
+            self.is_infinite() || other.is_infinite(),
+            self.is_zero() || other.is_zero(),
+        ) {
             (true, true) => Err(NumberError::Undefined),
             (true, false) => Ok(Self::spelled(negative, INFINITY)),
             _ => Self::nearest(self.float() * other.float(), negative),
@@ -154,7 +182,10 @@ impl Number {
 
     pub(crate) fn divided_by(&self, other: &Self) -> Outcome {
         let negative = self.negative != other.negative;
-        match (self.is_infinite() || other.is_zero(), self.is_zero() || other.is_infinite()) {
+        match (
+            self.is_infinite() || other.is_zero(),
+            self.is_zero() || other.is_infinite(),
+        ) {
             (true, true) => Err(NumberError::Undefined),
             (true, false) => Ok(Self::spelled(negative, INFINITY)),
             (false, true) => Ok(Self::spelled(negative, "0")),
@@ -172,13 +203,20 @@ impl Number {
         }
         let (dividend, divisor) = (self.float(), other.float());
         let quotient = RBig::from(rounded(&dividend / &divisor).trunc());
-        Self::nearest(dividend - rounded(divisor * quotient), self.is_zero() && self.negative && !other.negative)
+        Self::nearest(
+            dividend - rounded(divisor * quotient),
+            self.is_zero() && self.negative && !other.negative,
+        )
     }
 }
 
 fn power(base: u8, exponent: isize) -> RBig {
     let magnitude = UBig::from(base).pow(exponent.unsigned_abs());
-    if exponent < 0 { RBig::from_parts(IBig::ONE, magnitude) } else { magnitude.into() }
+    if exponent < 0 {
+        RBig::from_parts(IBig::ONE, magnitude)
+    } else {
+        magnitude.into()
+    }
 }
 
 /// The base-2 logarithm of a positive number, to within one.
@@ -189,7 +227,10 @@ fn bit_magnitude(number: &RBig) -> isize {
 /// The value of the last of the 512 bits of a positive number.
 fn last_place(number: &RBig) -> RBig {
     let estimate = bit_magnitude(number);
-    power(2, estimate + isize::from(*number >= power(2, estimate)) - BITS as isize)
+    power(
+        2,
+        estimate + isize::from(*number >= power(2, estimate)) - BITS as isize,
+    )
 }
 
 fn round_half_even(number: &RBig) -> IBig {
@@ -260,7 +301,10 @@ impl fmt::Display for NumberError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Malformed => f.write_str("This is not a number."),
-            Self::OutOfRange => write!(f, "Written out, this number passes the limit of {NUMBER_DIGITS} digits."),
+            Self::OutOfRange => write!(
+                f,
+                "Written out, this number passes the limit of {NUMBER_DIGITS} digits."
+            ),
             Self::Undefined => f.write_str("This operation has no defined result."),
         }
     }

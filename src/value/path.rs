@@ -38,8 +38,13 @@ impl Path {
 
     /// The path for a secret value, whose map keys are part of the secret.
     pub fn masked(&self) -> Self {
-        let mask =
-            |step: &PathStep| if matches!(step, PathStep::Key(_)) { PathStep::Key("***".into()) } else { step.clone() };
+        let mask = |step: &PathStep| {
+            if matches!(step, PathStep::Key(_)) {
+                PathStep::Key("***".into())
+            } else {
+                step.clone()
+            }
+        };
         Self(self.0.iter().map(mask).collect())
     }
 }

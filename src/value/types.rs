@@ -57,20 +57,26 @@ impl Type {
         use Type::*;
         match (self, wanted) {
             (Any, _) | (_, Any) | (String, Number | Bool) | (Number | Bool, String) => true,
-            (List(_) | Set(_) | Tuple(_), List(element) | Set(element)) | (Map(_) | Object(_), Map(element)) => {
+            (List(_) | Set(_) | Tuple(_), List(element) | Set(element))
+            | (Map(_) | Object(_), Map(element)) => {
                 let members = self.members();
                 match **element {
                     Any if members.iter().all(|member| **member == Any) => true,
                     // Terraform lets a bare null sit beside collections in a map, but not in a list or set.
-                    Any => Self::unify(members).is_some_and(|common| common != Any || matches!(wanted, Map(_))),
+                    Any => Self::unify(members)
+                        .is_some_and(|common| common != Any || matches!(wanted, Map(_))),
                     _ => members.iter().all(|member| member.could_become(element)),
                 }
             }
             (Tuple(from), Tuple(to)) => {
                 from.len() == to.len() && from.iter().zip(&**to).all(|(a, b)| a.could_become(b))
             }
-            (Object(from), Object(to)) => to.iter().all(|(name, b)| from.get(name).is_some_and(|a| a.could_become(b))),
-            (Map(element), Object(to)) => to.values().all(|attribute| element.could_become(attribute)),
+            (Object(from), Object(to)) => to
+                .iter()
+                .all(|(name, b)| from.get(name).is_some_and(|a| a.could_become(b))),
+            (Map(element), Object(to)) => {
+                to.values().all(|attribute| element.could_become(attribute))
+            }
             _ => self == wanted,
         }
     }
@@ -83,8 +89,10 @@ impl Type {
         }
         let open = types.remove(&Self::Any);
         let all = |shape: fn(&Type) -> bool| types.iter().copied().all(shape);
-        let one_shape = std::mem::discriminant(*types.first()?) == std::mem::discriminant(*types.last()?);
-        let common_member = || Self::unify(types.iter().flat_map(|ty| ty.members()).collect()).map(Arc::new);
+        let one_shape =
+            std::mem::discriminant(*types.first()?) == std::mem::discriminant(*types.last()?);
+        let common_member =
+            || Self::unify(types.iter().flat_map(|ty| ty.members()).collect()).map(Arc::new);
 
         let unified = if open && one_shape && !all(Self::is_primitive) {
             Self::Any
@@ -102,9 +110,17 @@ impl Type {
             return None;
         } else {
             let suits_all = |wanted: &&Type| types.iter().all(|ty| ty.could_become(wanted));
-            return types.iter().copied().find(suits_all).cloned().or(open.then_some(Self::Any));
+            return types
+                .iter()
+                .copied()
+                .find(suits_all)
+                .cloned()
+                .or(open.then_some(Self::Any));
         };
-        types.iter().all(|ty| ty.could_become(&unified)).then_some(unified)
+        types
+            .iter()
+            .all(|ty| ty.could_become(&unified))
+            .then_some(unified)
     }
 
     /// Unifies tuples of one length, or objects with the same names, position by position.
@@ -140,7 +156,11 @@ impl fmt::Display for Type {
             Self::Map(element) => write!(f, "map({element})"),
             Self::Tuple(elements) => write!(f, "tuple([{}])", listed(elements.iter())),
             Self::Object(attributes) => {
-                write!(f, "object({{{}}})", listed(attributes.iter().map(|(name, ty)| format!("{name} = {ty}"))))
+                write!(
+                    f,
+                    "object({{{}}})",
+                    listed(attributes.iter().map(|(name, ty)| format!("{name} = {ty}")))
+                )
             }
         }
     }

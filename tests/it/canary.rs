@@ -67,13 +67,32 @@ fn planted(are_valid: bool) -> Sandbox {
             Var::new("declared", &expression).hcl(),
             Var::new("TF_VAR_through_env", &expression).env(),
             Var::new("api_token", &format!("{CANARY}{round} ")),
-            Var::new("pem", &format!("-----BEGIN PRIVATE KEY-----\n{CANARY}{round}\n")),
-            Var::new("nested", &format!("{{ password = \"{CANARY}{round}\"{}", if are_valid { "}" } else { "" })).hcl(),
-            Var::new("DATABASE_URL", &format!("postgres://app:{CANARY}{round}@db")).env(),
+            Var::new(
+                "pem",
+                &format!("-----BEGIN PRIVATE KEY-----\n{CANARY}{round}\n"),
+            ),
+            Var::new(
+                "nested",
+                &format!(
+                    "{{ password = \"{CANARY}{round}\"{}",
+                    if are_valid { "}" } else { "" }
+                ),
+            )
+            .hcl(),
+            Var::new(
+                "DATABASE_URL",
+                &format!("postgres://app:{CANARY}{round}@db"),
+            )
+            .env(),
         ]
     };
     world.workspace("shop").vars.extend(secrets("1"));
-    world.add_set("older", [Var::new("declared", CANARY), Var::new("api_token", CANARY)]).global = true;
+    world
+        .add_set(
+            "older",
+            [Var::new("declared", CANARY), Var::new("api_token", CANARY)],
+        )
+        .global = true;
 
     let mut sandbox = Sandbox::on(Profile::hcp(), world);
     sandbox.trust(&sandbox.server.host(), "", &token);
@@ -85,22 +104,38 @@ fn planted(are_valid: bool) -> Sandbox {
     );
     sandbox.write(
         "f.tfvars",
-        format!("password = \"{CANARY}\"\ndeclared = {{ a = \"{CANARY}\" }}\napi_token = \"{CANARY}\""),
+        format!(
+            "password = \"{CANARY}\"\ndeclared = {{ a = \"{CANARY}\" }}\napi_token = \"{CANARY}\""
+        ),
     );
     sandbox
         .write("secrets/shop.tfvars", sandbox.read("f.tfvars"))
-        .write("f.env", format!("KEY={CANARY}\nDATABASE_URL=postgres://a:{CANARY}@b"));
+        .write(
+            "f.env",
+            format!("KEY={CANARY}\nDATABASE_URL=postgres://a:{CANARY}@b"),
+        );
     sandbox
-        .write("broken.tfvars", format!("a = {CANARY}\n{CANARY}\nb = \"{CANARY}"))
+        .write(
+            "broken.tfvars",
+            format!("a = {CANARY}\n{CANARY}\nb = \"{CANARY}"),
+        )
         .write("broken.json", format!("[\"{CANARY}\"]"))
         .write("broken.hcl", format!("{CANARY} = {CANARY}"));
+    sandbox.write(
+        "rules.hcl",
+        "rule all {\n variables { values = { declared = 1, api_token = \"x\", pem = \"x\" } }\n}",
+    );
     sandbox
-        .write("rules.hcl", "rule all {\n variables { values = { declared = 1, api_token = \"x\", pem = \"x\" } }\n}");
-    sandbox.run("snapshot '*' --out base.json").exits(0).never(CANARY);
+        .run("snapshot '*' --out base.json")
+        .exits(0)
+        .never(CANARY);
     assert!(!sandbox.read("base.json").contains(CANARY));
     let mut world = sandbox.server.world();
     for secret in secrets("2") {
-        world.workspace("shop").var(&secret.key).write(&secret.value);
+        world
+            .workspace("shop")
+            .var(&secret.key)
+            .write(&secret.value);
     }
     drop(world);
     sandbox
@@ -119,7 +154,9 @@ fn no_command_shows_a_secret_whatever_goes_wrong() {
     ];
     let trial = |fault: Option<Fault>, are_valid| {
         let sandbox = planted(are_valid);
-        fault.into_iter().for_each(|fault| sandbox.server.inject(fault));
+        fault
+            .into_iter()
+            .for_each(|fault| sandbox.server.inject(fault));
         for command in COMMANDS {
             sandbox
                 .pipe(format!("{CANARY}-typed"), &format!("-v {command}"))
@@ -131,7 +168,10 @@ fn no_command_shows_a_secret_whatever_goes_wrong() {
         assert!(sandbox.files_in("../tmp").is_empty());
     };
     std::thread::scope(|scope| {
-        for (fault, are_valid) in faults.iter().flat_map(|fault| [(fault, true), (fault, false)]) {
+        for (fault, are_valid) in faults
+            .iter()
+            .flat_map(|fault| [(fault, true), (fault, false)])
+        {
             scope.spawn(move || trial(fault.clone(), are_valid));
         }
     });
@@ -140,6 +180,14 @@ fn no_command_shows_a_secret_whatever_goes_wrong() {
 #[test]
 fn the_canaries_are_really_there() {
     let sandbox = planted(true);
-    assert_eq!(sandbox.run("pull --out -").exits(0).stdout.matches(CANARY).count(), 5);
+    assert_eq!(
+        sandbox
+            .run("pull --out -")
+            .exits(0)
+            .stdout
+            .matches(CANARY)
+            .count(),
+        5
+    );
     sandbox.run("list --reveal").prints(CANARY);
 }

@@ -22,7 +22,10 @@ echo "$1" >> finished"#;
 
 fn sandbox_with(steps: &str) -> Sandbox {
     let sandbox = Sandbox::new(shop([Var::new("a", "a-stored-value")]));
-    sandbox.script("terraform", TERRAFORM).script("inner", "./terraform one\n./terraform two").script("steps", steps);
+    sandbox
+        .script("terraform", TERRAFORM)
+        .script("inner", "./terraform one\n./terraform two")
+        .script("steps", steps);
     sandbox
 }
 
@@ -49,7 +52,13 @@ fn after_sigterm_no_further_step_starts_and_terraform_is_waited_for() {
         let sandbox = sandbox_with(steps);
         let child = start(&sandbox, "run -w shop -- ./steps");
         eventually(|| sandbox.path("started").exists());
-        for kind in [Signal::SIGTERM, Signal::SIGTERM, Signal::SIGHUP, Signal::SIGINT, Signal::SIGTERM] {
+        for kind in [
+            Signal::SIGTERM,
+            Signal::SIGTERM,
+            Signal::SIGHUP,
+            Signal::SIGINT,
+            Signal::SIGTERM,
+        ] {
             signal(&child, kind);
             std::thread::sleep(std::time::Duration::from_millis(30));
         }
@@ -70,7 +79,11 @@ fn after_sigterm_no_further_step_starts_and_terraform_is_waited_for() {
 
 #[test]
 fn a_child_that_succeeds_all_the_same_does_not_make_it_a_success() {
-    for (kind, expected) in [(Signal::SIGINT, 130), (Signal::SIGTERM, 143), (Signal::SIGHUP, 129)] {
+    for (kind, expected) in [
+        (Signal::SIGINT, 130),
+        (Signal::SIGTERM, 143),
+        (Signal::SIGHUP, 129),
+    ] {
         let sandbox = sandbox_with("");
         let child = start(&sandbox, "run -w shop -- ./terraform version");
         eventually(|| sandbox.path("started").exists());
@@ -89,7 +102,10 @@ fn a_script_s_trap_runs_undisturbed_and_a_sleeping_script_stops_at_once() {
     eventually(|| sandbox.read("started").contains("cleanup"));
     signal(&child, Signal::SIGTERM);
     assert_eq!(status(child), Some(3));
-    assert_eq!([sandbox.read("signals"), sandbox.read("finished")], ["INT\n", "one\ncleanup\n"]);
+    assert_eq!(
+        [sandbox.read("signals"), sandbox.read("finished")],
+        ["INT\n", "one\ncleanup\n"]
+    );
 
     let sandbox = sandbox_with("sh -c 'touch started; exec sleep 600'\ntouch finished");
     let child = start(&sandbox, "run -w shop -- ./steps");
@@ -108,24 +124,40 @@ fn at_a_terminal_sigterm_is_passed_on_but_never_on_top_of_ctrl_c() {
         eventually(|| sandbox.path("started").exists());
         sandbox.answer(&mut terminal, "", keys);
         eventually(|| keys.is_empty() || sandbox.path("signals").exists());
-        kill(Pid::from_raw(sandbox.read("wrapper").trim().parse().unwrap()), Signal::SIGTERM).unwrap();
+        kill(
+            Pid::from_raw(sandbox.read("wrapper").trim().parse().unwrap()),
+            Signal::SIGTERM,
+        )
+        .unwrap();
         finish(terminal).exits(143);
-        assert_eq!(["started", "signals", "finished"].map(|name| sandbox.read(name)), ["one\n", "INT\n", "one\n"]);
+        assert_eq!(
+            ["started", "signals", "finished"].map(|name| sandbox.read(name)),
+            ["one\n", "INT\n", "one\n"]
+        );
     }
 }
 
 #[test]
 fn after_sigkill_no_value_is_left_and_the_next_run_tidies_up() {
-    let sandbox = sandbox_with(&format!("{SHOW_FILE} > seen\ntouch started\nuntil [ -e done ]; do sleep 0.02; done"));
+    let sandbox = sandbox_with(&format!(
+        "{SHOW_FILE} > seen\ntouch started\nuntil [ -e done ]; do sleep 0.02; done"
+    ));
     let child = start(&sandbox, "run -w shop -- ./steps");
     eventually(|| sandbox.path("started").exists());
     assert!(sandbox.read("seen").contains("a-stored-value"));
     sandbox.run("run -w shop -- true").exits(0);
-    assert_eq!(sandbox.files_in("../tmp").len(), 1, "a run that is alive keeps its file");
+    assert_eq!(
+        sandbox.files_in("../tmp").len(),
+        1,
+        "a run that is alive keeps its file"
+    );
 
     signal(&child, Signal::SIGKILL);
     status(child);
-    sandbox.write("done", "").tool("grep -Rs a-stored-value ../tmp").never("a-stored-value");
+    sandbox
+        .write("done", "")
+        .tool("grep -Rs a-stored-value ../tmp")
+        .never("a-stored-value");
     sandbox.run("run -w shop -- true").exits(0);
     assert!(sandbox.files_in("../tmp").is_empty());
 }
@@ -134,13 +166,23 @@ fn after_sigkill_no_value_is_left_and_the_next_run_tidies_up() {
 #[ignore = "needs terraform and tofu"]
 fn a_cancelled_script_leaves_no_lock() {
     for tool in TOOLS {
-        for step in [format!("{tool} {IMPORT}"), format!("said=$({tool} {IMPORT})")] {
+        for step in [
+            format!("{tool} {IMPORT}"),
+            format!("said=$({tool} {IMPORT})"),
+        ] {
             let sandbox = slow_sandbox(tool);
-            let child = start(sandbox.script("steps", &format!("{step}\ntouch second")), "run -- ./steps");
+            let child = start(
+                sandbox.script("steps", &format!("{step}\ntouch second")),
+                "run -- ./steps",
+            );
             sandbox.await_request("actions/lock");
             (0..9).for_each(|_| signal(&child, Signal::SIGTERM));
             assert_eq!(status(child), Some(143));
-            assert_eq!(sandbox.server.world().workspace("shop").lock, None, "{step}");
+            assert_eq!(
+                sandbox.server.world().workspace("shop").lock,
+                None,
+                "{step}"
+            );
             assert!(!sandbox.path("second").exists());
         }
     }

@@ -7,7 +7,9 @@ use crate::sandbox::{Outcome, Sandbox, shop};
 
 /// Checks one stored variable `x` against `declaration`.
 fn check(declaration: &str, var: Var) -> Outcome {
-    Sandbox::new(shop([var])).module(&format!("variable \"x\" {{\n{declaration}\n}}")).run("check")
+    Sandbox::new(shop([var]))
+        .module(&format!("variable \"x\" {{\n{declaration}\n}}"))
+        .run("check")
 }
 
 fn hcl(text: &str) -> Var {
@@ -41,15 +43,28 @@ fn every_problem_is_reported_in_one_run() {
         ["warning", "secret-default", "var.sealed"],
         ["warning", "undeclared", "var.regoin"],
     ]);
-    assert_eq!((json!(found), &report["format_version"]), (expected, &json!(1)));
-    sandbox.run("check").prints("Did you mean \"region\"?").prints("\"012345678901\"");
-    sandbox.run("pull --exclude broken").exits(0).warns("warning: Wrong type for var.count");
+    assert_eq!(
+        (json!(found), &report["format_version"]),
+        (expected, &json!(1))
+    );
+    sandbox
+        .run("check")
+        .prints("Did you mean \"region\"?")
+        .prints("\"012345678901\"");
+    sandbox
+        .run("pull --exclude broken")
+        .exits(0)
+        .warns("warning: Wrong type for var.count");
 }
 
 #[test]
 fn a_missing_map_level_is_named() {
     let ty = "type = map(object({ interfaces = map(object({ stable = bool, vlan = number })) }))";
-    let outcome = check(ty, hcl("{ host01 = { interfaces = { stable = true, vlan = 7 } } }")).exits(2);
+    let outcome = check(
+        ty,
+        hcl("{ host01 = { interfaces = { stable = true, vlan = 7 } } }"),
+    )
+    .exits(2);
     outcome
         .prints(r#"Wrong type for var.x["host01"].interfaces["stable"]"#)
         .prints("A map level is missing")
@@ -57,10 +72,13 @@ fn a_missing_map_level_is_named() {
         .prints("1 error");
 
     // With only optional attributes Terraform accepts this, and loses the value.
-    check("type = map(object({ tags = optional(map(string)) }))", hcl("{ tags = { env = \"prod\" } }"))
-        .exits(0)
-        .prints("silently drops")
-        .prints("A map level is missing");
+    check(
+        "type = map(object({ tags = optional(map(string)) }))",
+        hcl("{ tags = { env = \"prod\" } }"),
+    )
+    .exits(0)
+    .prints("silently drops")
+    .prints("A map level is missing");
 }
 
 #[test]
@@ -70,9 +88,18 @@ fn other_slips_of_shape_are_named() {
         .prints("one level too many")
         .prints("\"web\"")
         .prints("1 error, 0 warnings");
-    check("type = list(string)", hcl("[[\"a\"]]")).exits(2).prints("one level too many");
-    check("type = list(object({ a = number }))", hcl("{ a = 1 }")).exits(2).prints("[{ a = ... }]");
-    check("type = object({ port = optional(number) })", hcl("{ prot = 1 }")).exits(0).prints("Did you mean \"port\"?");
+    check("type = list(string)", hcl("[[\"a\"]]"))
+        .exits(2)
+        .prints("one level too many");
+    check("type = list(object({ a = number }))", hcl("{ a = 1 }"))
+        .exits(2)
+        .prints("[{ a = ... }]");
+    check(
+        "type = object({ port = optional(number) })",
+        hcl("{ prot = 1 }"),
+    )
+    .exits(0)
+    .prints("Did you mean \"port\"?");
     check("type = map(number)", hcl("{ a = \"x\", b = [1] }"))
         .prints("Expected number, but found a string: \"x\"")
         .prints("2 errors");
@@ -80,10 +107,15 @@ fn other_slips_of_shape_are_named() {
 
 #[test]
 fn text_that_was_meant_as_a_list_is_recognized() {
-    check("type = list(string)", Var::new("x", "[\"a\"]")).exits(2).prints("tfvarsync set x --hcl");
+    check("type = list(string)", Var::new("x", "[\"a\"]"))
+        .exits(2)
+        .prints("tfvarsync set x --hcl");
     for mangled in [r#"[\"a\"]"#, r#"'["a"]'"#, "[a]"] {
         for var in [Var::new("x", mangled), hcl(mangled)] {
-            check("type = list(string)", var).exits(2).prints("A shell seems to have").prints("probably: [\"a\"]");
+            check("type = list(string)", var)
+                .exits(2)
+                .prints("A shell seems to have")
+                .prints("probably: [\"a\"]");
         }
     }
 }
@@ -92,16 +124,26 @@ fn text_that_was_meant_as_a_list_is_recognized() {
 fn an_unknown_passes_wherever_its_type_could_fit() {
     check("type = number", Var::new("x", "1").sensitive()).exits(0);
     check("type = list(string)", hcl("[]").sensitive()).exits(0);
-    check("type = list(string)", Var::new("x", "[]").sensitive()).exits(2).prints("a sensitive string");
+    check("type = list(string)", Var::new("x", "[]").sensitive())
+        .exits(2)
+        .prints("a sensitive string");
 }
 
 #[test]
 fn a_sensitive_value_stays_out_of_findings() {
-    for text in ["{ hunter2 = \"hunter2\" }", "[hunter2]", "\"[hunter2]\"", "{ a = { hunter2 = 1, n = 007 } }"] {
-        check("type = map(object({ n = number }))\nsensitive = true", hcl(text))
-            .prints("var.x")
-            .never("hunter2")
-            .never("007");
+    for text in [
+        "{ hunter2 = \"hunter2\" }",
+        "[hunter2]",
+        "\"[hunter2]\"",
+        "{ a = { hunter2 = 1, n = 007 } }",
+    ] {
+        check(
+            "type = map(object({ n = number }))\nsensitive = true",
+            hcl(text),
+        )
+        .prints("var.x")
+        .never("hunter2")
+        .never("007");
     }
 }
 
@@ -115,11 +157,24 @@ fn a_file_is_checked_offline_with_overrides_applied() {
         .run("check --var-file f.tfvars")
         .exits(2)
         .prints("var.x[0]\n  in f.tfvars:1");
-    sandbox.write("override.tf", "variable \"x\" { type = list(string) }").run("check --var-file f.tfvars").exits(0);
+    sandbox
+        .write("override.tf", "variable \"x\" { type = list(string) }")
+        .run("check --var-file f.tfvars")
+        .exits(0);
     sandbox.run("check --var-file f.tfvars --strict").exits(2);
-    sandbox.write("f.tfvars", "x = null").run("check --var-file f.tfvars").exits(2).prints("not nullable");
-    sandbox.write("f.tfvars", "x = [").run("check --var-file f.tfvars").exits(2).prints("never closed");
-    sandbox.run("check --var-file absent.tfvars").fails("absent.tfvars");
+    sandbox
+        .write("f.tfvars", "x = null")
+        .run("check --var-file f.tfvars")
+        .exits(2)
+        .prints("not nullable");
+    sandbox
+        .write("f.tfvars", "x = [")
+        .run("check --var-file f.tfvars")
+        .exits(2)
+        .prints("never closed");
+    sandbox
+        .run("check --var-file absent.tfvars")
+        .fails("absent.tfvars");
     assert!(sandbox.server.take_log().is_empty());
 }
 
@@ -128,5 +183,9 @@ fn a_declaration_that_cannot_be_read_stops_whatever_shows_values() {
     let sandbox = Sandbox::new(shop([Var::new("x", "hunter2")]));
     sandbox.module("variable \"x\" {\n sensitive = var.maybe\n}");
     sandbox.run("list").fails("main.tf:9").never("hunter2");
-    sandbox.run("pull").exits(0).warns("main.tf:9").never("hunter2");
+    sandbox
+        .run("pull")
+        .exits(0)
+        .warns("main.tf:9")
+        .never("hunter2");
 }

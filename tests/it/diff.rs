@@ -8,8 +8,11 @@ use crate::sandbox::{Outcome, Sandbox, shop};
 fn files(module: &str, left: &str, right: &str) -> Outcome {
     let sandbox = Sandbox::new(shop([]));
     sandbox.remove(Sandbox::CREDENTIALS);
-    let outcome =
-        sandbox.write("main.tf", module).write("l.tfvars", left).write("r.tfvars", right).run("diff l.tfvars r.tfvars");
+    let outcome = sandbox
+        .write("main.tf", module)
+        .write("l.tfvars", left)
+        .write("r.tfvars", right)
+        .run("diff l.tfvars r.tfvars");
     assert!(sandbox.server.take_log().is_empty());
     outcome
 }
@@ -22,7 +25,10 @@ fn spelling_is_no_difference() {
         "# note\nc=\"t\\n\"\nb = {\n\"y\": [\"e\u{301}\",]\n x = 2 - 1 }\na = 1",
     )
     .exits(0);
-    let (left, right) = ("n = \"3\"\ns = [1, 2]\no = {}", "n = 3\ns = [\"2\", 1, 2]\no = { p = 80 }");
+    let (left, right) = (
+        "n = \"3\"\ns = [1, 2]\no = {}",
+        "n = 3\ns = [\"2\", 1, 2]\no = { p = 80 }",
+    );
     files("", left, right).exits(2);
     files("variable n { type = number }\nvariable s { type = set(string) }\nvariable o { type = object({ p = optional(number, 80) }) }", left, right).exits(0);
 }
@@ -30,8 +36,7 @@ fn spelling_is_no_difference() {
 #[test]
 fn changes_are_shown_at_their_paths() {
     let left = "gone = 1\nscript = \"a\\nb\\nc\\n\"\ntags = { team = \"a\", same = 1 }\nzones = [\"a\", \"c\"]";
-    let right =
-        "new = null\nscript = \"a\\nB\\nc\\n\"\ntags = { team = \"b\", same = 1 }\nzones = [\"a\", \"b\", \"c\"]";
+    let right = "new = null\nscript = \"a\\nB\\nc\\n\"\ntags = { team = \"b\", same = 1 }\nzones = [\"a\", \"b\", \"c\"]";
     let expected = r#"l.tfvars -> r.tfvars
   - var.gone: 1
   + var.new: null
@@ -55,29 +60,48 @@ fn a_secret_cannot_be_compared_and_masks_the_other_side() {
         Var::new("unwritten", "x").sensitive(),
         Var::new("E", "x").env(),
     ]));
-    sandbox.module("").write("f.tfvars", "a = \"1\"\ns = \"hunter2\"");
+    sandbox
+        .module("")
+        .write("f.tfvars", "a = \"1\"\ns = \"hunter2\"");
     sandbox
         .run("diff f.tfvars")
         .exits(0)
         .prints("? var.s: cannot tell")
         .prints("2 secrets cannot be compared")
         .never("hunter2");
-    let report = sandbox.run("diff f.tfvars --strict --json").exits(2).never("hunter2").json();
+    let report = sandbox
+        .run("diff f.tfvars --strict --json")
+        .exits(2)
+        .never("hunter2")
+        .json();
     assert_eq!(
         (&report["differences"], &report["changes"][0]),
-        (&json!(0), &json!({ "kind": "cannot-tell", "subject": "var.s", "masked": true }))
+        (
+            &json!(0),
+            &json!({ "kind": "cannot-tell", "subject": "var.s", "masked": true })
+        )
     );
-    files("", "db = { password = \"hunter2\" }", "db = {}").exits(2).never("hunter2");
+    files("", "db = { password = \"hunter2\" }", "db = {}")
+        .exits(2)
+        .never("hunter2");
 }
 
 #[test]
 fn with_no_operand_the_pulled_file_is_compared_within_its_own_limits() {
-    let sandbox = Sandbox::new(shop([Var::new("a", "1"), Var::new("b", "2"), Var::new("a.odd", "3")]));
+    let sandbox = Sandbox::new(shop([
+        Var::new("a", "1"),
+        Var::new("b", "2"),
+        Var::new("a.odd", "3"),
+    ]));
     sandbox.module("").run("diff").fails("tfvarsync pull");
     sandbox.run("pull --only 'a*'").exits(0);
     sandbox.run("diff").exits(0);
     sandbox.server.world().workspace("shop").var("a").write("9");
-    sandbox.run("diff").exits(2).prints("~ var.a: \"9\" -> \"1\"").prints("1 difference.");
+    sandbox
+        .run("diff")
+        .exits(2)
+        .prints("~ var.a: \"9\" -> \"1\"")
+        .prints("1 difference.");
 }
 
 #[test]
@@ -88,15 +112,29 @@ fn two_workspaces_on_two_hosts_differ_in_flags_env_and_settings_but_not_in_ids()
         world.workspace("shop").configure(json!({ "auto-apply": auto_apply, "execution-mode": "agent", "agent-pool-id": pool, "description": auto_apply.then_some("") }));
         world
     };
-    let mut sandbox =
-        Sandbox::new(world(vec![Var::new("a", "x"), Var::new("E", "1").env(), Var::new("s", "x").sensitive()], false));
+    let mut sandbox = Sandbox::new(world(
+        vec![
+            Var::new("a", "x"),
+            Var::new("E", "1").env(),
+            Var::new("s", "x").sensitive(),
+        ],
+        false,
+    ));
     let other = Server::start(
-        world(vec![Var::new("a", "\"x\"").hcl().described("d"), Var::new("E", "2").env()], true),
+        world(
+            vec![
+                Var::new("a", "\"x\"").hcl().described("d"),
+                Var::new("E", "2").env(),
+            ],
+            true,
+        ),
         Options::default(),
     )
     .unwrap();
     sandbox.trust(&other.host(), other.certificate(), TOKEN);
-    let outcome = sandbox.run(&format!("diff shop {}/acme/shop", other.host())).exits(2);
+    let outcome = sandbox
+        .run(&format!("diff shop {}/acme/shop", other.host()))
+        .exits(2);
     let expected = [
         "~ var.a (hcl): false -> true",
         "~ var.a (description): \"\" -> \"d\"",
@@ -105,5 +143,13 @@ fn two_workspaces_on_two_hosts_differ_in_flags_env_and_settings_but_not_in_ids()
         "~ auto-apply: false -> true",
         "5 differences.",
     ];
-    assert_eq!(outcome.stdout.lines().skip(1).map(str::trim).collect::<Vec<_>>(), expected);
+    assert_eq!(
+        outcome
+            .stdout
+            .lines()
+            .skip(1)
+            .map(str::trim)
+            .collect::<Vec<_>>(),
+        expected
+    );
 }

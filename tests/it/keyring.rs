@@ -13,9 +13,19 @@ fn with_keyring(sandbox: &Sandbox, script: &str) -> Outcome {
         until dbus-send --session --print-reply --dest=org.freedesktop.DBus / org.freedesktop.DBus.NameHasOwner \
             string:org.freedesktop.secrets | grep -q true; do sleep 0.1; done"#;
     let mut command = sandbox.program("timeout");
-    command.env("XDG_RUNTIME_DIR", sandbox.path("../tmp")).env("tfvarsync", BINARY).env("token", TOKEN);
     command
-        .args(["60", "dbus-run-session", "--", "bash", "-ec", &format!("{prelude}\n{script}")])
+        .env("XDG_RUNTIME_DIR", sandbox.path("../tmp"))
+        .env("tfvarsync", BINARY)
+        .env("token", TOKEN);
+    command
+        .args([
+            "60",
+            "dbus-run-session",
+            "--",
+            "bash",
+            "-ec",
+            &format!("{prelude}\n{script}"),
+        ])
         .output()
         .unwrap()
         .into()
@@ -53,8 +63,11 @@ fn a_verified_token_is_stored_used_and_removed() {
 #[test]
 #[ignore = "needs dbus and gnome-keyring"]
 fn a_frozen_keyring_is_given_up_on() {
-    with_keyring(&logged_out(), "kill -STOP $daemon\necho $token | $tfvarsync login")
-        .fails("did not answer within 5 seconds");
+    with_keyring(
+        &logged_out(),
+        "kill -STOP $daemon\necho $token | $tfvarsync login",
+    )
+    .fails("did not answer within 5 seconds");
 }
 
 #[test]
@@ -66,12 +79,18 @@ fn at_a_terminal_there_is_time_to_unlock_it() {
         kill -STOP $daemon
         (sleep 8; kill -CONT $daemon) &
         SHELL=/bin/sh script -qec "$tfvarsync status" /dev/null"#;
-    with_keyring(&logged_out(), script).exits(0).prints("Waiting for the OS keyring").prints("as demo");
+    with_keyring(&logged_out(), script)
+        .exits(0)
+        .prints("Waiting for the OS keyring")
+        .prints("as demo");
 }
 
 #[test]
 fn without_a_keyring_nothing_is_stored() {
     let sandbox = logged_out();
-    sandbox.pipe(TOKEN, "login").fails("No keyring service is running").warns("TF_TOKEN_");
+    sandbox
+        .pipe(TOKEN, "login")
+        .fails("No keyring service is running")
+        .warns("TF_TOKEN_");
     assert!(sandbox.files_in("../home/.terraform.d").is_empty());
 }

@@ -4,7 +4,9 @@ use mock_server::{Options as ServerOptions, Server, TOKEN, Var};
 use proptest::prelude::*;
 use serde_json::Value as Json;
 use tfvarsync::job::Pull;
-use tfvarsync::{Client, Code, Environment, Fetched, Format, Options, Origin, Session, Type, Value, VariableFile};
+use tfvarsync::{
+    Client, Code, Environment, Fetched, Format, Options, Origin, Session, Type, Value, VariableFile,
+};
 
 use crate::generate;
 use crate::sandbox::shop;
@@ -19,13 +21,25 @@ struct Library {
 
 impl Library {
     fn new() -> Self {
-        let (server, directory) =
-            (Server::start(shop([]), ServerOptions::default()).unwrap(), tempfile::tempdir().unwrap());
-        let options = Options { ca_certificates: server.certificate().into(), ..Options::default() };
+        let (server, directory) = (
+            Server::start(shop([]), ServerOptions::default()).unwrap(),
+            tempfile::tempdir().unwrap(),
+        );
+        let options = Options {
+            ca_certificates: server.certificate().into(),
+            ..Options::default()
+        };
         Self {
             client: Client::new(server.host().parse().unwrap(), TOKEN, options.clone()).unwrap(),
-            session: Session::open(Environment::new(directory.path(), [("HOME", directory.path())]), options).unwrap(),
-            runtime: tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap(),
+            session: Session::open(
+                Environment::new(directory.path(), [("HOME", directory.path())]),
+                options,
+            )
+            .unwrap(),
+            runtime: tokio::runtime::Builder::new_current_thread()
+                .enable_all()
+                .build()
+                .unwrap(),
             server,
             _directory: directory,
         }
@@ -33,16 +47,29 @@ impl Library {
 
     fn fetch(&self, vars: impl IntoIterator<Item = Var>) -> Fetched {
         self.server.world().workspace("shop").vars = vars.into_iter().collect();
-        self.runtime.block_on(self.client.fetch("acme", "shop")).unwrap()
+        self.runtime
+            .block_on(self.client.fetch("acme", "shop"))
+            .unwrap()
     }
 
     /// What pull writes, read back.
     fn round_trip(&self, fetched: &Fetched, format: Format) -> Json {
-        let request = Pull { format: Some(format), ..Pull::default() };
+        let request = Pull {
+            format: Some(format),
+            ..Pull::default()
+        };
         let pulled = self.session.pull(fetched, &request, None).unwrap();
         let file = VariableFile::parse("pulled", &pulled.text, format).unwrap();
         file.values()
-            .map(|(key, value)| (key, serde_json::to_string(value).unwrap().parse::<Json>().unwrap()))
+            .map(|(key, value)| {
+                (
+                    key,
+                    serde_json::to_string(value)
+                        .unwrap()
+                        .parse::<Json>()
+                        .unwrap(),
+                )
+            })
             .collect()
     }
 }
@@ -57,7 +84,11 @@ fn a_withheld_value_is_unknown_and_has_no_json_form() {
     let values = fetched.values(None).unwrap();
     assert_eq!(
         values.values().cloned().collect::<Vec<_>>(),
-        [Value::Unknown(Type::String), Value::Unknown(Type::Any), Value::string("")]
+        [
+            Value::Unknown(Type::String),
+            Value::Unknown(Type::Any),
+            Value::string("")
+        ]
     );
     assert!(serde_json::to_string(&values).is_err());
     assert_eq!(fetched.effective()[0].winner.origin(), Origin::Workspace);
@@ -65,10 +96,22 @@ fn a_withheld_value_is_unknown_and_has_no_json_form() {
 
 #[test]
 fn errors_are_values_with_codes_and_subjects() {
-    let error = Library::new().fetch([Var::new("a", "[").hcl(), Var::new("b", "x").hcl()]).values(None).unwrap_err();
-    let found: Vec<_> =
-        error.diagnostics().iter().map(|problem| (problem.code, problem.subject.as_deref().unwrap())).collect();
-    assert_eq!(found, [(Code::InvalidExpression, "var.a"), (Code::InvalidExpression, "var.b")]);
+    let error = Library::new()
+        .fetch([Var::new("a", "[").hcl(), Var::new("b", "x").hcl()])
+        .values(None)
+        .unwrap_err();
+    let found: Vec<_> = error
+        .diagnostics()
+        .iter()
+        .map(|problem| (problem.code, problem.subject.as_deref().unwrap()))
+        .collect();
+    assert_eq!(
+        found,
+        [
+            (Code::InvalidExpression, "var.a"),
+            (Code::InvalidExpression, "var.b")
+        ]
+    );
 }
 
 #[test]

@@ -10,7 +10,9 @@ const FLAGS: &str = "--state --secrets secrets.hcl";
 fn pair() -> Pair {
     let mut source: World = furnished();
     source.workspace("shop").states.clear();
-    source.workspace("shop").add_state("lineage", 3, &"x".repeat(1 << 20));
+    source
+        .workspace("shop")
+        .add_state("lineage", 3, &"x".repeat(1 << 20));
     Pair::new((Profile::older_tfe(), source), (Profile::hcp(), vacant()))
 }
 
@@ -18,7 +20,10 @@ impl Pair {
     /// How many requests an undisturbed migration sends to the source and to the target.
     fn requests(&self) -> [usize; 2] {
         self.migrate(FLAGS).exits(0);
-        [self.sandbox.server.take_log().len(), self.target.take_log().len()]
+        [
+            self.sandbox.server.take_log().len(),
+            self.target.take_log().len(),
+        ]
     }
 
     fn reset(&self) {
@@ -36,7 +41,11 @@ impl Pair {
     }
 
     fn is_locked(&self) -> bool {
-        self.target.world().workspaces.iter().any(|workspace| workspace.lock.is_some())
+        self.target
+            .world()
+            .workspaces
+            .iter()
+            .any(|workspace| workspace.lock.is_some())
     }
 }
 
@@ -44,7 +53,11 @@ fn fail_each_request(effect: Effect, on_source: bool) {
     let pair = pair();
     for index in 0..pair.requests()[usize::from(!on_source)] {
         pair.reset();
-        let server = if on_source { &pair.sandbox.server } else { &pair.target };
+        let server = if on_source {
+            &pair.sandbox.server
+        } else {
+            &pair.target
+        };
         server.inject(Fault::new(effect.clone()).after(index).times(1));
         let first = pair.migrate(FLAGS);
         assert!(!pair.is_locked(), "request {index}\n{first}");
@@ -84,12 +97,20 @@ fn the_process_may_be_killed_at_any_write() {
     for index in 0..pair.target_writes().len() {
         pair.reset();
         pair.target.inject(
-            Fault::new(if random.bool() { Effect::Stall } else { Effect::StallAfter })
-                .on_writes()
-                .after(index)
-                .times(1),
+            Fault::new(if random.bool() {
+                Effect::Stall
+            } else {
+                Effect::StallAfter
+            })
+            .on_writes()
+            .after(index)
+            .times(1),
         );
-        let mut child = pair.sandbox.command(&pair.line(&format!("{FLAGS} --auto-approve"))).spawn().unwrap();
+        let mut child = pair
+            .sandbox
+            .command(&pair.line(&format!("{FLAGS} --auto-approve")))
+            .spawn()
+            .unwrap();
         let mut writes = 0;
         crate::sandbox::eventually(|| {
             writes += pair.target_writes().len();
@@ -104,12 +125,19 @@ fn the_process_may_be_killed_at_any_write() {
 #[test]
 fn a_lock_left_by_a_killed_run_is_released_even_without_state() {
     let pair = pair();
-    pair.target.inject(Fault::new(Effect::StallAfter).on("actions/lock"));
-    let mut child = pair.sandbox.command(&pair.line(&format!("{FLAGS} --auto-approve"))).spawn().unwrap();
+    pair.target
+        .inject(Fault::new(Effect::StallAfter).on("actions/lock"));
+    let mut child = pair
+        .sandbox
+        .command(&pair.line(&format!("{FLAGS} --auto-approve")))
+        .spawn()
+        .unwrap();
     crate::sandbox::eventually(|| pair.is_locked());
     child.kill().unwrap();
     child.wait().unwrap();
-    pair.migrate("--no-state --secrets secrets.hcl").exits(0).prints("release the lock of an earlier run");
+    pair.migrate("--no-state --secrets secrets.hcl")
+        .exits(0)
+        .prints("release the lock of an earlier run");
     assert!(!pair.is_locked());
 }
 
@@ -118,8 +146,16 @@ fn a_lock_left_by_a_killed_run_is_released_even_without_state() {
 fn ctrl_c_during_a_stalled_upload_releases_the_lock() {
     let pair = pair();
     pair.target.inject(Fault::new(Effect::Stall).on("PUT "));
-    let child = pair.sandbox.command(&pair.line(&format!("{FLAGS} --auto-approve"))).spawn().unwrap();
-    crate::sandbox::eventually(|| pair.target_writes().iter().any(|write| write.starts_with("PUT ")));
+    let child = pair
+        .sandbox
+        .command(&pair.line(&format!("{FLAGS} --auto-approve")))
+        .spawn()
+        .unwrap();
+    crate::sandbox::eventually(|| {
+        pair.target_writes()
+            .iter()
+            .any(|write| write.starts_with("PUT "))
+    });
     crate::sandbox::signal(&child, nix::sys::signal::Signal::SIGINT);
     crate::sandbox::finish(child).fails("Interrupted");
     assert!(!pair.is_locked());
@@ -129,12 +165,20 @@ fn ctrl_c_during_a_stalled_upload_releases_the_lock() {
 #[test]
 fn a_lock_that_someone_takes_in_the_meantime_is_left_alone() {
     let pair = pair();
-    let theirs = mock_server::Lock { user: "mover".into(), reason: Some("terraform apply".into()) };
+    let theirs = mock_server::Lock {
+        user: "mover".into(),
+        reason: Some("terraform apply".into()),
+    };
     let lock = theirs.clone();
     pair.target.inject(
-        Fault::new(Effect::meanwhile(move |world| world.workspace("next/shop").lock = Some(lock.clone())))
-            .on("actions/lock"),
+        Fault::new(Effect::meanwhile(move |world| {
+            world.workspace("next/shop").lock = Some(lock.clone())
+        }))
+        .on("actions/lock"),
     );
     pair.migrate(FLAGS).fails("already locked");
-    assert_eq!(pair.target.world().workspace("next/shop").lock, Some(theirs));
+    assert_eq!(
+        pair.target.world().workspace("next/shop").lock,
+        Some(theirs)
+    );
 }

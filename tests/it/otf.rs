@@ -31,9 +31,21 @@ impl Otf {
         assert!(host.starts_with("localhost:"));
         let mut sandbox = Sandbox::new(mock);
         sandbox.trust(&sandbox.server.host(), "", TOKEN);
-        sandbox.trust(&host, &std::fs::read_to_string(setting("OTF_CERTIFICATE")).unwrap(), &setting("OTF_TOKEN"));
-        sandbox.set("TF_CLOUD_HOSTNAME", &host).set("TF_CLOUD_ORGANIZATION", &organization);
-        let otf = Self { sandbox, host, organization, engine: setting("OTF_ENGINE"), steps: Default::default() };
+        sandbox.trust(
+            &host,
+            &std::fs::read_to_string(setting("OTF_CERTIFICATE")).unwrap(),
+            &setting("OTF_TOKEN"),
+        );
+        sandbox
+            .set("TF_CLOUD_HOSTNAME", &host)
+            .set("TF_CLOUD_ORGANIZATION", &organization);
+        let otf = Self {
+            sandbox,
+            host,
+            organization,
+            engine: setting("OTF_ENGINE"),
+            steps: Default::default(),
+        };
         otf.create(
             "organizations",
             "organizations",
@@ -55,7 +67,12 @@ impl Otf {
             "--cacert",
             &setting("OTF_CERTIFICATE"),
         ])
-        .args(["--oauth2-bearer", &setting("OTF_TOKEN"), "--header", "Content-Type: application/vnd.api+json"])
+        .args([
+            "--oauth2-bearer",
+            &setting("OTF_TOKEN"),
+            "--header",
+            "Content-Type: application/vnd.api+json",
+        ])
         .arg(format!(
             "https://{}/api/v2/{}",
             self.host,
@@ -64,7 +81,11 @@ impl Otf {
         if !data.is_null() {
             curl.args(["--data-binary", &json!({ "data": data }).to_string()]);
         }
-        Outcome::from(curl.output().unwrap()).exits(0).stdout.parse().unwrap_or_default()
+        Outcome::from(curl.output().unwrap())
+            .exits(0)
+            .stdout
+            .parse()
+            .unwrap_or_default()
     }
 
     pub fn get(&self, path: &str) -> Json {
@@ -74,7 +95,11 @@ impl Otf {
     /// Returns the ID.
     #[track_caller]
     pub fn create(&self, path: &str, kind: &str, attributes: Json) -> String {
-        let created = self.request("POST", path, json!({ "type": kind, "attributes": attributes }));
+        let created = self.request(
+            "POST",
+            path,
+            json!({ "type": kind, "attributes": attributes }),
+        );
         created["data"]["id"].as_str().unwrap().to_owned()
     }
 
@@ -87,24 +112,48 @@ impl Otf {
     }
 
     pub fn add_workspace(&self, name: &str, vars: impl IntoIterator<Item = Var>) -> String {
-        let id =
-            self.create(":org/workspaces", "workspaces", json!({ "name": name, "terraform-version": self.engine }));
+        let id = self.create(
+            ":org/workspaces",
+            "workspaces",
+            json!({ "name": name, "terraform-version": self.engine }),
+        );
         self.store(&format!("workspaces/{id}/vars"), vars);
         id
     }
 
     /// Without a workspace's ID, the set is global.
-    pub fn add_set(&self, name: &str, workspace: Option<&str>, vars: impl IntoIterator<Item = Var>) {
-        let id = self.create(":org/varsets", "varsets", json!({ "name": name, "global": workspace.is_none() }));
+    pub fn add_set(
+        &self,
+        name: &str,
+        workspace: Option<&str>,
+        vars: impl IntoIterator<Item = Var>,
+    ) {
+        let id = self.create(
+            ":org/varsets",
+            "varsets",
+            json!({ "name": name, "global": workspace.is_none() }),
+        );
         self.store(&format!("varsets/{id}/relationships/vars"), vars);
         if let Some(workspace) = workspace {
             let path = format!("varsets/{id}/relationships/workspaces");
-            self.request("POST", &path, json!([{ "type": "workspaces", "id": workspace }]));
+            self.request(
+                "POST",
+                &path,
+                json!([{ "type": "workspaces", "id": workspace }]),
+            );
         }
     }
 
     pub fn store(&self, path: &str, vars: impl IntoIterator<Item = Var>) {
-        for Var { key, value, category, hcl, sensitive, .. } in vars {
+        for Var {
+            key,
+            value,
+            category,
+            hcl,
+            sensitive,
+            ..
+        } in vars
+        {
             self.create(
                 path,
                 "vars",
@@ -120,10 +169,18 @@ impl Otf {
         std::thread::spawn(move || {
             for mut stream in forge.incoming().flatten() {
                 let mut request = BufReader::new(stream.try_clone().unwrap());
-                let head: Vec<_> =
-                    request.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
-                let length = head.iter().find_map(|line| line.strip_prefix("Content-Length: ")?.parse().ok());
-                request.read_exact(&mut vec![0; length.unwrap_or(0)]).unwrap();
+                let head: Vec<_> = request
+                    .by_ref()
+                    .lines()
+                    .map_while(Result::ok)
+                    .take_while(|line| !line.is_empty())
+                    .collect();
+                let length = head
+                    .iter()
+                    .find_map(|line| line.strip_prefix("Content-Length: ")?.parse().ok());
+                request
+                    .read_exact(&mut vec![0; length.unwrap_or(0)])
+                    .unwrap();
                 stream
                     .write_all(b"HTTP/1.1 201 Created\r\nConnection: close\r\nContent-Length: 8\r\n\r\n{\"id\":1}")
                     .unwrap();
@@ -138,15 +195,22 @@ impl Otf {
 
     pub fn state(&self, workspace: &str) -> Json {
         let id = self.get(&format!(":org/workspaces/{workspace}"))["data"]["id"].take();
-        let version = self.get(&format!("workspaces/{}/current-state-version", id.as_str().unwrap()));
-        self.get(&format!("state-versions/{}/download", version["data"]["id"].as_str().unwrap()))
+        let version = self.get(&format!(
+            "workspaces/{}/current-state-version",
+            id.as_str().unwrap()
+        ));
+        self.get(&format!(
+            "state-versions/{}/download",
+            version["data"]["id"].as_str().unwrap()
+        ))
     }
 
     /// What the module's variables are in a real remote run of the workspace `shop`.
     #[track_caller]
     pub fn remote_run(&self, declarations: &str) -> Json {
         self.step("terraform", declarations, |_| {
-            self.sandbox.tool("terraform apply -auto-approve -input=false -no-color")
+            self.sandbox
+                .tool("terraform apply -auto-approve -input=false -no-color")
         })
     }
 
@@ -154,20 +218,31 @@ impl Otf {
     #[track_caller]
     pub fn import(&self, tool: &str, declarations: &str, line: &str) -> Json {
         self.step(tool, declarations, |resource| {
-            let line = line.replace("{}", &format!("-input=false -ignore-remote-version {resource} some-id"));
-            if line.starts_with(tool) { self.sandbox.tool(&line) } else { self.sandbox.run(&line) }
+            let line = line.replace(
+                "{}",
+                &format!("-input=false -ignore-remote-version {resource} some-id"),
+            );
+            if line.starts_with(tool) {
+                self.sandbox.tool(&line)
+            } else {
+                self.sandbox.run(&line)
+            }
         })
     }
 
     #[track_caller]
     fn step(&self, tool: &str, declarations: &str, act: impl Fn(&str) -> Outcome) -> Json {
         let step = self.steps.replace(self.steps.get() + 1);
-        let names = declarations.lines().filter_map(|line| line.strip_prefix("variable ")?.split(' ').next());
+        let names = declarations
+            .lines()
+            .filter_map(|line| line.strip_prefix("variable ")?.split(' ').next());
         let values: String = names.map(|name| format!("{name} = var.{name}\n")).collect();
         self.sandbox.module(&format!(
             "{declarations}\nresource terraform_data it{step} {{}}\noutput seen{step} {{\nsensitive = true\nvalue = {{\n{values}}}\n}}"
         ));
-        self.sandbox.tool(&format!("{tool} init -input=false -ignore-remote-version")).exits(0);
+        self.sandbox
+            .tool(&format!("{tool} init -input=false -ignore-remote-version"))
+            .exits(0);
         act(&format!("terraform_data.it{step}")).exits(0);
         self.state("shop")["outputs"][format!("seen{step}")]["value"].take()
     }

@@ -14,16 +14,25 @@ fn the_file_is_sorted_commented_and_stable() {
         Var::new("zones", "[\"b\",\n \"a\"]").hcl(),
         Var::new("literal", r#"["a", "${x}"]"#),
         Var::new("big", "12345678901234567890123").hcl(),
-        Var::new("tags", "{team=\"web\", \"cost/centre\"=1.50}").hcl().described("On everything.\nEven = this"),
+        Var::new("tags", "{team=\"web\", \"cost/centre\"=1.50}")
+            .hcl()
+            .described("On everything.\nEven = this"),
         Var::new("secret", "hunter2").sensitive(),
         Var::new("AWS_REGION", "eu").env(),
     ]));
-    let outcome = sandbox.run("pull -w shop").exits(0).warns("Value for var.secret unavailable").warns("TF_VAR_secret");
-    outcome.prints("terraform import \"-var-file=").prints("shop.tfvars");
+    let outcome = sandbox
+        .run("pull -w shop")
+        .exits(0)
+        .warns("Value for var.secret unavailable")
+        .warns("TF_VAR_secret");
+    outcome
+        .prints("terraform import \"-var-file=")
+        .prints("shop.tfvars");
     let text = sandbox.read(FILE);
     let (header, body) = text.split_once("\n\n").unwrap();
     assert!(
-        header.contains(&format!("{}/acme/shop", sandbox.server.host())) && header.contains("local operations only")
+        header.contains(&format!("{}/acme/shop", sandbox.server.host()))
+            && header.contains("local operations only")
     );
     let expected = r#"big     = 12345678901234567890123
 literal = "[\"a\", \"$${x}\"]"
@@ -55,23 +64,64 @@ fn the_file_is_private_even_over_a_looser_one_and_a_link_is_followed() {
     sandbox.write("real.tfvars", "");
     std::os::unix::fs::symlink("real.tfvars", sandbox.path("link.tfvars")).unwrap();
     sandbox.run("pull -w shop --out link.tfvars").exits(0);
-    assert!(sandbox.path("link.tfvars").is_symlink() && sandbox.read("real.tfvars").contains("a = \"1\""));
-    assert_eq!(sandbox.path("real.tfvars").metadata().unwrap().permissions().mode() & 0o777, 0o600);
+    assert!(
+        sandbox.path("link.tfvars").is_symlink()
+            && sandbox.read("real.tfvars").contains("a = \"1\"")
+    );
+    assert_eq!(
+        sandbox
+            .path("real.tfvars")
+            .metadata()
+            .unwrap()
+            .permissions()
+            .mode()
+            & 0o777,
+        0o600
+    );
 }
 
 #[test]
 fn sets_are_resolved_on_every_kind_of_server() {
     for profile in profiles() {
         let mut world = shop([Var::new("own", "workspace"), Var::new("blank", "")]);
-        world.add_set("everywhere", [Var::new("own", "global"), Var::new("wide", "global")]).global = true;
-        world.add_set("Z", [Var::new("scoped", "Z"), Var::new("secret", "hunter2").sensitive()]);
-        world.add_set("many", (0..150).map(|index| Var::new(&format!("n{index}"), "x")));
+        world
+            .add_set(
+                "everywhere",
+                [Var::new("own", "global"), Var::new("wide", "global")],
+            )
+            .global = true;
+        world.add_set(
+            "Z",
+            [
+                Var::new("scoped", "Z"),
+                Var::new("secret", "hunter2").sensitive(),
+            ],
+        );
+        world.add_set(
+            "many",
+            (0..150).map(|index| Var::new(&format!("n{index}"), "x")),
+        );
         world.add_set("elsewhere", [Var::new("stray", "x")]);
-        ["Z", "many"].iter().for_each(|set| world.attach(set, "shop"));
+        ["Z", "many"]
+            .iter()
+            .for_each(|set| world.attach(set, "shop"));
         let sandbox = Sandbox::on(profile, world);
-        let outcome = sandbox.run(&format!("{PULL} --exclude 'n*'")).warns("var.secret unavailable");
-        assert_eq!(outcome.values(), json!({ "own": "workspace", "blank": "", "scoped": "Z", "wide": "global" }));
-        assert_eq!(sandbox.run(&format!("{PULL} --only 'n*'")).values().as_object().unwrap().len(), 150);
+        let outcome = sandbox
+            .run(&format!("{PULL} --exclude 'n*'"))
+            .warns("var.secret unavailable");
+        assert_eq!(
+            outcome.values(),
+            json!({ "own": "workspace", "blank": "", "scoped": "Z", "wide": "global" })
+        );
+        assert_eq!(
+            sandbox
+                .run(&format!("{PULL} --only 'n*'"))
+                .values()
+                .as_object()
+                .unwrap()
+                .len(),
+            150
+        );
     }
 }
 
@@ -81,7 +131,13 @@ fn a_priority_set_wins_whether_or_not_all_vars_knows() {
         let mut world = shop([Var::new("a", "workspace")]);
         let set = world.add_set("forced", [Var::new("a", "forced")]);
         (set.global, set.priority) = (true, true);
-        let sandbox = Sandbox::on(Profile { all_vars_honours_priority, ..Profile::hcp() }, world);
+        let sandbox = Sandbox::on(
+            Profile {
+                all_vars_honours_priority,
+                ..Profile::hcp()
+            },
+            world,
+        );
         assert_eq!(sandbox.run(PULL).values(), json!({ "a": "forced" }));
         let row = &sandbox.run("list -w shop --json").exits(0).json()["variables"][0];
         assert_eq!(
@@ -95,10 +151,14 @@ fn a_priority_set_wins_whether_or_not_all_vars_knows() {
 fn sets_that_the_token_cannot_list_are_learnt_from_all_vars_or_fail() {
     let world = |cannot_list_sets| {
         let mut world = shop([Var::new("a", "workspace"), Var::new("own", "1")]);
-        let set = world.add_set("hidden", [Var::new("a", "forced"), Var::new("b", "inherited")]);
+        let set = world.add_set(
+            "hidden",
+            [Var::new("a", "forced"), Var::new("b", "inherited")],
+        );
         (set.global, set.priority) = (true, true);
         let user = world.users.get_mut(TOKEN).unwrap();
-        (user.cannot_list_sets, user.hidden_sets) = (cannot_list_sets, ["hidden".to_owned()].into());
+        (user.cannot_list_sets, user.hidden_sets) =
+            (cannot_list_sets, ["hidden".to_owned()].into());
         world
     };
     for cannot_list_sets in [false, true] {
@@ -109,15 +169,25 @@ fn sets_that_the_token_cannot_list_are_learnt_from_all_vars_or_fail() {
     }
     let sandbox = Sandbox::on(Profile::older_tfe(), world(true));
     sandbox.run(PULL).fails("--no-sets");
-    assert_eq!(sandbox.run(&format!("{PULL} --no-sets")).values(), json!({ "a": "workspace", "own": "1" }));
+    assert_eq!(
+        sandbox.run(&format!("{PULL} --no-sets")).values(),
+        json!({ "a": "workspace", "own": "1" })
+    );
 }
 
 #[test]
 fn unreadable_variables_are_not_no_variables() {
     for profile in profiles() {
         let mut world = shop([Var::new("a", "1")]);
-        world.users.get_mut(TOKEN).unwrap().closed_workspaces.insert("shop".into());
-        Sandbox::on(profile, world).run(PULL).fails("read variables");
+        world
+            .users
+            .get_mut(TOKEN)
+            .unwrap()
+            .closed_workspaces
+            .insert("shop".into());
+        Sandbox::on(profile, world)
+            .run(PULL)
+            .fails("read variables");
     }
 }
 
@@ -126,10 +196,23 @@ fn every_invalid_variable_is_named_and_the_old_file_stays() {
     let sandbox = Sandbox::new(shop([Var::new("fine", "1")]));
     sandbox.run("pull -w shop").exits(0);
     let before = sandbox.read(FILE);
-    let bad =
-        [("wrapped", "tomap({a = 1})"), ("injected", "1\nfine = 2"), ("huge", "1e999999999"), ("api_token", "hunter2")];
-    sandbox.server.world().workspace("shop").vars.extend(bad.map(|(key, text)| Var::new(key, text).hcl()));
-    sandbox.server.world().add_set("shared", [Var::new("open", "[1,").hcl()]).global = true;
+    let bad = [
+        ("wrapped", "tomap({a = 1})"),
+        ("injected", "1\nfine = 2"),
+        ("huge", "1e999999999"),
+        ("api_token", "hunter2"),
+    ];
+    sandbox
+        .server
+        .world()
+        .workspace("shop")
+        .vars
+        .extend(bad.map(|(key, text)| Var::new(key, text).hcl()));
+    sandbox
+        .server
+        .world()
+        .add_set("shared", [Var::new("open", "[1,").hcl()])
+        .global = true;
 
     let outcome = sandbox
         .run("pull -w shop")
@@ -137,31 +220,54 @@ fn every_invalid_variable_is_named_and_the_old_file_stays() {
         .warns("1 | tomap({a = 1})")
         .warns("wrapper can simply go")
         .never("hunter2");
-    assert_eq!(outcome.stderr.matches("Invalid expression for var.").count(), 5);
+    assert_eq!(
+        outcome
+            .stderr
+            .matches("Invalid expression for var.")
+            .count(),
+        5
+    );
     assert_eq!(sandbox.read(FILE), before);
-    assert_eq!(sandbox.run(&format!("{PULL} --only fine")).values(), json!({ "fine": "1" }));
+    assert_eq!(
+        sandbox.run(&format!("{PULL} --only fine")).values(),
+        json!({ "fine": "1" })
+    );
 }
 
 #[test]
 fn a_key_that_is_no_identifier_cannot_break_the_file() {
-    let sandbox = Sandbox::new(shop(["a.b", "1a", "x = 1\ny", "//", "é-1", "for"].map(|key| Var::new(key, "v"))));
-    assert_eq!(sandbox.run(PULL).warns("var.a.b is left out").values(), json!({ "é-1": "v", "for": "v" }));
+    let sandbox = Sandbox::new(shop(
+        ["a.b", "1a", "x = 1\ny", "//", "é-1", "for"].map(|key| Var::new(key, "v")),
+    ));
+    assert_eq!(
+        sandbox.run(PULL).warns("var.a.b is left out").values(),
+        json!({ "é-1": "v", "for": "v" })
+    );
 }
 
 #[test]
 fn a_filled_placeholder_survives_and_other_typing_is_protected() {
-    let sandbox = Sandbox::new(shop([Var::new("a", "1"), Var::new("secret", "x").sensitive()]));
+    let sandbox = Sandbox::new(shop([
+        Var::new("a", "1"),
+        Var::new("secret", "x").sensitive(),
+    ]));
     sandbox.run("pull -w shop").exits(0);
     let typed = "secret = <<E\ntyped\nE";
     sandbox.write(
         FILE,
         sandbox
             .read(FILE)
-            .replace("# secret = <unknown string: sensitive, from the workspace>", typed)
+            .replace(
+                "# secret = <unknown string: sensitive, from the workspace>",
+                typed,
+            )
             .replace('\n', "\r\n"),
     );
     sandbox.server.world().workspace("shop").var("a").write("2");
-    sandbox.run("pull -w shop --strict").exits(0).never("unavailable");
+    sandbox
+        .run("pull -w shop --strict")
+        .exits(0)
+        .never("unavailable");
     let pulled = sandbox.read(FILE);
     assert!(pulled.contains(typed) && pulled.contains("a = \"2\""));
 
@@ -171,17 +277,33 @@ fn a_filled_placeholder_survives_and_other_typing_is_protected() {
         pulled.clone() + "b = [\n",
         "a = 1\n".to_owned(),
     ] {
-        sandbox.write(FILE, &edited).run("pull -w shop").fails("--force").never("typed");
+        sandbox
+            .write(FILE, &edited)
+            .run("pull -w shop")
+            .fails("--force")
+            .never("typed");
         assert_eq!(sandbox.read(FILE), edited);
     }
-    sandbox.write(FILE, pulled.replace("\"2\"", "\"3\"")).run("pull -w shop --force").exits(0);
+    sandbox
+        .write(FILE, pulled.replace("\"2\"", "\"3\""))
+        .run("pull -w shop --force")
+        .exits(0);
     assert_eq!(sandbox.read(FILE), pulled);
 
     // Neither a narrower pull nor another workspace's may lose or inherit the secret.
-    sandbox.run("pull -w shop --only a").fails("no place for: secret");
-    sandbox.server.world().add_workspace("other", [Var::new("secret", "y").sensitive()]);
-    sandbox.run(&format!("pull -w other --out {FILE}")).fails("no place for: secret");
-    sandbox.run(&format!("pull -w other --out {FILE} --force")).exits(0);
+    sandbox
+        .run("pull -w shop --only a")
+        .fails("no place for: secret");
+    sandbox
+        .server
+        .world()
+        .add_workspace("other", [Var::new("secret", "y").sensitive()]);
+    sandbox
+        .run(&format!("pull -w other --out {FILE}"))
+        .fails("no place for: secret");
+    sandbox
+        .run(&format!("pull -w other --out {FILE} --force"))
+        .exits(0);
     assert!(!sandbox.read(FILE).contains("typed"));
 }
 
@@ -194,14 +316,20 @@ fn filled_placeholders_survive_in_the_other_formats() {
         Var::new("S", "x").env().sensitive(),
     ];
     let sandbox = Sandbox::new(shop(vars));
-    for (name, typed) in [("v.JSON", "\"s\": \"typed\""), ("v.env", "S='two\nlines'"), ("v.sh", "export S='it'\\''s'")]
-    {
+    for (name, typed) in [
+        ("v.JSON", "\"s\": \"typed\""),
+        ("v.env", "S='two\nlines'"),
+        ("v.sh", "export S='it'\\''s'"),
+    ] {
         let pull = format!("pull -w shop --out {name}");
         sandbox.run(&pull).exits(0).warns("unavailable");
         let text = sandbox.read(name);
         sandbox.write(
             name,
-            text.strip_suffix("}\n").map_or(format!("{text}{typed}\n"), |open| format!("{open}, {typed} }}")),
+            text.strip_suffix("}\n")
+                .map_or(format!("{text}{typed}\n"), |open| {
+                    format!("{open}, {typed} }}")
+                }),
         );
         sandbox.run(&pull).exits(0).never("unavailable");
         assert!(sandbox.read(name).contains(typed), "{name}");
@@ -212,17 +340,36 @@ fn filled_placeholders_survive_in_the_other_formats() {
 fn risky_paths_are_pointed_out() {
     let sandbox = Sandbox::new(shop([]));
     sandbox.module("").run("pull").exits(0).never("warning");
-    sandbox.run("pull --out x.auto.tfvars").warns("loads by itself").warns("uploaded");
-    sandbox.write(".terraformignore", "private/\n").run("pull --out private/x.tfvars").exits(0).never("warning");
+    sandbox
+        .run("pull --out x.auto.tfvars")
+        .warns("loads by itself")
+        .warns("uploaded");
+    sandbox
+        .write(".terraformignore", "private/\n")
+        .run("pull --out private/x.tfvars")
+        .exits(0)
+        .never("warning");
 }
 
 #[test]
 #[ignore = "needs git"]
 fn a_path_that_git_would_commit_is_pointed_out() {
     let sandbox = Sandbox::new(shop([]));
-    assert!(sandbox.program("git").arg("init").output().unwrap().status.success());
+    assert!(
+        sandbox
+            .program("git")
+            .arg("init")
+            .output()
+            .unwrap()
+            .status
+            .success()
+    );
     sandbox.run("pull -w shop").warns("could be committed");
-    sandbox.write(".gitignore", ".terraform/\n").run("pull -w shop").exits(0).never("warning");
+    sandbox
+        .write(".gitignore", ".terraform/\n")
+        .run("pull -w shop")
+        .exits(0)
+        .never("warning");
 }
 
 #[test]
@@ -235,8 +382,15 @@ fn a_stored_tf_var_supplies_a_variable_by_its_declared_type() {
         ("filed", "env"),
         ("undeclared", "x"),
     ];
-    let sandbox = Sandbox::new(shop(stored.map(|(key, text)| Var::new(&format!("TF_VAR_{key}"), text).env())));
-    sandbox.server.world().workspace("shop").vars.push(Var::new("own", "workspace"));
+    let sandbox = Sandbox::new(shop(
+        stored.map(|(key, text)| Var::new(&format!("TF_VAR_{key}"), text).env()),
+    ));
+    sandbox
+        .server
+        .world()
+        .workspace("shop")
+        .vars
+        .push(Var::new("own", "workspace"));
     sandbox.run(PULL).warns("env.TF_VAR_list is left out");
 
     sandbox.module("variable \"list\" { type = list(string) }\nvariable \"text\" { type = string }\nvariable untyped {}\nvariable own {}\nvariable filed {}");
@@ -261,9 +415,19 @@ fn list_masks_secrets_and_spells_out_escape_sequences() {
     let sandbox = Sandbox::new(world);
     sandbox.module("variable \"declared\" {\n sensitive = true\n}");
     for command in ["list", "list --json", "list --value 'hush*'"] {
-        sandbox.run(command).exits(0).never("hush").never("\x1b").never("\u{9b}");
+        sandbox
+            .run(command)
+            .exits(0)
+            .never("hush")
+            .never("\x1b")
+            .never("\u{9b}");
     }
-    sandbox.run("list --reveal").prints("hush-2").never("hush-1").never("hush-3").never("hush-4");
+    sandbox
+        .run("list --reveal")
+        .prints("hush-2")
+        .never("hush-1")
+        .never("hush-3")
+        .never("hush-4");
     assert_eq!(
         sandbox.run(&format!("{PULL} --only 'd*'")).values(),
         json!({ "declared": "hush-1", "db_password": "hush-2" })
@@ -277,7 +441,17 @@ fn a_pull_is_two_rounds_of_requests() {
     let last_segments = |log: &[mock_server::Logged]| {
         let mut names: Vec<_> = log
             .iter()
-            .map(|request| request.line.split('?').next().unwrap().rsplit('/').next().unwrap().to_owned())
+            .map(|request| {
+                request
+                    .line
+                    .split('?')
+                    .next()
+                    .unwrap()
+                    .rsplit('/')
+                    .next()
+                    .unwrap()
+                    .to_owned()
+            })
             .collect();
         names.sort();
         names
@@ -285,7 +459,10 @@ fn a_pull_is_two_rounds_of_requests() {
     let log = sandbox.server.take_log();
     assert_eq!(last_segments(&log[..2]), ["shop", "terraform.json"]);
     let project = sandbox.server.world().workspace("shop").project.clone();
-    assert_eq!(last_segments(&log[2..]), ["all-vars", "entitlement-set", &project, "vars", "varsets"]);
+    assert_eq!(
+        last_segments(&log[2..]),
+        ["all-vars", "entitlement-set", &project, "vars", "varsets"]
+    );
 }
 
 #[test]
@@ -293,10 +470,16 @@ fn the_demo_needs_nothing_and_leaves_nothing() {
     let mut sandbox = Sandbox::new(shop([]));
     sandbox.write("../ca.pem", "");
     sandbox.env.retain(|name, _| !name.starts_with("TF_"));
-    crate::sandbox::Outcome::from(sandbox.program(crate::sandbox::BINARY).arg("demo").output().unwrap())
-        .exits(0)
-        .prints("zones = [\"eu-west-1a\", \"eu-west-1b\"]")
-        .warns("Value for var.db_password unavailable");
+    crate::sandbox::Outcome::from(
+        sandbox
+            .program(crate::sandbox::BINARY)
+            .arg("demo")
+            .output()
+            .unwrap(),
+    )
+    .exits(0)
+    .prints("zones = [\"eu-west-1a\", \"eu-west-1b\"]")
+    .warns("Value for var.db_password unavailable");
     assert!(sandbox.files_in("../tmp").is_empty() && sandbox.files_in("").is_empty());
 }
 

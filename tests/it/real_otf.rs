@@ -43,17 +43,32 @@ fn furnished() -> Otf {
         Var::new("undeclared", "x"),
     ];
     let shop = otf.add_workspace("shop", vars);
-    let from = |set: &'static str, keys: &[&str]| -> Vec<Var> { keys.iter().map(|key| Var::new(key, set)).collect() };
+    let from = |set: &'static str, keys: &[&str]| -> Vec<Var> {
+        keys.iter().map(|key| Var::new(key, set)).collect()
+    };
     let greeting = |text| [Var::new("GREETING", text).env()];
-    otf.add_set("A-global", None, from("global", &["own", "attached", "wide"]).into_iter().chain(greeting("global")));
+    otf.add_set(
+        "A-global",
+        None,
+        from("global", &["own", "attached", "wide"])
+            .into_iter()
+            .chain(greeting("global")),
+    );
     otf.add_set(
         "alpha",
         Some(&shop),
-        from("alpha", &["own", "attached", "tied"]).into_iter().chain(greeting("it's $alpha")),
+        from("alpha", &["own", "attached", "tied"])
+            .into_iter()
+            .chain(greeting("it's $alpha")),
     );
     otf.add_set("Zeta", Some(&shop), from("Zeta", &["tied"]));
-    otf.add_set("Elsewhere", Some(&otf.add_workspace("other", [])), from("elsewhere", &["tied", "wide"]));
-    otf.sandbox.write("../secrets.tfvars", "password = \"hunter2\"");
+    otf.add_set(
+        "Elsewhere",
+        Some(&otf.add_workspace("other", [])),
+        from("elsewhere", &["tied", "wide"]),
+    );
+    otf.sandbox
+        .write("../secrets.tfvars", "password = \"hunter2\"");
     otf
 }
 
@@ -63,23 +78,46 @@ impl Otf {
     fn assert_imports_see(&self, declarations: &str, expected: &Json) {
         for tool in TOOLS {
             let under_run = format!("run --secrets ../secrets.tfvars -- {tool} import {{}}");
-            assert_eq!(self.import(tool, declarations, &under_run), *expected, "{tool} under run");
+            assert_eq!(
+                self.import(tool, declarations, &under_run),
+                *expected,
+                "{tool} under run"
+            );
 
             self.sandbox.run("pull --force").exits(0);
             let placeholder = "# password = <unknown string: sensitive, from the workspace>";
-            self.sandbox.write(PULLED, self.sandbox.read(PULLED).replace(placeholder, "password = \"hunter2\""));
+            self.sandbox.write(
+                PULLED,
+                self.sandbox
+                    .read(PULLED)
+                    .replace(placeholder, "password = \"hunter2\""),
+            );
             let with_file = format!("{tool} import -var-file={PULLED} {{}}");
-            assert_eq!(self.import(tool, declarations, &with_file), *expected, "{tool} with a pulled file");
+            assert_eq!(
+                self.import(tool, declarations, &with_file),
+                *expected,
+                "{tool} with a pulled file"
+            );
         }
     }
 
     /// Runs a writing command twice. The second time it must find nothing to do, and send only reads.
     #[track_caller]
     fn converge(&self, line: &str) -> Outcome {
-        let first = self.sandbox.run(&format!("{line} --auto-approve")).exits(0).never("Nothing to write");
-        let rerun = self.sandbox.run(&format!("-v {line} --auto-approve")).exits(0).prints("Nothing to write");
+        let first = self
+            .sandbox
+            .run(&format!("{line} --auto-approve"))
+            .exits(0)
+            .never("Nothing to write");
+        let rerun = self
+            .sandbox
+            .run(&format!("-v {line} --auto-approve"))
+            .exits(0)
+            .prints("Nothing to write");
         assert!(rerun.stderr.contains("GET "));
-        ["POST ", "PATCH ", "PUT ", "DELETE "].iter().fold(rerun, |rerun, method| rerun.never(method));
+        ["POST ", "PATCH ", "PUT ", "DELETE "]
+            .iter()
+            .fold(rerun, |rerun, method| rerun.never(method));
         first
     }
 }
@@ -100,39 +138,72 @@ fn an_import_sees_what_the_remote_run_saw() {
     });
     assert_eq!(remote, expected);
     otf.assert_imports_see(DECLARATIONS, &remote);
-    assert_eq!(otf.sandbox.run("run -- printenv GREETING").exits(0).stdout, otf.sandbox.read("../greeting"));
+    assert_eq!(
+        otf.sandbox.run("run -- printenv GREETING").exits(0).stdout,
+        otf.sandbox.read("../greeting")
+    );
 }
 
 #[test]
 #[ignore = "needs .ci/with-otf"]
 fn a_stale_file_counts_exactly_as_it_does_in_the_remote_run() {
     let otf = furnished();
-    otf.sandbox.write("old.auto.tfvars", "stale = \"file\"\nwide = \"file\"\nports = [1]");
+    otf.sandbox.write(
+        "old.auto.tfvars",
+        "stale = \"file\"\nwide = \"file\"\nports = [1]",
+    );
     let remote = otf.remote_run(DECLARATIONS);
-    assert_eq!(json!([remote["stale"], remote["wide"], remote["ports"]]), json!(["file", "file", [1]]));
+    assert_eq!(
+        json!([remote["stale"], remote["wide"], remote["ports"]]),
+        json!(["file", "file", [1]])
+    );
     otf.assert_imports_see(DECLARATIONS, &remote);
 
-    otf.sandbox.run("list --only stale").exits(0).prints("old.auto.tfvars:1").prints("\"workspace\" in the workspace");
-    otf.sandbox.run("pull --force").exits(0).warns("var.stale comes from old.auto.tfvars:1");
+    otf.sandbox
+        .run("list --only stale")
+        .exits(0)
+        .prints("old.auto.tfvars:1")
+        .prints("\"workspace\" in the workspace");
+    otf.sandbox
+        .run("pull --force")
+        .exits(0)
+        .warns("var.stale comes from old.auto.tfvars:1");
     otf.sandbox.run("diff").exits(0);
-    otf.sandbox.run(&format!("push --var-file {PULLED} --prune --dry-run")).exits(0).prints("var.stale is not pushed");
+    otf.sandbox
+        .run(&format!("push --var-file {PULLED} --prune --dry-run"))
+        .exits(0)
+        .prints("var.stale is not pushed");
 }
 
 #[test]
 #[ignore = "needs .ci/with-otf"]
 fn stored_arguments_and_injected_variables_count_as_they_do_in_the_remote_run() {
     let otf = Otf::new(World::new());
-    let arguments = r#"-parallelism=2 -var size=flag -var-file "envs/prod one.tfvars" -var 'ports=[80, 443]'"#;
-    let vars = [Var::new("size", "small"), Var::new("own", "workspace"), Var::new("TF_CLI_ARGS_plan", arguments).env()];
+    let arguments =
+        r#"-parallelism=2 -var size=flag -var-file "envs/prod one.tfvars" -var 'ports=[80, 443]'"#;
+    let vars = [
+        Var::new("size", "small"),
+        Var::new("own", "workspace"),
+        Var::new("TF_CLI_ARGS_plan", arguments).env(),
+    ];
     otf.add_workspace("shop", vars);
-    otf.sandbox.write("../secrets.tfvars", "").write("old.auto.tfvars", "region = \"stale\"");
-    otf.sandbox.write("envs/prod one.tfvars", "size = \"large\"\nregion = \"prod\"\nundeclared = upper(\"x\")\n");
+    otf.sandbox
+        .write("../secrets.tfvars", "")
+        .write("old.auto.tfvars", "region = \"stale\"");
+    otf.sandbox.write(
+        "envs/prod one.tfvars",
+        "size = \"large\"\nregion = \"prod\"\nundeclared = upper(\"x\")\n",
+    );
     let declarations = "variable size {}\nvariable own {}\nvariable region { default = \"dev\" }\n\
         variable ports { type = list(number) }\nvariable TFC_WORKSPACE_NAME {}\nvariable TFC_WORKSPACE_ID {}\n\
         variable TFC_WORKSPACE_SLUG { default = \"\" }\nvariable TFC_PROJECT_NAME { default = \"none\" }";
     let remote = otf.remote_run(declarations);
     assert_eq!(
-        json!([remote["size"], remote["region"], remote["TFC_WORKSPACE_NAME"]]),
+        json!([
+            remote["size"],
+            remote["region"],
+            remote["TFC_WORKSPACE_NAME"]
+        ]),
         json!(["large", "prod", "shop"])
     );
     otf.assert_imports_see(declarations, &remote);
@@ -144,15 +215,28 @@ fn stored_arguments_and_injected_variables_count_as_they_do_in_the_remote_run() 
 fn check_fails_what_fails_the_remote_run() {
     let otf = Otf::new(World::new());
     let shop = otf.add_workspace("shop", [Var::new("a", "1")]);
-    otf.sandbox.module("variable a {}\nvariable b { default = 1 }").tool("terraform init -input=false").exits(0);
+    otf.sandbox
+        .module("variable a {}\nvariable b { default = 1 }")
+        .tool("terraform init -input=false")
+        .exits(0);
     let plan = || otf.sandbox.tool("terraform plan -input=false -no-color");
 
-    otf.sandbox.write("terraform.tfvars", "a = 2").run("check").exits(2).prints("var.a is set twice");
+    otf.sandbox
+        .write("terraform.tfvars", "a = 2")
+        .run("check")
+        .exits(2)
+        .prints("var.a is set twice");
     plan().exits(1).prints("Attribute redefined");
     otf.sandbox.remove("terraform.tfvars");
 
-    otf.store(&format!("workspaces/{shop}/vars"), [Var::new("b", r#"{"json": true}"#)]);
-    otf.sandbox.run("check").exits(2).prints("without escaping it");
+    otf.store(
+        &format!("workspaces/{shop}/vars"),
+        [Var::new("b", r#"{"json": true}"#)],
+    );
+    otf.sandbox
+        .run("check")
+        .exits(2)
+        .prints("without escaping it");
     plan().exits(1);
     otf.converge(r#"set b '{"json": true}'"#);
     otf.sandbox.run("check").exits(0);
@@ -169,7 +253,9 @@ fn what_is_pushed_is_what_the_remote_run_gets() {
         "quotes": "say \"hi\"", "path": r"C:\new\table", "template": "${a} %{b} $${c}", "padded": " x ", "empty": "",
         "pem": "-- a --\nEOT\n", "lines": "a\r\nb", "list": ["${x}", 1], "secret": "p\"a\\ss\n",
     });
-    otf.sandbox.write("../own.json", values.to_string()).write("../set.json", json!({ "shared": "\\\"" }).to_string());
+    otf.sandbox
+        .write("../own.json", values.to_string())
+        .write("../set.json", json!({ "shared": "\\\"" }).to_string());
     otf.converge("push -w shop --var-file ../own.json --sensitive secret --prune");
     otf.converge("push --varset shared --var-file ../set.json");
     otf.converge("set typed 'a \"b\" \\c' -w shop --description d");
@@ -178,11 +264,18 @@ fn what_is_pushed_is_what_the_remote_run_gets() {
 
     let mut expected = values;
     (expected["shared"], expected["typed"]) = (json!("\\\""), json!("a \"b\" \\c"));
-    let declarations: String =
-        expected.as_object().unwrap().keys().map(|key| format!("variable {key} {{}}\n")).collect();
+    let declarations: String = expected
+        .as_object()
+        .unwrap()
+        .keys()
+        .map(|key| format!("variable {key} {{}}\n"))
+        .collect();
     assert_eq!(otf.remote_run(&declarations), expected);
     expected.as_object_mut().unwrap().remove("secret");
-    assert_eq!(otf.sandbox.run("pull --format json --out -").values(), expected);
+    assert_eq!(
+        otf.sandbox.run("pull --format json --out -").values(),
+        expected
+    );
 }
 
 #[test]
@@ -190,23 +283,48 @@ fn what_is_pushed_is_what_the_remote_run_gets() {
 fn snapshot_drift_audit_and_restore() {
     let otf = furnished();
     let pool = |name: &str| {
-        otf.create(":org/agent-pools", "agent-pools", json!({ "name": name, "organization-scoped": true }))
+        otf.create(
+            ":org/agent-pools",
+            "agent-pools",
+            json!({ "name": name, "organization-scoped": true }),
+        )
     };
-    otf.configure("other", json!({ "execution-mode": "agent", "agent-pool-id": pool("builders") }));
+    otf.configure(
+        "other",
+        json!({ "execution-mode": "agent", "agent-pool-id": pool("builders") }),
+    );
     let take = "snapshot '*' --include triggers --out base.json";
     otf.sandbox.run(take).exits(0);
     let baseline = otf.sandbox.read("base.json");
-    otf.sandbox.run("audit '*' --baseline base.json").exits(0).never("could not be compared");
-    otf.sandbox.run("migrate base.json '*' --prune --auto-approve").exits(0).prints("Nothing to write");
+    otf.sandbox
+        .run("audit '*' --baseline base.json")
+        .exits(0)
+        .never("could not be compared");
+    otf.sandbox
+        .run("migrate base.json '*' --prune --auto-approve")
+        .exits(0)
+        .prints("Nothing to write");
 
-    otf.configure("other", json!({ "execution-mode": "agent", "agent-pool-id": pool("rogue") }));
-    otf.configure("shop", json!({ "auto-apply": true, "execution-mode": "local", "trigger-patterns": ["/a/**"] }));
-    for edit in
-        ["set escapes other -w shop", "set new 1 -w shop", "unset zones -w shop", "set wide drifted --varset A-global"]
-    {
+    otf.configure(
+        "other",
+        json!({ "execution-mode": "agent", "agent-pool-id": pool("rogue") }),
+    );
+    otf.configure(
+        "shop",
+        json!({ "auto-apply": true, "execution-mode": "local", "trigger-patterns": ["/a/**"] }),
+    );
+    for edit in [
+        "set escapes other -w shop",
+        "set new 1 -w shop",
+        "unset zones -w shop",
+        "set wide drifted --varset A-global",
+    ] {
         otf.converge(edit);
     }
-    let audit = otf.sandbox.run("audit '*' --baseline base.json --format json").exits(2);
+    let audit = otf
+        .sandbox
+        .run("audit '*' --baseline base.json --format json")
+        .exits(2);
     let drift = [
         "setting-changed other agent-pool",
         "setting-changed shop auto-apply",
@@ -226,8 +344,13 @@ fn snapshot_drift_audit_and_restore() {
     otf.sandbox.run(take).exits(0);
     assert_eq!(otf.sandbox.read("base.json"), baseline);
 
-    otf.sandbox.pipe("rotated", "set password -w shop --auto-approve").exits(0);
-    otf.sandbox.run("audit '*' --baseline base.json").exits(2).prints("[secret-rewritten]");
+    otf.sandbox
+        .pipe("rotated", "set password -w shop --auto-approve")
+        .exits(0);
+    otf.sandbox
+        .run("audit '*' --baseline base.json")
+        .exits(2)
+        .prints("[secret-rewritten]");
 }
 
 #[test]
@@ -240,15 +363,24 @@ fn a_migration_goes_there_from_the_mock_and_back() {
         Var::new("LOG", "warn").env(),
     ]);
     world.add_organization("back");
-    let [pool, connection] = [("agent-pools", "builders"), ("oauth-tokens", "ci-bot")].map(|(kind, name)| {
-        world.add_named(kind, &format!("back/{name}"));
-        world.add_named(kind, name)
-    });
-    let network = world.add_workspace("network", []).configure(json!({ "execution-mode": "local" })).id.clone();
-    let repository = json!({ "identifier": "acme/app", "branch": "main", "oauth-token-id": connection });
+    let [pool, connection] =
+        [("agent-pools", "builders"), ("oauth-tokens", "ci-bot")].map(|(kind, name)| {
+            world.add_named(kind, &format!("back/{name}"));
+            world.add_named(kind, name)
+        });
+    let network = world
+        .add_workspace("network", [])
+        .configure(json!({ "execution-mode": "local" }))
+        .id
+        .clone();
+    let repository =
+        json!({ "identifier": "acme/app", "branch": "main", "oauth-token-id": connection });
     let app = json!({ "execution-mode": "agent", "agent-pool-id": pool, "vcs-repo": repository, "trigger-patterns": ["/a/**"] });
     world.add_workspace("app", []).configure(app);
-    let shop = world.workspace("shop").add_state("lineage", 2, "older").add_state("lineage", 3, "newest");
+    let shop = world
+        .workspace("shop")
+        .add_state("lineage", 2, "older")
+        .add_state("lineage", 3, "newest");
     shop.triggers.insert(network);
     shop.tags.insert("prod".into());
     let chat = json!({ "name": "chat", "enabled": false, "destination-type": "slack", "url": "https://localhost:1/hook", "triggers": ["run:errored"] });
@@ -257,26 +389,55 @@ fn a_migration_goes_there_from_the_mock_and_back() {
     world.attach("shared", "shop");
 
     let otf = Otf::new(world);
-    otf.create(":org/agent-pools", "agent-pools", json!({ "name": "builders", "organization-scoped": true }));
+    otf.create(
+        ":org/agent-pools",
+        "agent-pools",
+        json!({ "name": "builders", "organization-scoped": true }),
+    );
     otf.add_connection("ci-bot");
-    otf.sandbox.server.world().workspace("shop").configure(json!({ "terraform-version": otf.engine }));
-    otf.sandbox.write("../secrets/shop.tfvars", "password = \"hunter\\\"2\"");
-    let (mock, flags) = (otf.sandbox.server.host(), "--state --state-history all --secrets ../secrets");
+    otf.sandbox
+        .server
+        .world()
+        .workspace("shop")
+        .configure(json!({ "terraform-version": otf.engine }));
+    otf.sandbox
+        .write("../secrets/shop.tfvars", "password = \"hunter\\\"2\"");
+    let (mock, flags) = (
+        otf.sandbox.server.host(),
+        "--state --state-history all --secrets ../secrets",
+    );
 
     otf.converge(&format!("migrate '{mock}/acme/*' '*' {flags}"));
-    let attributes = |name: &str| otf.get(&format!(":org/workspaces/{name}"))["data"]["attributes"].take();
+    let attributes =
+        |name: &str| otf.get(&format!(":org/workspaces/{name}"))["data"]["attributes"].take();
     assert_eq!(
-        json!([attributes("network")["execution-mode"], attributes("app")["vcs-repo"]["identifier"]]),
+        json!([
+            attributes("network")["execution-mode"],
+            attributes("app")["vcs-repo"]["identifier"]
+        ]),
         json!(["local", "acme/app"])
     );
-    assert_eq!(otf.state("shop")["resources"][0]["instances"][0]["attributes"]["input"]["value"], "newest");
+    assert_eq!(
+        otf.state("shop")["resources"][0]["instances"][0]["attributes"]["input"]["value"],
+        "newest"
+    );
 
-    otf.converge(&format!("migrate '*' '{mock}/back/*' {flags}")).prints("Team access stays behind");
-    let [original, mut returned] = ["acme", "back"].map(|name| portrait(&otf.sandbox.server.world(), name));
+    otf.converge(&format!("migrate '*' '{mock}/back/*' {flags}"))
+        .prints("Team access stays behind");
+    let [original, mut returned] =
+        ["acme", "back"].map(|name| portrait(&otf.sandbox.server.world(), name));
     // OTF has no inheritance, so the mode comes back pinned.
-    assert_eq!(returned["workspaces"]["shop"]["settings"][3].take(), "remote");
+    assert_eq!(
+        returned["workspaces"]["shop"]["settings"][3].take(),
+        "remote"
+    );
     assert_eq!(returned, original);
 
-    let seen = otf.remote_run("variable zones {}\nvariable text {}\nvariable password {}\nvariable region {}");
-    assert_eq!(seen, json!({ "zones": ["a"], "text": "say \"hi\" ${x}\\", "password": "hunter\"2", "region": "eu" }));
+    let seen = otf.remote_run(
+        "variable zones {}\nvariable text {}\nvariable password {}\nvariable region {}",
+    );
+    assert_eq!(
+        seen,
+        json!({ "zones": ["a"], "text": "say \"hi\" ${x}\\", "password": "hunter\"2", "region": "eu" })
+    );
 }

@@ -4,7 +4,8 @@ use mock_server::{Var, World};
 
 use crate::sandbox::Sandbox;
 
-const MARKUP: &str = "</td></script><img src=x onerror=\"document.title='run'\"> ``` @team [l](x) \x1b[2J ]]>";
+const MARKUP: &str =
+    "</td></script><img src=x onerror=\"document.title='run'\"> ``` @team [l](x) \x1b[2J ]]>";
 
 /// `count` workspaces that have all drifted, the first with markup in a key, a value and a set's name.
 fn drifted(count: usize) -> Sandbox {
@@ -16,7 +17,9 @@ fn drifted(count: usize) -> Sandbox {
     let sandbox = Sandbox::new(world);
     sandbox.run("snapshot 'acme/*' --out base.json").exits(0);
     let mut world = sandbox.server.world();
-    world.workspaces[..count].iter_mut().for_each(|workspace| workspace.var("size").write("2"));
+    world.workspaces[..count]
+        .iter_mut()
+        .for_each(|workspace| workspace.var("size").write("2"));
     world.workspace("w0000").vars.push(Var::new(MARKUP, MARKUP));
     world.add_set("set", []).name = MARKUP.into();
     drop(world);
@@ -24,7 +27,10 @@ fn drifted(count: usize) -> Sandbox {
 }
 
 fn report(sandbox: &Sandbox, file: &str) -> String {
-    sandbox.run(&format!("audit 'acme/*' --baseline base.json --out {file}")).exits(2).prints(file);
+    sandbox
+        .run(&format!("audit 'acme/*' --baseline base.json --out {file}"))
+        .exits(2)
+        .prints(file);
     let text = sandbox.read(file);
     assert!(!text.contains('\x1b'), "{file}");
     text
@@ -36,19 +42,31 @@ fn markup_stays_text_in_every_format() {
     assert!(report(&sandbox, "r.txt").contains("~ var.size: \"1\" -> \"2\""));
     let json: serde_json::Value = report(&sandbox, "r.json").parse().unwrap();
     assert_eq!(
-        (json["totals"]["drift"].as_u64(), json["findings"][0]["changes"][0]["after"].as_str()),
+        (
+            json["totals"]["drift"].as_u64(),
+            json["findings"][0]["changes"][0]["after"].as_str()
+        ),
         (Some(3), Some(MARKUP))
     );
     assert!(!json.to_string().contains("clean"));
     assert!(!report(&sandbox, "r.html").contains("<img"));
 
     let junit = report(&sandbox, "r.xml");
-    assert!(!junit.contains("<img") && junit.contains(r#"tests="3""#) && junit.contains(r#"failures="2""#), "{junit}");
+    assert!(
+        !junit.contains("<img")
+            && junit.contains(r#"tests="3""#)
+            && junit.contains(r#"failures="2""#),
+        "{junit}"
+    );
 
     // Splitting at fences longer than any in the text leaves the markup only inside them.
     let markdown = report(&sandbox, "r.md");
     assert!(
-        markdown.contains("<img") && markdown.split("````").step_by(2).all(|outside| !outside.contains(['<', '@'])),
+        markdown.contains("<img")
+            && markdown
+                .split("````")
+                .step_by(2)
+                .all(|outside| !outside.contains(['<', '@'])),
         "{markdown}"
     );
 }
@@ -84,11 +102,16 @@ fn the_page_filters_a_thousand_workspaces_in_a_browser() {
         "--disable-component-update",
         "--disable-sync",
     ]);
-    chromium.args(nix::unistd::geteuid().is_root().then_some("--no-sandbox")).args([
-        "--host-resolver-rules=MAP * ~NOTFOUND",
-        "--user-data-dir=profile",
-        "--dump-dom",
-    ]);
-    let page = crate::sandbox::Outcome::from(chromium.arg(sandbox.path("probed.html")).output().unwrap());
-    page.exits(0).prints("1001/1001/1002 of 1002,1/1/1 of 1002,2/2/2 of 1002,0/0/0 of 1002 images=0 title=Audit");
+    chromium
+        .args(nix::unistd::geteuid().is_root().then_some("--no-sandbox"))
+        .args([
+            "--host-resolver-rules=MAP * ~NOTFOUND",
+            "--user-data-dir=profile",
+            "--dump-dom",
+        ]);
+    let page =
+        crate::sandbox::Outcome::from(chromium.arg(sandbox.path("probed.html")).output().unwrap());
+    page.exits(0).prints(
+        "1001/1001/1002 of 1002,1/1/1 of 1002,2/2/2 of 1002,0/0/0 of 1002 images=0 title=Audit",
+    );
 }

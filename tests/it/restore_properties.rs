@@ -9,7 +9,16 @@ use crate::migrate::{Pair, vacant};
 use crate::sandbox::{Outcome, Sandbox, profiles};
 
 const CASES: u64 = 20;
-const KINDS: [&str; 8] = ["settings", "vcs", "tags", "project", "variables", "sets", "access", "triggers"];
+const KINDS: [&str; 8] = [
+    "settings",
+    "vcs",
+    "tags",
+    "project",
+    "variables",
+    "sets",
+    "access",
+    "triggers",
+];
 /// A snapshot leaves the value of the last one out.
 const KEYS: [&str; 4] = ["a", "b", "c", "api_token"];
 
@@ -21,7 +30,11 @@ struct Generator {
 
 impl Generator {
     fn new(seed: u64, profile: &Profile) -> Self {
-        Self { random: Rng::with_seed(seed), product: profile.product, has_secrets: true }
+        Self {
+            random: Rng::with_seed(seed),
+            product: profile.product,
+            has_secrets: true,
+        }
     }
 
     fn one_in(&mut self, count: u8) -> bool {
@@ -30,11 +43,18 @@ impl Generator {
 
     /// Plain values repeat, so that different sources may agree. The others never do.
     fn text(&mut self, var: &Var) -> String {
-        if is_irreplaceable(var) { format!("u{}", self.random.u64(..)) } else { format!("v{}", self.random.u8(..3)) }
+        if is_irreplaceable(var) {
+            format!("u{}", self.random.u64(..))
+        } else {
+            format!("v{}", self.random.u8(..3))
+        }
     }
 
     fn variable(&mut self, key: &str) -> Var {
-        let mut var = Var { sensitive: self.has_secrets && self.one_in(6), ..Var::new(key, "") };
+        let mut var = Var {
+            sensitive: self.has_secrets && self.one_in(6),
+            ..Var::new(key, "")
+        };
         var.value = self.text(&var);
         var
     }
@@ -49,7 +69,10 @@ impl Generator {
     }
 
     fn has_priority(&self) -> bool {
-        matches!(self.product, Product::Hcp | Product::Terrapod | Product::Terrence)
+        matches!(
+            self.product,
+            Product::Hcp | Product::Terrapod | Product::Terrence
+        )
     }
 
     fn world(&mut self) -> World {
@@ -63,22 +86,32 @@ impl Generator {
         }
         for index in 0..3 {
             let is_owned = self.product == Product::Hcp && index > 0 && self.one_in(4);
-            let members = world.workspaces.iter().filter(|workspace| !is_owned || workspace.project == project);
-            let attached = members.map(|workspace| workspace.id.clone()).filter(|_| self.one_in(3)).collect();
+            let members = world
+                .workspaces
+                .iter()
+                .filter(|workspace| !is_owned || workspace.project == project);
+            let attached = members
+                .map(|workspace| workspace.id.clone())
+                .filter(|_| self.one_in(3))
+                .collect();
             let set = world.add_set(&format!("s{index}"), self.variables());
             set.priority = self.has_priority() && self.one_in(4);
             set.global = index == 0 && self.random.bool();
             set.parent = is_owned.then(|| project.clone());
             if !set.global {
                 set.workspaces = attached;
-                set.projects.extend((self.has_projects() && self.random.bool()).then(|| project.clone()));
+                set.projects
+                    .extend((self.has_projects() && self.random.bool()).then(|| project.clone()));
             }
         }
         world
     }
 
     fn drift(&mut self, world: &mut World) {
-        let (index, key) = (self.random.usize(..2), KEYS[self.random.usize(..KEYS.len())]);
+        let (index, key) = (
+            self.random.usize(..2),
+            KEYS[self.random.usize(..KEYS.len())],
+        );
         let workspace = world.workspaces[self.random.usize(..2)].id.clone();
         match self.random.u8(..10) {
             0 if world.sets[index].parent.is_none() && !world.sets[index].global => {
@@ -89,12 +122,21 @@ impl Generator {
             3 if world.sets.len() > 2 => drop(world.sets.remove(index)),
             4 if world.workspaces.len() > 2 => {
                 let gone = world.workspaces.remove(index).id;
-                world.sets.iter_mut().for_each(|set| set.workspaces.retain(|id| *id != gone));
+                world
+                    .sets
+                    .iter_mut()
+                    .for_each(|set| set.workspaces.retain(|id| *id != gone));
             }
             _ => {
-                let vars =
-                    if self.random.bool() { &mut world.workspaces[index].vars } else { &mut world.sets[index].vars };
-                match (vars.iter().position(|var| var.key == key), self.random.u8(..3)) {
+                let vars = if self.random.bool() {
+                    &mut world.workspaces[index].vars
+                } else {
+                    &mut world.sets[index].vars
+                };
+                match (
+                    vars.iter().position(|var| var.key == key),
+                    self.random.u8(..3),
+                ) {
                     (None, _) => vars.push(self.variable(key)),
                     (Some(position), 0) => drop(vars.remove(position)),
                     (Some(position), 1) if !vars[position].sensitive => {
@@ -121,7 +163,9 @@ fn irreplaceable_values(world: &World) -> BTreeSet<String> {
         .iter()
         .flat_map(|workspace| &workspace.vars)
         .chain(world.sets.iter().flat_map(|set| &set.vars));
-    all.filter(|var| is_irreplaceable(var)).map(|var| var.value.clone()).collect()
+    all.filter(|var| is_irreplaceable(var))
+        .map(|var| var.value.clone())
+        .collect()
 }
 
 /// By workspace and key, the value and whether it is a secret.
@@ -131,7 +175,10 @@ fn effective(world: &World, product: Product) -> Effective {
     let mut values = Effective::new();
     for workspace in &world.workspaces {
         for (var, _) in world.winners(workspace, product) {
-            values.insert((workspace.name.clone(), var.key.clone()), (var.value.clone(), var.sensitive));
+            values.insert(
+                (workspace.name.clone(), var.key.clone()),
+                (var.value.clone(), var.sensitive),
+            );
         }
     }
     values
@@ -139,17 +186,30 @@ fn effective(world: &World, product: Product) -> Effective {
 
 /// Exit 0 means equality, and exit 2 names each difference, except between secrets that it says it cannot compare.
 #[track_caller]
-fn assert_honest(outcome: &Outcome, expected: &Effective, found: &Effective, sees_rewrites: bool, case: &str) {
+fn assert_honest(
+    outcome: &Outcome,
+    expected: &Effective,
+    found: &Effective,
+    sees_rewrites: bool,
+    case: &str,
+) {
     for identity @ (workspace, key) in expected.keys().chain(found.keys()) {
         let (expected, found) = (expected.get(identity), found.get(identity));
-        let are_secrets = expected.zip(found).is_some_and(|(expected, found)| expected.1 && found.1);
+        let are_secrets = expected
+            .zip(found)
+            .is_some_and(|(expected, found)| expected.1 && found.1);
         if expected == found
-            || are_secrets && !sees_rewrites && (outcome.status == Some(2) || outcome.stdout.contains("secret"))
+            || are_secrets
+                && !sees_rewrites
+                && (outcome.status == Some(2) || outcome.stdout.contains("secret"))
         {
             continue;
         }
         let is_named = outcome.to_string().contains(&format!("var.{key}"));
-        assert!(outcome.status == Some(2) && is_named, "{case}: {workspace} {key} {expected:?} {found:?}\n{outcome}");
+        assert!(
+            outcome.status == Some(2) && is_named,
+            "{case}: {workspace} {key} {expected:?} {found:?}\n{outcome}"
+        );
     }
 }
 
@@ -161,10 +221,14 @@ fn a_snapshot_restored_at_once_writes_nothing() {
             let mut generator = Generator::new(seed, &profile);
             *sandbox.server.world() = generator.world();
             sandbox.run("snapshot 'acme/*' --out s.json").exits(0);
-            let kinds: Vec<_> =
-                KINDS.into_iter().filter(|kind| *kind == KINDS[seed as usize % 8] || generator.random.bool()).collect();
-            let outcome =
-                sandbox.run(&format!("migrate s.json 'acme/*' --prune --auto-approve --only {}", kinds.join(",")));
+            let kinds: Vec<_> = KINDS
+                .into_iter()
+                .filter(|kind| *kind == KINDS[seed as usize % 8] || generator.random.bool())
+                .collect();
+            let outcome = sandbox.run(&format!(
+                "migrate s.json 'acme/*' --prune --auto-approve --only {}",
+                kinds.join(",")
+            ));
             assert!(
                 outcome.status != Some(1) && sandbox.writes().is_empty(),
                 "{:?} {seed}\n{outcome}",
@@ -188,29 +252,55 @@ fn after_any_drift_a_restore_is_right_or_says_what_is_not_and_loses_nothing() {
             (0..=seed % 4).for_each(|_| generator.drift(&mut world));
             *sandbox.server.world() = world.clone();
 
-            let outcome = sandbox.run("migrate s.json 'acme/*' --prune --allow-side-effects --auto-approve");
-            let (case, restored) = (format!("{product:?} {seed}"), sandbox.server.world().clone());
-            assert!(irreplaceable_values(&world).is_subset(&irreplaceable_values(&restored)), "{case}\n{outcome}");
+            let outcome =
+                sandbox.run("migrate s.json 'acme/*' --prune --allow-side-effects --auto-approve");
+            let (case, restored) = (
+                format!("{product:?} {seed}"),
+                sandbox.server.world().clone(),
+            );
+            assert!(
+                irreplaceable_values(&world).is_subset(&irreplaceable_values(&restored)),
+                "{case}\n{outcome}"
+            );
             let has_written = !sandbox.writes().is_empty();
             if outcome.status == Some(1) {
-                assert!(!has_written && outcome.stderr.contains("which is right now"), "{case}\n{outcome}");
+                assert!(
+                    !has_written && outcome.stderr.contains("which is right now"),
+                    "{case}\n{outcome}"
+                );
             } else {
                 let sees_rewrites = matches!(product, Product::Hcp | Product::Otf);
-                assert_honest(&outcome, &expected, &effective(&restored, product), sees_rewrites, &case);
+                assert_honest(
+                    &outcome,
+                    &expected,
+                    &effective(&restored, product),
+                    sees_rewrites,
+                    &case,
+                );
             }
             statuses.insert(outcome.status);
         }
-        assert!(statuses.contains(&Some(0)) && statuses.contains(&Some(2)), "{product:?}");
+        assert!(
+            statuses.contains(&Some(0)) && statuses.contains(&Some(2)),
+            "{product:?}"
+        );
     }
 }
 
 #[test]
 fn a_migration_between_any_two_servers_is_right_or_says_what_is_not() {
     let mut successes = 0;
-    for (from, to) in profiles().into_iter().flat_map(|from| profiles().map(|to| (from.clone(), to))) {
+    for (from, to) in profiles()
+        .into_iter()
+        .flat_map(|from| profiles().map(|to| (from.clone(), to)))
+    {
         let pair = Pair::new((from.clone(), World::new()), (to.clone(), vacant()));
         for seed in 0..3 {
-            let world = Generator { has_secrets: false, ..Generator::new(seed + successes, &from) }.world();
+            let world = Generator {
+                has_secrets: false,
+                ..Generator::new(seed + successes, &from)
+            }
+            .world();
             let expected = effective(&world, from.product);
             (*pair.sandbox.server.world(), *pair.target.world()) = (world, vacant());
             let outcome = pair.migrate(if seed == 0 {
@@ -220,7 +310,13 @@ fn a_migration_between_any_two_servers_is_right_or_says_what_is_not() {
             });
             let case = format!("{:?} to {:?}", from.product, to.product);
             assert_ne!(outcome.status, Some(1), "{case}\n{outcome}");
-            assert_honest(&outcome, &expected, &effective(&pair.target.world(), to.product), false, &case);
+            assert_honest(
+                &outcome,
+                &expected,
+                &effective(&pair.target.world(), to.product),
+                false,
+                &case,
+            );
             successes += u64::from(outcome.status == Some(0));
         }
     }

@@ -28,7 +28,13 @@ pub fn shop(vars: impl IntoIterator<Item = Var>) -> World {
 
 /// The profiles that have variables.
 pub fn profiles() -> [Profile; 5] {
-    [Profile::hcp(), Profile::older_tfe(), Profile::otf(), Profile::terrapod(), Profile::terrence()]
+    [
+        Profile::hcp(),
+        Profile::older_tfe(),
+        Profile::otf(),
+        Profile::terrapod(),
+        Profile::terrence(),
+    ]
 }
 
 impl Sandbox {
@@ -37,29 +43,53 @@ impl Sandbox {
     }
 
     pub fn on(profile: Profile, world: World) -> Self {
-        Self::with(Options { profile, ..Options::default() }, world)
+        Self::with(
+            Options {
+                profile,
+                ..Options::default()
+            },
+            world,
+        )
     }
 
     pub fn with(options: Options, world: World) -> Self {
-        let (server, root) = (Server::start(world, options).unwrap(), TempDir::new().unwrap());
+        let (server, root) = (
+            Server::start(world, options).unwrap(),
+            TempDir::new().unwrap(),
+        );
         let path = |name: &str| root.path().join(name).display().to_string();
-        ["work", "tmp"].iter().for_each(|name| std::fs::create_dir(path(name)).unwrap());
-        let inherited =
-            ["PATH", "SYSTEMROOT", "PATHEXT"].into_iter().filter_map(|name| Some((name, std::env::var(name).ok()?)));
+        ["work", "tmp"]
+            .iter()
+            .for_each(|name| std::fs::create_dir(path(name)).unwrap());
+        let inherited = ["PATH", "SYSTEMROOT", "PATHEXT"]
+            .into_iter()
+            .filter_map(|name| Some((name, std::env::var(name).ok()?)));
         let own = [
             ("HOME", path("home")),
             ("APPDATA", path("home")),
             ("TMPDIR", path("tmp")),
             ("TMP", path("tmp")),
             ("SSL_CERT_FILE", path("ca.pem")),
-            ("DBUS_SESSION_BUS_ADDRESS", format!("unix:path={}", path("no-bus"))),
+            (
+                "DBUS_SESSION_BUS_ADDRESS",
+                format!("unix:path={}", path("no-bus")),
+            ),
             ("CHECKPOINT_DISABLE", "1".into()),
             ("TF_CLOUD_HOSTNAME", server.host()),
             ("TF_CLOUD_ORGANIZATION", "acme".into()),
         ];
-        let env = inherited.chain(own).map(|(name, value)| (name.to_owned(), value)).collect();
+        let env = inherited
+            .chain(own)
+            .map(|(name, value)| (name.to_owned(), value))
+            .collect();
         let (host, certificate) = (server.host(), server.certificate().to_owned());
-        let mut sandbox = Self { server, env, root, credentials: json!({}), certificates: String::new() };
+        let mut sandbox = Self {
+            server,
+            env,
+            root,
+            credentials: json!({}),
+            certificates: String::new(),
+        };
         sandbox.trust(&host, &certificate, TOKEN);
         sandbox
     }
@@ -67,7 +97,10 @@ impl Sandbox {
     pub fn trust(&mut self, host: &str, certificate: &str, token: &str) {
         self.credentials[host] = json!({ "token": token });
         self.certificates += certificate;
-        self.write(Self::CREDENTIALS, json!({ "credentials": self.credentials }).to_string());
+        self.write(
+            Self::CREDENTIALS,
+            json!({ "credentials": self.credentials }).to_string(),
+        );
         self.write("../ca.pem", &self.certificates);
     }
 
@@ -84,8 +117,10 @@ impl Sandbox {
 
     /// `name` is relative to the working directory.
     pub fn path(&self, name: &str) -> PathBuf {
-        name.strip_prefix("../")
-            .map_or_else(|| self.root.path().join("work").join(name), |name| self.root.path().join(name))
+        name.strip_prefix("../").map_or_else(
+            || self.root.path().join("work").join(name),
+            |name| self.root.path().join(name),
+        )
     }
 
     pub fn write(&self, name: &str, content: impl AsRef<[u8]>) -> &Self {
@@ -98,10 +133,16 @@ impl Sandbox {
     pub fn script(&self, name: &str, body: &str) -> &Self {
         // Written by another process: a file that this one has open may be busy in a sibling's fork.
         let mut writer = Command::new("sh");
-        self.write(&format!("{name}.source"), format!("#!/usr/bin/env bash\n{body}\n"));
+        self.write(
+            &format!("{name}.source"),
+            format!("#!/usr/bin/env bash\n{body}\n"),
+        );
         assert!(
             writer
-                .args(["-c", r#"cp "$0.source" "$0" && chmod +x "$0" && rm "$0.source""#])
+                .args([
+                    "-c",
+                    r#"cp "$0.source" "$0" && chmod +x "$0" && rm "$0.source""#
+                ])
                 .arg(self.path(name))
                 .status()
                 .unwrap()
@@ -138,8 +179,14 @@ impl Sandbox {
 
     pub fn program(&self, program: &str) -> Command {
         let mut command = Command::new(program);
-        command.env_clear().envs(&self.env).current_dir(self.path(""));
-        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+            .env_clear()
+            .envs(&self.env)
+            .current_dir(self.path(""));
+        command
+            .stdin(Stdio::null())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
         command
     }
 
@@ -177,21 +224,38 @@ impl Sandbox {
     /// Types `keys` once the terminal shows `prompt`.
     #[cfg(target_os = "linux")]
     pub fn answer(&self, terminal: &mut Child, prompt: &str, keys: &str) {
-        eventually(|| std::fs::read_to_string(self.path("../screen")).is_ok_and(|screen| screen.contains(prompt)));
+        eventually(|| {
+            std::fs::read_to_string(self.path("../screen"))
+                .is_ok_and(|screen| screen.contains(prompt))
+        });
         // A prompt is drawn just before the terminal's echo goes off.
         std::thread::sleep(std::time::Duration::from_millis(200));
-        terminal.stdin.as_mut().unwrap().write_all(keys.as_bytes()).unwrap();
+        terminal
+            .stdin
+            .as_mut()
+            .unwrap()
+            .write_all(keys.as_bytes())
+            .unwrap();
     }
 
     /// Waits until the server has seen a request that contains `fragment`.
     #[cfg(unix)]
     pub fn await_request(&self, fragment: &str) {
-        eventually(|| self.server.take_log().iter().any(|request| request.line.contains(fragment)));
+        eventually(|| {
+            self.server
+                .take_log()
+                .iter()
+                .any(|request| request.line.contains(fragment))
+        });
     }
 
     /// The writes since the log was last taken.
     pub fn writes(&self) -> Vec<Logged> {
-        self.server.take_log().into_iter().filter(Logged::is_write).collect()
+        self.server
+            .take_log()
+            .into_iter()
+            .filter(Logged::is_write)
+            .collect()
     }
 }
 
@@ -228,13 +292,21 @@ pub struct Outcome {
 impl From<Output> for Outcome {
     fn from(output: Output) -> Self {
         let text = |bytes| String::from_utf8(bytes).unwrap();
-        Self { status: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) }
+        Self {
+            status: output.status.code(),
+            stdout: text(output.stdout),
+            stderr: text(output.stderr),
+        }
     }
 }
 
 impl std::fmt::Display for Outcome {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "status {:?}\n--- stdout\n{}--- stderr\n{}", self.status, self.stdout, self.stderr)
+        write!(
+            f,
+            "status {:?}\n--- stdout\n{}--- stderr\n{}",
+            self.status, self.stdout, self.stderr
+        )
     }
 }
 
@@ -265,7 +337,10 @@ impl Outcome {
 
     #[track_caller]
     pub fn never(self, text: &str) -> Self {
-        assert!(!self.stdout.contains(text) && !self.stderr.contains(text), "the output holds {text:?}\n{self}");
+        assert!(
+            !self.stdout.contains(text) && !self.stderr.contains(text),
+            "the output holds {text:?}\n{self}"
+        );
         self
     }
 

@@ -10,11 +10,19 @@ static DIRECTORY: LazyLock<TempDir> = LazyLock::new(|| TempDir::new().unwrap());
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let (module, values) = text.split_once("---").unwrap_or((text, ""));
-    let path = DIRECTORY.path().join(if module.starts_with('{') { "main.tf.json" } else { "main.tf" });
+    let path = DIRECTORY.path().join(if module.starts_with('{') {
+        "main.tf.json"
+    } else {
+        "main.tf"
+    });
     std::fs::write(&path, module).unwrap();
-    let session =
-        Session::open(Environment::new(DIRECTORY.path(), [("TF_WORKSPACE", "w")]), Options::default()).unwrap();
-    let findings = VariableFile::parse("input", values, Format::Tfvars).and_then(|file| session.check_files(&[file]));
+    let session = Session::open(
+        Environment::new(DIRECTORY.path(), [("TF_WORKSPACE", "w")]),
+        Options::default(),
+    )
+    .unwrap();
+    let findings = VariableFile::parse("input", values, Format::Tfvars)
+        .and_then(|file| session.check_files(&[file]));
     let said = findings
         .unwrap_or_else(|error| error.into_iter().collect())
         .into_iter()

@@ -24,7 +24,10 @@ impl Call<'_> {
     }
 
     pub fn data(&self) -> Json {
-        self.document().get_mut("data").map(Json::take).unwrap_or_default()
+        self.document()
+            .get_mut("data")
+            .map(Json::take)
+            .unwrap_or_default()
     }
 
     pub fn parameter(&self, name: &str) -> Option<&str> {
@@ -32,7 +35,8 @@ impl Call<'_> {
     }
 
     pub fn includes(&self, name: &str) -> bool {
-        self.parameter("include").is_some_and(|list| list.split(',').any(|entry| entry == name))
+        self.parameter("include")
+            .is_some_and(|list| list.split(',').any(|entry| entry == name))
     }
 }
 

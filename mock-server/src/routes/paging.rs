@@ -16,29 +16,54 @@ impl Api<'_> {
         }
     }
 
-    pub(super) fn unpaged<T>(&self, items: Vec<T>, render: impl Fn(T, &mut Included) -> Json) -> Reply {
+    pub(super) fn unpaged<T>(
+        &self,
+        items: Vec<T>,
+        render: impl Fn(T, &mut Included) -> Json,
+    ) -> Reply {
         let mut included = Included::new();
-        let data = items.into_iter().map(|item| render(item, &mut included)).collect();
+        let data = items
+            .into_iter()
+            .map(|item| render(item, &mut included))
+            .collect();
         Reply::document(200, &with_included(data, included))
     }
 
-    pub(super) fn paged<T>(&self, items: Vec<T>, render: impl Fn(T, &mut Included) -> Json) -> Reply {
+    pub(super) fn paged<T>(
+        &self,
+        items: Vec<T>,
+        render: impl Fn(T, &mut Included) -> Json,
+    ) -> Reply {
         let mut document = self.page(items, render);
         if self.profile.is(Product::Otf) {
-            document.as_object_mut().map(|document| document.remove("links"));
+            document
+                .as_object_mut()
+                .map(|document| document.remove("links"));
         }
         Reply::document(200, &document)
     }
 
     pub(super) fn page<T>(&self, items: Vec<T>, render: impl Fn(T, &mut Included) -> Json) -> Json {
         let parameter = |name, default: usize| {
-            self.call.parameter(name).and_then(|text| text.parse().ok()).unwrap_or(default).max(1)
+            self.call
+                .parameter(name)
+                .and_then(|text| text.parse().ok())
+                .unwrap_or(default)
+                .max(1)
         };
-        let (number, size, count) = (parameter("page[number]", 1), parameter("page[size]", 20).min(100), items.len());
+        let (number, size, count) = (
+            parameter("page[number]", 1),
+            parameter("page[size]", 20).min(100),
+            items.len(),
+        );
         let pages = count.div_ceil(size).max(1);
         let next = (number < pages).then_some(number + 1);
         let link = |page: usize| {
-            let kept = self.call.query.iter().filter(|(name, _)| *name != "page[number]");
+            let kept = self
+                .call
+                .query
+                .iter()
+                .filter(|(name, _)| *name != "page[number]");
             let query = form_urlencoded::Serializer::new(String::new())
                 .extend_pairs(kept)
                 .append_pair("page[number]", &page.to_string())
@@ -53,8 +78,7 @@ impl Api<'_> {
             .map(|item| render(item, &mut included))
             .collect();
         let mut document = with_included(data, included);
-        document["links"] =
-            json!({ "self": link(number), "first": link(1), "next": next.map(link), "last": link(pages) });
+        document["links"] = json!({ "self": link(number), "first": link(1), "next": next.map(link), "last": link(pages) });
         document["meta"] = json!({ "pagination": {
             "current-page": number, "page-size": size, "prev-page": (number > 1).then_some(number - 1),
             "next-page": next, "total-pages": pages, "total-count": count,

@@ -24,59 +24,106 @@ pub(super) fn render_project(project: &Project) -> Json {
 impl Api<'_> {
     pub(super) fn list_projects(&self, organization: &str) -> Outcome {
         let is_wanted = |project: &&Project| {
-            let is_named = match (self.call.parameter("filter[names]"), self.call.parameter("q")) {
-                (Some(names), _) => names.split(',').any(|name| name.eq_ignore_ascii_case(&project.name)),
+            let is_named = match (
+                self.call.parameter("filter[names]"),
+                self.call.parameter("q"),
+            ) {
+                (Some(names), _) => names
+                    .split(',')
+                    .any(|name| name.eq_ignore_ascii_case(&project.name)),
                 (None, Some(part)) => project.name.to_lowercase().contains(&part.to_lowercase()),
                 (None, None) => true,
             };
             project.organization == organization && is_named
         };
-        Ok(self.paged(self.world.projects.iter().filter(is_wanted).collect(), |project, _| render_project(project)))
+        Ok(self.paged(
+            self.world.projects.iter().filter(is_wanted).collect(),
+            |project, _| render_project(project),
+        ))
     }
 
     pub(super) fn create_project(&mut self, organization: &str) -> Outcome {
-        let project = Project { id: fresh_id("prj"), organization: organization.to_owned(), ..Project::default() };
+        let project = Project {
+            id: fresh_id("prj"),
+            organization: organization.to_owned(),
+            ..Project::default()
+        };
         let project = self.changed_project(project)?;
-        Ok(Reply::data(201, render_project(self.world.projects.push_mut(project))))
+        Ok(Reply::data(
+            201,
+            render_project(self.world.projects.push_mut(project)),
+        ))
     }
 
     pub(super) fn project(&mut self, id: &str, path: &[&str]) -> Outcome {
-        let index = self.world.projects.iter().position(|project| project.id == id).ok_or_else(Reply::not_found)?;
+        let index = self
+            .world
+            .projects
+            .iter()
+            .position(|project| project.id == id)
+            .ok_or_else(Reply::not_found)?;
         let project = &self.world.projects[index];
         match (self.call.method, path) {
             ("GET", []) => Ok(Reply::data(200, render_project(project))),
             ("PATCH", []) => {
                 self.world.projects[index] = self.changed_project(project.clone())?;
-                Ok(Reply::data(200, render_project(&self.world.projects[index])))
+                Ok(Reply::data(
+                    200,
+                    render_project(&self.world.projects[index]),
+                ))
             }
-            ("DELETE", []) if self.world.workspaces.iter().any(|workspace| workspace.project == id) => {
+            ("DELETE", [])
+                if self
+                    .world
+                    .workspaces
+                    .iter()
+                    .any(|workspace| workspace.project == id) =>
+            {
                 Err(Reply::invalid("The project still has workspaces"))
             }
             ("DELETE", []) => {
                 self.world.projects.remove(index);
-                self.world.sets.retain(|set| set.parent.as_deref() != Some(id));
+                self.world
+                    .sets
+                    .retain(|set| set.parent.as_deref() != Some(id));
                 for set in &mut self.world.sets {
                     set.projects.remove(id);
                 }
                 Ok(Reply::empty(204))
             }
-            ("GET", [kind @ ("tag-bindings" | "effective-tag-bindings")]) if self.profile.has_tag_bindings() => {
-                Ok(Reply::data(200, render_bindings(kind, id, &project.bindings).into()))
+            ("GET", [kind @ ("tag-bindings" | "effective-tag-bindings")])
+                if self.profile.has_tag_bindings() =>
+            {
+                Ok(Reply::data(
+                    200,
+                    render_bindings(kind, id, &project.bindings).into(),
+                ))
             }
             ("PATCH", ["tag-bindings"]) if self.profile.has_tag_bindings() => {
                 let bindings = &mut self.world.projects[index].bindings;
                 bindings.extend(bindings_in(&self.call.data()));
-                Ok(Reply::data(200, render_bindings("tag-bindings", id, bindings).into()))
+                Ok(Reply::data(
+                    200,
+                    render_bindings("tag-bindings", id, bindings).into(),
+                ))
             }
             ("POST", ["relationships", "workspaces"]) => {
-                let moved = self.all_known(&project.organization, "workspaces", &self.call.data())?;
-                for workspace in self.world.workspaces.iter_mut().filter(|workspace| moved.contains(&workspace.id)) {
+                let moved =
+                    self.all_known(&project.organization, "workspaces", &self.call.data())?;
+                for workspace in self
+                    .world
+                    .workspaces
+                    .iter_mut()
+                    .filter(|workspace| moved.contains(&workspace.id))
+                {
                     workspace.project = id.to_owned();
                 }
                 Ok(Reply::empty(204))
             }
-            ("GET", ["varsets"]) if self.profile.sets => self
-                .list_sets(|set| set.organization == project.organization && (set.global || set.projects.contains(id))),
+            ("GET", ["varsets"]) if self.profile.sets => self.list_sets(|set| {
+                set.organization == project.organization
+                    && (set.global || set.projects.contains(id))
+            }),
             _ => Err(Reply::not_found()),
         }
     }

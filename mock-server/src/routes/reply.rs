@@ -20,15 +20,26 @@ pub(crate) struct Reply {
 
 impl Reply {
     pub fn bytes(body: Bytes, content_type: &'static str) -> Self {
-        Self { status: 200, content_type, location: None, body }
+        Self {
+            status: 200,
+            content_type,
+            location: None,
+            body,
+        }
     }
 
     pub fn empty(status: u16) -> Self {
-        Self { status, ..Self::bytes(Bytes::new(), "application/vnd.api+json") }
+        Self {
+            status,
+            ..Self::bytes(Bytes::new(), "application/vnd.api+json")
+        }
     }
 
     pub fn document(status: u16, document: &Json) -> Self {
-        Self { body: serde_json::to_vec(document).unwrap_or_default().into(), ..Self::empty(status) }
+        Self {
+            body: serde_json::to_vec(document).unwrap_or_default().into(),
+            ..Self::empty(status)
+        }
     }
 
     pub fn data(status: u16, data: Json) -> Self {
@@ -36,7 +47,10 @@ impl Reply {
     }
 
     pub fn redirect(location: String) -> Self {
-        Self { location: Some(location), ..Self::empty(307) }
+        Self {
+            location: Some(location),
+            ..Self::empty(307)
+        }
     }
 
     pub fn error(status: u16, detail: &str) -> Self {
@@ -49,12 +63,17 @@ impl Reply {
     /// The same refusal in the shape that FastAPI gives it.
     pub fn with_bare_detail(self) -> Self {
         let document: Json = serde_json::from_slice(&self.body).unwrap_or_default();
-        let detail = document["errors"][0]["detail"].as_str().unwrap_or("Not Found");
+        let detail = document["errors"][0]["detail"]
+            .as_str()
+            .unwrap_or("Not Found");
         Self::document(self.status, &json!({ "detail": detail }))
     }
 
     pub fn not_found() -> Self {
-        Self::document(404, &json!({ "errors": [{ "status": "404", "title": "not found" }] }))
+        Self::document(
+            404,
+            &json!({ "errors": [{ "status": "404", "title": "not found" }] }),
+        )
     }
 
     pub fn invalid(detail: &str) -> Self {
@@ -62,7 +81,10 @@ impl Reply {
     }
 
     pub fn throttled() -> Self {
-        Self::document(429, &json!({ "errors": [{ "status": 429, "title": "Too many requests" }] }))
+        Self::document(
+            429,
+            &json!({ "errors": [{ "status": 429, "title": "Too many requests" }] }),
+        )
     }
 }
 
@@ -71,7 +93,12 @@ pub(super) fn identifier(kind: &str, id: &str) -> Json {
 }
 
 pub(super) fn to_many<'a>(kind: &str, ids: impl IntoIterator<Item = &'a String>) -> Json {
-    Json::from_iter([("data", ids.into_iter().map(|id| identifier(kind, id)).collect::<Json>())])
+    Json::from_iter([(
+        "data",
+        ids.into_iter()
+            .map(|id| identifier(kind, id))
+            .collect::<Json>(),
+    )])
 }
 
 pub(super) fn with_included(data: Json, included: Included) -> Json {

@@ -17,7 +17,10 @@ impl Api<'_> {
         let is_listed = |set: &&VarSet| {
             wanted(set)
                 && !self.user.hidden_sets.contains(&set.name)
-                && self.call.parameter("q").is_none_or(|part| set.name.contains(part))
+                && self
+                    .call
+                    .parameter("q")
+                    .is_none_or(|part| set.name.contains(part))
         };
         let sets = self.world.sets.iter().filter(is_listed).collect();
         let render = |set, included: &mut Included| {
@@ -30,12 +33,18 @@ impl Api<'_> {
             row
         };
         let is_unpaged = matches!(self.profile.product, Product::Otf | Product::Terrapod);
-        Ok(if is_unpaged { self.unpaged(sets, render) } else { self.paged(sets, render) })
+        Ok(if is_unpaged {
+            self.unpaged(sets, render)
+        } else {
+            self.paged(sets, render)
+        })
     }
 
     fn render_set(&self, set: &VarSet, included: &mut Included) -> Json {
-        let mut attributes = json!({ "name": set.name, "description": set.description, "global": set.global });
-        let mut relationships = json!({ "organization": { "data": identifier("organizations", &set.organization) } });
+        let mut attributes =
+            json!({ "name": set.name, "description": set.description, "global": set.global });
+        let mut relationships =
+            json!({ "organization": { "data": identifier("organizations", &set.organization) } });
         if !self.profile.is(Product::OlderTfe) {
             attributes["priority"] = (set.priority && self.profile.has_priority()).into();
         }
@@ -69,16 +78,32 @@ impl Api<'_> {
     fn include_with_set(&self, set: &VarSet, included: &mut Included) {
         if self.call.includes("vars") {
             for var in &set.vars {
-                included.insert(var.id.clone(), variables::render(var, ("varsets", &set.id), self.profile));
+                included.insert(
+                    var.id.clone(),
+                    variables::render(var, ("varsets", &set.id), self.profile),
+                );
             }
         }
         if self.call.includes("workspaces") {
-            for workspace in self.world.workspaces.iter().filter(|workspace| set.workspaces.contains(&workspace.id)) {
-                included.insert(workspace.id.clone(), self.render_workspace(workspace, &mut Included::new()));
+            for workspace in self
+                .world
+                .workspaces
+                .iter()
+                .filter(|workspace| set.workspaces.contains(&workspace.id))
+            {
+                included.insert(
+                    workspace.id.clone(),
+                    self.render_workspace(workspace, &mut Included::new()),
+                );
             }
         }
         if self.call.includes("projects") {
-            for project in self.world.projects.iter().filter(|project| set.projects.contains(&project.id)) {
+            for project in self
+                .world
+                .projects
+                .iter()
+                .filter(|project| set.projects.contains(&project.id))
+            {
                 included.insert(project.id.clone(), render_project(project));
             }
         }
@@ -90,26 +115,59 @@ impl Api<'_> {
 
     pub(super) fn create_set(&mut self, organization: &str) -> Outcome {
         let data = self.call.data();
-        let mut set = VarSet { id: fresh_id("varset"), organization: organization.to_owned(), ..VarSet::default() };
-        let (relationships, parent) = (&data["relationships"], &data["relationships"]["parent"]["data"]);
+        let mut set = VarSet {
+            id: fresh_id("varset"),
+            organization: organization.to_owned(),
+            ..VarSet::default()
+        };
+        let (relationships, parent) = (
+            &data["relationships"],
+            &data["relationships"]["parent"]["data"],
+        );
         if parent["type"] == "projects" && self.has_project_sets() {
             set.parent = Some(self.known(organization, "projects", &parent["id"])?);
         }
         // OTF ignores whatever is sent inline.
         if self.profile.is_hashicorp() {
-            set.workspaces.extend(self.all_known(organization, "workspaces", &relationships["workspaces"]["data"])?);
-            set.projects.extend(self.all_known(organization, "projects", &relationships["projects"]["data"])?);
-            for inline in relationships["vars"]["data"].as_array().into_iter().flatten() {
-                set.vars.push(variables::changed(Var::new("", ""), &inline["attributes"], &set.vars, self.profile)?);
+            set.workspaces.extend(self.all_known(
+                organization,
+                "workspaces",
+                &relationships["workspaces"]["data"],
+            )?);
+            set.projects.extend(self.all_known(
+                organization,
+                "projects",
+                &relationships["projects"]["data"],
+            )?);
+            for inline in relationships["vars"]["data"]
+                .as_array()
+                .into_iter()
+                .flatten()
+            {
+                set.vars.push(variables::changed(
+                    Var::new("", ""),
+                    &inline["attributes"],
+                    &set.vars,
+                    self.profile,
+                )?);
             }
         }
         self.store_set(set, &data["attributes"], self.profile.created_status)
     }
 
     pub(super) fn set(&mut self, id: &str, path: &[&str]) -> Outcome {
-        let is_visible =
-            |set: &&VarSet| set.id == id && !self.user.cannot_list_sets && !self.user.hidden_sets.contains(&set.name);
-        let mut set = self.world.sets.iter().find(is_visible).cloned().ok_or_else(|| self.forbidden())?;
+        let is_visible = |set: &&VarSet| {
+            set.id == id
+                && !self.user.cannot_list_sets
+                && !self.user.hidden_sets.contains(&set.name)
+        };
+        let mut set = self
+            .world
+            .sets
+            .iter()
+            .find(is_visible)
+            .cloned()
+            .ok_or_else(|| self.forbidden())?;
         let data = self.call.data();
         let reply = match (self.call.method, path) {
             ("GET", []) => {
@@ -118,11 +176,18 @@ impl Api<'_> {
                 return Ok(Reply::document(200, &with_included(data, included)));
             }
             ("PATCH", []) => {
-                for (kind, related) in [("workspaces", &mut set.workspaces), ("projects", &mut set.projects)] {
+                for (kind, related) in [
+                    ("workspaces", &mut set.workspaces),
+                    ("projects", &mut set.projects),
+                ] {
                     if self.profile.has_projects()
                         && let Some(list) = data["relationships"].get(kind)
                     {
-                        relate(related, "PATCH", self.all_known(&set.organization, kind, &list["data"])?);
+                        relate(
+                            related,
+                            "PATCH",
+                            self.all_known(&set.organization, kind, &list["data"])?,
+                        );
                     }
                 }
                 return self.store_set(set, &data["attributes"], 200);
@@ -132,23 +197,36 @@ impl Api<'_> {
                 return Ok(Reply::empty(204));
             }
             ("GET", ["relationships", "vars"]) => {
-                let render = |var, _: &mut Included| variables::render(var, ("varsets", id), self.profile);
+                let render =
+                    |var, _: &mut Included| variables::render(var, ("varsets", id), self.profile);
                 if !self.profile.pages_set_variables {
                     return Ok(self.unpaged(set.vars.iter().collect(), render));
                 }
                 let mut document = self.page(set.vars.iter().collect(), render);
-                document.as_object_mut().map(|document| document.remove("meta"));
+                document
+                    .as_object_mut()
+                    .map(|document| document.remove("meta"));
                 return Ok(Reply::document(200, &document));
             }
             (_, ["relationships", "vars", rest @ ..]) => {
                 variables::one(&mut set.vars, ("varsets", id), rest, self.call)?
             }
             (method @ ("POST" | "DELETE"), ["relationships", "workspaces"]) => {
-                relate(&mut set.workspaces, method, self.all_known(&set.organization, "workspaces", &data)?);
+                relate(
+                    &mut set.workspaces,
+                    method,
+                    self.all_known(&set.organization, "workspaces", &data)?,
+                );
                 Reply::empty(204)
             }
-            (method @ ("POST" | "DELETE"), ["relationships", "projects"]) if self.profile.has_projects() => {
-                relate(&mut set.projects, method, self.all_known(&set.organization, "projects", &data)?);
+            (method @ ("POST" | "DELETE"), ["relationships", "projects"])
+                if self.profile.has_projects() =>
+            {
+                relate(
+                    &mut set.projects,
+                    method,
+                    self.all_known(&set.organization, "projects", &data)?,
+                );
                 Reply::empty(204)
             }
             _ => return Err(Reply::not_found()),
@@ -158,31 +236,59 @@ impl Api<'_> {
 
     fn store_set(&mut self, mut set: VarSet, attributes: &Json, status: u16) -> Outcome {
         set.name = attributes["name"].as_str().map_or(set.name, str::to_owned);
-        set.description = attributes["description"].as_str().map_or(set.description, str::to_owned);
+        set.description = attributes["description"]
+            .as_str()
+            .map_or(set.description, str::to_owned);
         set.global = attributes["global"].as_bool().unwrap_or(set.global);
-        set.priority = attributes["priority"].as_bool().filter(|_| self.profile.has_priority()).unwrap_or(set.priority);
+        set.priority = attributes["priority"]
+            .as_bool()
+            .filter(|_| self.profile.has_priority())
+            .unwrap_or(set.priority);
 
-        let mut others =
-            self.world.sets.iter().filter(|other| other.organization == set.organization && other.id != set.id);
+        let mut others = self
+            .world
+            .sets
+            .iter()
+            .filter(|other| other.organization == set.organization && other.id != set.id);
         let shares_key = |other: &VarSet| {
-            other.vars.iter().any(|a| set.vars.iter().any(|b| a.key == b.key && a.category == b.category))
+            other.vars.iter().any(|a| {
+                set.vars
+                    .iter()
+                    .any(|b| a.key == b.key && a.category == b.category)
+            })
         };
         let strays = |parent: &String| {
             let is_outside = |id: &String| {
-                self.world.workspaces.iter().any(|workspace| workspace.id == *id && workspace.project != *parent)
+                self.world
+                    .workspaces
+                    .iter()
+                    .any(|workspace| workspace.id == *id && workspace.project != *parent)
             };
-            set.global || set.projects.iter().any(|project| project != parent) || set.workspaces.iter().any(is_outside)
+            set.global
+                || set.projects.iter().any(|project| project != parent)
+                || set.workspaces.iter().any(is_outside)
         };
-        if set.name.is_empty() || others.clone().any(|other| other.name == set.name && other.parent == set.parent) {
+        if set.name.is_empty()
+            || others
+                .clone()
+                .any(|other| other.name == set.name && other.parent == set.parent)
+        {
             return Err(Reply::invalid("Name has already been taken"));
         } else if set.global && others.any(|other| other.global && shares_key(other)) {
             return Err(Reply::invalid("Another global set has the same variable"));
         } else if set.parent.as_ref().is_some_and(strays) {
-            return Err(Reply::invalid("A project's set applies only inside that project"));
+            return Err(Reply::invalid(
+                "A project's set applies only inside that project",
+            ));
         }
 
         let reply = Reply::data(status, self.render_set(&set, &mut Included::new()));
-        match self.world.sets.iter_mut().find(|stored| stored.id == set.id) {
+        match self
+            .world
+            .sets
+            .iter_mut()
+            .find(|stored| stored.id == set.id)
+        {
             Some(stored) => *stored = set,
             None => self.world.sets.push(set),
         }

@@ -48,9 +48,16 @@ pub(super) fn merge(target: &mut Json, changes: &Json) {
 }
 
 impl Api<'_> {
-    pub(super) fn configured(&self, mut workspace: Workspace, data: &Json) -> Result<Workspace, Reply> {
-        let (attributes, relationships, known) =
-            (&data["attributes"], &data["relationships"], defaults(self.profile.product));
+    pub(super) fn configured(
+        &self,
+        mut workspace: Workspace,
+        data: &Json,
+    ) -> Result<Workspace, Reply> {
+        let (attributes, relationships, known) = (
+            &data["attributes"],
+            &data["relationships"],
+            defaults(self.profile.product),
+        );
         let inherits_settings = matches!(self.profile.product, Product::Hcp | Product::Terrence);
         workspace.updated = Some(jiff::Timestamp::now());
         for (name, value) in attributes.as_object().into_iter().flatten() {
@@ -69,38 +76,55 @@ impl Api<'_> {
                 _ => {}
             }
         }
-        if attributes.get("auto-destroy-activity-duration").is_some_and(Json::is_string) {
-            workspace.settings.insert("inherits-project-auto-destroy".into(), false.into());
+        if attributes
+            .get("auto-destroy-activity-duration")
+            .is_some_and(Json::is_string)
+        {
+            workspace
+                .settings
+                .insert("inherits-project-auto-destroy".into(), false.into());
         }
         match (
-            attributes["setting-overwrites"]["execution-mode"].as_bool().filter(|_| inherits_settings),
+            attributes["setting-overwrites"]["execution-mode"]
+                .as_bool()
+                .filter(|_| inherits_settings),
             attributes.get("execution-mode"),
         ) {
-            (Some(true), None) => return Err(Reply::invalid("An overwritten execution mode needs a value")),
-            (Some(false), None) => {
-                workspace.settings.retain(|name, _| name != "execution-mode" && name != "agent-pool-id")
+            (Some(true), None) => {
+                return Err(Reply::invalid(
+                    "An overwritten execution mode needs a value",
+                ));
             }
+            (Some(false), None) => workspace
+                .settings
+                .retain(|name, _| name != "execution-mode" && name != "agent-pool-id"),
             _ => {}
         }
         if self.profile.has_projects()
             && let Some(project) = relationships.get("project")
         {
-            workspace.project = self.known(&workspace.organization, "projects", &project["data"]["id"])?;
+            workspace.project =
+                self.known(&workspace.organization, "projects", &project["data"]["id"])?;
         }
         if inherits_settings && let Some(bindings) = relationships.get("tag-bindings") {
             workspace.bindings.clear();
             self.bind(&mut workspace, &bindings["data"]);
         }
         if attributes.get("operations").is_some() && attributes.get("execution-mode").is_some() {
-            return Err(Reply::invalid("Send operations or execution-mode, not both"));
+            return Err(Reply::invalid(
+                "Send operations or execution-mode, not both",
+            ));
         }
         self.validate(&workspace).map(|()| workspace)
     }
 
     fn validate(&self, workspace: &Workspace) -> Result<(), Reply> {
         let setting = |name: &str| workspace.settings.get(name).unwrap_or(&Json::Null);
-        let (organization, repository, versions) =
-            (&workspace.organization, setting("vcs-repo"), &self.world.terraform_versions);
+        let (organization, repository, versions) = (
+            &workspace.organization,
+            setting("vcs-repo"),
+            &self.world.terraform_versions,
+        );
         let is_taken = |other: &Workspace| {
             other.id != workspace.id
                 && other.organization == *organization
@@ -108,26 +132,40 @@ impl Api<'_> {
         };
         let filters = ["trigger-prefixes", "trigger-patterns"]
             .iter()
-            .filter(|name| setting(name).as_array().is_some_and(|list| !list.is_empty()))
+            .filter(|name| {
+                setting(name)
+                    .as_array()
+                    .is_some_and(|list| !list.is_empty())
+            })
             .count();
-        let has_regex = repository["tags-regex"].as_str().is_some_and(|regex| !regex.is_empty());
+        let has_regex = repository["tags-regex"]
+            .as_str()
+            .is_some_and(|regex| !regex.is_empty());
         let problems = [
             (
                 workspace.name.is_empty()
-                    || !workspace.name.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c)),
+                    || !workspace
+                        .name
+                        .chars()
+                        .all(|c| c.is_ascii_alphanumeric() || "-_".contains(c)),
                 "Name is invalid",
             ),
             (
                 setting("terraform-version").as_str().is_some_and(|wanted| {
-                    wanted != "latest" && !versions.is_empty() && !versions.iter().any(|known| known == wanted)
+                    wanted != "latest"
+                        && !versions.is_empty()
+                        && !versions.iter().any(|known| known == wanted)
                 }),
                 "Terraform version is not available",
             ),
             (
                 self.profile.is(Product::Otf)
-                    && setting("terraform-version").as_str().is_some_and(|version| {
-                        version != "latest" && !version.starts_with(|c: char| c.is_ascii_digit())
-                    }),
+                    && setting("terraform-version")
+                        .as_str()
+                        .is_some_and(|version| {
+                            version != "latest"
+                                && !version.starts_with(|c: char| c.is_ascii_digit())
+                        }),
                 "invalid engine version",
             ),
             (
@@ -139,7 +177,8 @@ impl Api<'_> {
                 "An agent pool goes with agent mode, and only with it",
             ),
             (
-                filters + usize::from(has_regex) > 1 || has_regex && *setting("file-triggers-enabled") != false,
+                filters + usize::from(has_regex) > 1
+                    || has_regex && *setting("file-triggers-enabled") != false,
                 "Only one kind of trigger may be set",
             ),
             (
@@ -148,20 +187,28 @@ impl Api<'_> {
             ),
             (
                 repository.is_object()
-                    && repository["oauth-token-id"].is_string() == repository["github-app-installation-id"].is_string(),
+                    && repository["oauth-token-id"].is_string()
+                        == repository["github-app-installation-id"].is_string(),
                 "A repository needs one connection",
             ),
         ];
         if self.world.workspaces.iter().any(is_taken) {
             return Err(Reply::error(
-                if self.profile.is(Product::Otf) { 409 } else { 422 },
+                if self.profile.is(Product::Otf) {
+                    409
+                } else {
+                    422
+                },
                 "Name has already been taken",
             ));
         }
         if let Some((_, detail)) = problems.iter().find(|(applies, _)| *applies) {
             return Err(Reply::invalid(detail));
         }
-        let references = [("agent-pools", setting("agent-pool-id")), ("oauth-tokens", &repository["oauth-token-id"])];
+        let references = [
+            ("agent-pools", setting("agent-pool-id")),
+            ("oauth-tokens", &repository["oauth-token-id"]),
+        ];
         references
             .iter()
             .filter(|(_, id)| id.is_string())

@@ -11,7 +11,9 @@ use std::path::Path;
 
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::getsid;
-use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind};
+use sysinfo::{
+    Pid, Process, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind,
+};
 use tokio::process::{Child, Command};
 
 /// Marks the child's descendants, so that one is still found after its parent has ended.
@@ -78,7 +80,11 @@ impl Family {
             return;
         }
         self.look();
-        self.pipes = self.with_role(Role::Engine).into_iter().flat_map(output_pipes).collect();
+        self.pipes = self
+            .with_role(Role::Engine)
+            .into_iter()
+            .flat_map(output_pipes)
+            .collect();
         let leaves = self.with_role(Role::Leaf);
         for script in self.with_role(Role::Script) {
             send(script, Signal::SIGTERM);
@@ -113,7 +119,10 @@ impl Family {
             self.look();
         }
         !self.has(Role::Engine)
-            && self.spared.as_ref().is_none_or(|spared| spared.is_empty() && !self.has(Role::Script))
+            && self
+                .spared
+                .as_ref()
+                .is_none_or(|spared| spared.is_empty() && !self.has(Role::Script))
     }
 
     fn has(&self, role: Role) -> bool {
@@ -121,11 +130,19 @@ impl Family {
     }
 
     fn with_role(&self, role: Role) -> Vec<Pid> {
-        self.members.iter().filter(|(_, known)| **known == role).map(|(pid, _)| *pid).collect()
+        self.members
+            .iter()
+            .filter(|(_, known)| **known == role)
+            .map(|(pid, _)| *pid)
+            .collect()
     }
 
     fn send_interrupt(&mut self, roles: &[Role]) {
-        for pid in roles.iter().flat_map(|role| self.with_role(*role)).collect::<Vec<_>>() {
+        for pid in roles
+            .iter()
+            .flat_map(|role| self.with_role(*role))
+            .collect::<Vec<_>>()
+        {
             if self.interrupted.insert(pid) {
                 send(pid, Signal::SIGINT);
             }
@@ -133,10 +150,14 @@ impl Family {
     }
 
     fn look(&mut self) {
-        let details =
-            ProcessRefreshKind::nothing().without_tasks().with_cmd(UpdateKind::Always).with_environ(UpdateKind::Always);
+        let details = ProcessRefreshKind::nothing()
+            .without_tasks()
+            .with_cmd(UpdateKind::Always)
+            .with_environ(UpdateKind::Always);
         let Ok(mut system) = System::new() else {
-            return self.members.retain(|pid, _| kill(as_nix(*pid), None).is_ok());
+            return self
+                .members
+                .retain(|pid, _| kill(as_nix(*pid), None).is_ok());
         };
         system.refresh_processes_specifics(ProcessesToUpdate::All, true, details);
 
@@ -147,14 +168,26 @@ impl Family {
         };
         let mut members = BTreeMap::new();
         for (&pid, process) in system.processes() {
-            let lineage = std::iter::successors(Some(process), |process| system.process(process.parent()?));
-            let ours: Vec<_> = lineage.take_while(|ancestor| ancestor.pid().as_u32() != std::process::id()).collect();
-            let Some(eldest) = ours.iter().rposition(|ancestor| is_known(ancestor)) else { continue };
+            let lineage =
+                std::iter::successors(Some(process), |process| system.process(process.parent()?));
+            let ours: Vec<_> = lineage
+                .take_while(|ancestor| ancestor.pid().as_u32() != std::process::id())
+                .collect();
+            let Some(eldest) = ours.iter().rposition(|ancestor| is_known(ancestor)) else {
+                continue;
+            };
             // A daemon, such as gpg-agent, has left our session.
-            if process.status() == ProcessStatus::Zombie || getsid(Some(as_nix(pid))) != getsid(None) {
+            if process.status() == ProcessStatus::Zombie
+                || getsid(Some(as_nix(pid))) != getsid(None)
+            {
                 continue;
             }
-            let has_children = || system.processes().values().any(|other| other.parent() == Some(pid));
+            let has_children = || {
+                system
+                    .processes()
+                    .values()
+                    .any(|other| other.parent() == Some(pid))
+            };
             let role = match program_name(process).as_str() {
                 _ if ours[..=eldest].iter().any(|ancestor| is_engine(ancestor)) => Role::Engine,
                 "terragrunt" | "make" | "gmake" => Role::Driver,
@@ -170,15 +203,26 @@ impl Family {
 }
 
 fn program_name(process: &Process) -> String {
-    let program = process.cmd().first().and_then(|path| Path::new(path).file_name());
-    program.unwrap_or(process.name()).to_string_lossy().into_owned()
+    let program = process
+        .cmd()
+        .first()
+        .and_then(|path| Path::new(path).file_name());
+    program
+        .unwrap_or(process.name())
+        .to_string_lossy()
+        .into_owned()
 }
 
 /// Either binary, with or without a version in its name, or a wrapper script that stands in for one.
 fn is_engine(process: &Process) -> bool {
     let name = program_name(process);
-    let script = process.cmd().get(1).filter(|_| name.ends_with("sh")).map(Path::new);
-    let is_called = |stem: &str| name.starts_with(stem) || script.is_some_and(|script| script.ends_with(stem));
+    let script = process
+        .cmd()
+        .get(1)
+        .filter(|_| name.ends_with("sh"))
+        .map(Path::new);
+    let is_called =
+        |stem: &str| name.starts_with(stem) || script.is_some_and(|script| script.ends_with(stem));
     (is_called("terraform") || is_called("tofu")) && !name.starts_with("terraform-provider")
 }
 
@@ -189,7 +233,13 @@ fn output_pipes(pid: Pid) -> Vec<File> {
         std::fs::metadata(path).is_ok_and(|found| found.file_type().is_fifo())
             && !own.contains(&std::fs::read_link(path).ok())
     };
-    let open = |path| File::options().read(true).custom_flags(nix::libc::O_NONBLOCK).open(path).ok();
+    let open = |path| {
+        File::options()
+            .read(true)
+            .custom_flags(nix::libc::O_NONBLOCK)
+            .open(path)
+            .ok()
+    };
     [1, 2]
         .map(|descriptor| format!("/proc/{pid}/fd/{descriptor}"))
         .into_iter()

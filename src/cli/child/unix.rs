@@ -12,7 +12,12 @@ use tokio::signal::unix::{self, SignalKind};
 
 use super::family::Family;
 
-const CAUGHT: [Signal; 4] = [Signal::SIGINT, Signal::SIGTERM, Signal::SIGHUP, Signal::SIGQUIT];
+const CAUGHT: [Signal; 4] = [
+    Signal::SIGINT,
+    Signal::SIGTERM,
+    Signal::SIGHUP,
+    Signal::SIGQUIT,
+];
 /// How often to look whether a Terraform that is not our own child has ended.
 const PATIENCE: Duration = Duration::from_millis(50);
 
@@ -22,7 +27,11 @@ pub struct Signals(Vec<unix::Signal>);
 impl Signals {
     pub fn catch() -> crate::Result<Self> {
         let listeners = CAUGHT.map(|signal| unix::signal(SignalKind::from_raw(signal as i32)));
-        listeners.into_iter().collect::<io::Result<_>>().map(Self).map_err(super::cannot_listen)
+        listeners
+            .into_iter()
+            .collect::<io::Result<_>>()
+            .map(Self)
+            .map_err(super::cannot_listen)
     }
 
     pub async fn next(&mut self) {
@@ -37,7 +46,8 @@ impl Signals {
 
 /// Returns the status that a shell would report. After a request to stop, that is never 0.
 pub async fn run(mut command: Command, mut signals: Signals) -> io::Result<i32> {
-    let is_foreground = std::fs::File::open("/dev/tty").is_ok_and(|terminal| tcgetpgrp(terminal) == Ok(getpgrp()));
+    let is_foreground =
+        std::fs::File::open("/dev/tty").is_ok_and(|terminal| tcgetpgrp(terminal) == Ok(getpgrp()));
     if !is_foreground {
         command.process_group(0);
     }

@@ -12,7 +12,10 @@ pub struct Signals(CtrlC, CtrlBreak);
 
 impl Signals {
     pub fn catch() -> crate::Result<Self> {
-        Ok(Self(ctrl_c().map_err(super::cannot_listen)?, ctrl_break().map_err(super::cannot_listen)?))
+        Ok(Self(
+            ctrl_c().map_err(super::cannot_listen)?,
+            ctrl_break().map_err(super::cannot_listen)?,
+        ))
     }
 
     pub async fn next(&mut self) {

@@ -44,20 +44,45 @@ pub struct Audit {
 }
 
 impl Audit {
-    pub(in crate::cli) async fn execute(self, session: Session, terminal: &Terminal) -> Result<Status> {
+    pub(in crate::cli) async fn execute(
+        self,
+        session: Session,
+        terminal: &Terminal,
+    ) -> Result<Status> {
         let out = self.out.as_deref().filter(|path| *path != Path::new("-"));
         out.map(require_only_a_report_at).transpose()?;
-        let rules = self.rules.as_deref().map(Rules::open).transpose()?.unwrap_or_default();
-        let baseline = self.baseline.as_deref().map(Organization::open).transpose()?;
+        let rules = self
+            .rules
+            .as_deref()
+            .map(Rules::open)
+            .transpose()?
+            .unwrap_or_default();
+        let baseline = self
+            .baseline
+            .as_deref()
+            .map(Organization::open)
+            .transpose()?;
         let survey = self.narrowing.of(self.source.clone());
         let mut report = self
             .reading
             .apply(session)
-            .audit(&survey, crate::job::Audit { baseline, rules, ignore: self.ignore.clone() })
+            .audit(
+                &survey,
+                crate::job::Audit {
+                    baseline,
+                    rules,
+                    ignore: self.ignore.clone(),
+                },
+            )
             .await?;
 
         hints::add(report.unreadable.values_mut().flatten());
-        match (out, self.format.or(out.map(ReportFormat::of)).unwrap_or(ReportFormat::Text)) {
+        match (
+            out,
+            self.format
+                .or(out.map(ReportFormat::of))
+                .unwrap_or(ReportFormat::Text),
+        ) {
             (None, ReportFormat::Text) => terminal.show(&report::text(&report))?,
             (None, format) => terminal.show_file(&format.render(&report, self.strict))?,
             (Some(path), format) => {
@@ -72,16 +97,24 @@ impl Audit {
         }
         terminal.report(report.unreadable.into_values().flatten());
         let totals = report.totals;
-        Ok(Status::outstanding_if(totals.drift + totals.findings > 0 || self.strict && totals.hints > 0)
-            .failed_if(totals.unreadable > 0))
+        Ok(Status::outstanding_if(
+            totals.drift + totals.findings > 0 || self.strict && totals.hints > 0,
+        )
+        .failed_if(totals.unreadable > 0))
     }
 }
 
 /// A slip in `--out` must not cost anyone a baseline or a file of secrets.
 fn require_only_a_report_at(path: &Path) -> Result<()> {
     if files::holds_foreign_text(path, SNAPSHOT_BYTES, report::is_one)? {
-        let problem = Diagnostic::error(Code::WouldOverwrite, format!("{} was not replaced", path.display()));
-        return Err(problem.detail("It is not an audit report.").help("Move it away, or name another file.").into());
+        let problem = Diagnostic::error(
+            Code::WouldOverwrite,
+            format!("{} was not replaced", path.display()),
+        );
+        return Err(problem
+            .detail("It is not an audit report.")
+            .help("Move it away, or name another file.")
+            .into());
     }
     Ok(())
 }

@@ -40,7 +40,11 @@ struct Report {
 }
 
 impl Check {
-    pub(in crate::cli) async fn execute(self, session: Session, terminal: &Terminal) -> Result<Status> {
+    pub(in crate::cli) async fn execute(
+        self,
+        session: Session,
+        terminal: &Terminal,
+    ) -> Result<Status> {
         let session = self.reading.apply(session);
         let address = self.workspace.address.as_ref();
         let mut findings = if self.var_file.is_empty() {
@@ -55,7 +59,11 @@ impl Check {
 
         hints::add(&mut findings);
         let errors = findings.iter().filter(|finding| finding.is_error()).count();
-        let report = Report { errors, warnings: findings.len() - errors, findings };
+        let report = Report {
+            errors,
+            warnings: findings.len() - errors,
+            findings,
+        };
         let status = Status::outstanding_if(errors > 0 || self.strict && report.warnings > 0);
         if self.json {
             return terminal.show_json(report).map(|()| status);
@@ -64,7 +72,14 @@ impl Check {
         for finding in &report.findings {
             page.gap().diagnostic(finding);
         }
-        page.gap().line(BOLD, format!("{}, {}.", counted(errors, "error"), counted(report.warnings, "warning")));
+        page.gap().line(
+            BOLD,
+            format!(
+                "{}, {}.",
+                counted(errors, "error"),
+                counted(report.warnings, "warning")
+            ),
+        );
         terminal.show(&page).map(|()| status)
     }
 }

@@ -22,8 +22,8 @@ pub struct Completions {
 impl Completions {
     pub(in crate::cli) fn execute(self, terminal: &Terminal) -> Result<Status> {
         if let Some(directory) = self.man {
-            let written =
-                std::fs::create_dir_all(&directory).and_then(|()| clap_mangen::generate_to(definition(), &directory));
+            let written = std::fs::create_dir_all(&directory)
+                .and_then(|()| clap_mangen::generate_to(definition(), &directory));
             written.map_err(|error| files::failure("write to", &directory, error))?;
         }
         if let Some(shell) = self.shell {

@@ -37,7 +37,11 @@ struct Stage {
 }
 
 impl Demo {
-    pub(in crate::cli) async fn execute(self, global: &Global, terminal: &Terminal) -> Result<Status> {
+    pub(in crate::cli) async fn execute(
+        self,
+        global: &Global,
+        terminal: &Terminal,
+    ) -> Result<Status> {
         let signals = Signals::catch()?;
         let stage = Stage::set()?;
         match self.mode {
@@ -52,10 +56,20 @@ impl Stage {
     fn set() -> Result<Self> {
         let failure = |error| files::failure("start", Path::new("the demo"), error);
         // Plain HTTP behind a host block needs no certificate, which Terraform on macOS and Windows could not be given.
-        let server =
-            Server::start(mock_server::sample(), Options { tls: false, ..Options::default() }).map_err(failure)?;
+        let server = Server::start(
+            mock_server::sample(),
+            Options {
+                tls: false,
+                ..Options::default()
+            },
+        )
+        .map_err(failure)?;
         let directory = private_directory().map_err(failure)?;
-        let (host, url, config) = (server.host(), server.api_url(), directory.path().join("demo.tfrc"));
+        let (host, url, config) = (
+            server.host(),
+            server.api_url(),
+            directory.path().join("demo.tfrc"),
+        );
         let services = format!("    \"tfe.v2\"   = \"{url}\"\n    \"tfe.v2.1\" = \"{url}\"\n");
         files::write_private(
             &config,
@@ -69,12 +83,19 @@ impl Stage {
             ("TF_CLOUD_HOSTNAME", host),
             ("TF_CLOUD_ORGANIZATION", "acme".to_owned()),
         ];
-        Ok(Self { server, directory, variables })
+        Ok(Self {
+            server,
+            directory,
+            variables,
+        })
     }
 
     fn session(&self, global: &Global, terminal: &Terminal) -> Result<crate::Session> {
-        let mut session =
-            global.session_in(Environment::new(self.directory.path(), self.variables.clone()), None, terminal)?;
+        let mut session = global.session_in(
+            Environment::new(self.directory.path(), self.variables.clone()),
+            None,
+            terminal,
+        )?;
         (session.workdir.hostname, session.workdir.organization) = (None, None);
         Ok(session)
     }
@@ -92,21 +113,37 @@ impl Stage {
                 .line(BOLD, format!("$ cat {}", shown.display())),
         )?;
         terminal.show_file(&files::read(&path)?.text)?;
-        terminal.show(
-            Page::of("")
-                .line(DIM, "That was a sample server on this machine. Keep it running with: tfvarsync demo serve"),
-        )
+        terminal.show(Page::of("").line(
+            DIM,
+            "That was a sample server on this machine. Keep it running with: tfvarsync demo serve",
+        ))
     }
 
-    async fn serve(&self, global: &Global, terminal: &Terminal, mut signals: Signals) -> Result<()> {
+    async fn serve(
+        &self,
+        global: &Global,
+        terminal: &Terminal,
+        mut signals: Signals,
+    ) -> Result<()> {
         // A baseline, and then some drift for an audit to find.
         let session = self.session(global, terminal)?;
-        let everything = Survey { source: "*".parse()?, project: None, tags: Vec::new() };
-        session.save_snapshot(session.survey(&everything, &[]).await?, &self.directory.path().join("baseline.json"))?;
-        files::write_private(&self.directory.path().join("rules.hcl"), include_str!("../../../examples/rules.hcl"))?;
+        let everything = Survey {
+            source: "*".parse()?,
+            project: None,
+            tags: Vec::new(),
+        };
+        session.save_snapshot(
+            session.survey(&everything, &[]).await?,
+            &self.directory.path().join("baseline.json"),
+        )?;
+        files::write_private(
+            &self.directory.path().join("rules.hcl"),
+            include_str!("../../../examples/rules.hcl"),
+        )?;
         mock_server::drift_sample(&mut self.server.world());
 
-        let mut page = Page::of("# The sample organization acme is being served. In another shell, run:");
+        let mut page =
+            Page::of("# The sample organization acme is being served. In another shell, run:");
         for (name, value) in &self.variables {
             page.line(
                 PLAIN,

@@ -41,7 +41,11 @@ struct Report {
 }
 
 impl Diff {
-    pub(in crate::cli) async fn execute(self, session: Session, terminal: &Terminal) -> Result<Status> {
+    pub(in crate::cli) async fn execute(
+        self,
+        session: Session,
+        terminal: &Terminal,
+    ) -> Result<Status> {
         let session = self.reading.apply(session);
         let operands = match &self.sides[..] {
             [] => [None, Some(self.pulled_file(&session)?)],
@@ -49,32 +53,52 @@ impl Diff {
             [left, right, ..] => [Some(left.clone()), Some(right.clone())],
         };
         let (left, right, changes) = self.compare(&session, operands).await?;
-        let cannot_tell = changes.iter().filter(|change| change.kind == ChangeKind::CannotTell).count();
-        let report = Report { left, right, differences: changes.len() - cannot_tell, cannot_tell, changes };
-        let status = Status::outstanding_if(report.differences > 0 || self.strict && cannot_tell > 0);
+        let cannot_tell = changes
+            .iter()
+            .filter(|change| change.kind == ChangeKind::CannotTell)
+            .count();
+        let report = Report {
+            left,
+            right,
+            differences: changes.len() - cannot_tell,
+            cannot_tell,
+            changes,
+        };
+        let status =
+            Status::outstanding_if(report.differences > 0 || self.strict && cannot_tell > 0);
         if self.json {
             return terminal.show_json(report).map(|()| status);
         }
         let mut page = Page::default();
-        page.line(BOLD, format!("{} -> {}", report.left, report.right)).changes(2, &report.changes);
+        page.line(BOLD, format!("{} -> {}", report.left, report.right))
+            .changes(2, &report.changes);
         let secrets = if cannot_tell == 0 {
             String::new()
         } else {
             format!("; {} cannot be compared", counted(cannot_tell, "secret"))
         };
         terminal
-            .show(page.line(BOLD, format!("{}{secrets}.", counted(report.differences, "difference"))))
+            .show(page.line(
+                BOLD,
+                format!("{}{secrets}.", counted(report.differences, "difference")),
+            ))
             .map(|()| status)
     }
 
     fn pulled_file(&self, session: &Session) -> Result<String> {
         let name = session.locate(self.workspace.address.as_ref())?.name;
-        let paths = [Format::Tfvars, Format::Json].map(|format| session.default_pull_path(&name, format));
+        let paths =
+            [Format::Tfvars, Format::Json].map(|format| session.default_pull_path(&name, format));
         let missing = || {
             Diagnostic::error(Code::Usage, format!("There is no {}", paths[0].display()))
                 .help("Run `tfvarsync pull`, or name a file to compare with.")
         };
-        Ok(paths.iter().find(|path| path.exists()).ok_or_else(missing)?.display().to_string())
+        Ok(paths
+            .iter()
+            .find(|path| path.exists())
+            .ok_or_else(missing)?
+            .display()
+            .to_string())
     }
 
     async fn compare(
@@ -82,7 +106,10 @@ impl Diff {
         session: &Session,
         [left, right]: [Option<String>; 2],
     ) -> Result<(String, String, Vec<Change>)> {
-        let sides = futures_util::future::join_all([left, right].map(|operand| self.side(session, operand))).await;
+        let sides = futures_util::future::join_all(
+            [left, right].map(|operand| self.side(session, operand)),
+        )
+        .await;
         let sides = Error::collect(sides)?;
         Ok((
             sides[0].to_string(),
@@ -97,6 +124,8 @@ impl Diff {
             Some(address) => Some(address.parse()?),
             None => self.workspace.address.clone(),
         };
-        Ok(Side::Workspace(session.fetch_with_names(address.as_ref()).await?.into()))
+        Ok(Side::Workspace(
+            session.fetch_with_names(address.as_ref()).await?.into(),
+        ))
     }
 }

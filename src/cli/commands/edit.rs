@@ -105,12 +105,20 @@ struct Editing {
 
 impl Named {
     fn category(&self) -> Category {
-        if self.env { Category::Env } else { Category::Terraform }
+        if self.env {
+            Category::Env
+        } else {
+            Category::Terraform
+        }
     }
 }
 
 impl Push {
-    pub(in crate::cli) async fn execute(self, session: Session, terminal: &Terminal) -> Result<Status> {
+    pub(in crate::cli) async fn execute(
+        self,
+        session: Session,
+        terminal: &Terminal,
+    ) -> Result<Status> {
         let files = Error::collect(self.var_file.iter().map(|path| VariableFile::open(path)))?;
         let push = crate::job::Push {
             files,
@@ -118,20 +126,31 @@ impl Push {
             update_secrets: self.update_secrets,
             prune: self.prune,
         };
-        self.editing.perform(Edit::Push(push), session, terminal).await
+        self.editing
+            .perform(Edit::Push(push), session, terminal)
+            .await
     }
 }
 
 impl Set {
-    pub(in crate::cli) async fn execute(self, session: Session, terminal: &Terminal) -> Result<Status> {
+    pub(in crate::cli) async fn execute(
+        self,
+        session: Session,
+        terminal: &Terminal,
+    ) -> Result<Status> {
         let (category, key) = (self.variable.category(), self.variable.key);
         // `set KEY=VALUE` would otherwise store, and show, the value as part of the key.
         if key.contains('=') {
-            return Err(Diagnostic::error(Code::Usage, "The key holds an equals sign")
-                .help("Write: tfvarsync set KEY VALUE")
-                .into());
+            return Err(
+                Diagnostic::error(Code::Usage, "The key holds an equals sign")
+                    .help("Write: tfvarsync set KEY VALUE")
+                    .into(),
+            );
         }
-        let question = format!("Value for {} (blank for no new value)", category.subject(&key));
+        let question = format!(
+            "Value for {} (blank for no new value)",
+            category.subject(&key)
+        );
         let (text, text_source) = match (self.value, self.value_file) {
             (Some(text), _) => (Some(text), TextSource::CommandLine),
             (None, Some(path)) => {
@@ -140,10 +159,13 @@ impl Set {
                 } else {
                     as_value(files::read(&path)?.text)
                 };
-                let is_empty = || Diagnostic::error(Code::Usage, "No value was given: --value-file is empty");
+                let is_empty =
+                    || Diagnostic::error(Code::Usage, "No value was given: --value-file is empty");
                 (Some(text.ok_or_else(is_empty)?), TextSource::Direct)
             }
-            (None, None) if io::stdin().is_terminal() => (terminal.ask_hidden(&question)?, TextSource::Direct),
+            (None, None) if io::stdin().is_terminal() => {
+                (terminal.ask_hidden(&question)?, TextSource::Direct)
+            }
             (None, None) => (terminal.read_secret(&question)?, TextSource::InheritedInput),
         };
         let hcl = (self.hcl || self.no_hcl).then_some(self.hcl);
@@ -156,31 +178,50 @@ impl Set {
             sensitive: self.sensitive,
             description: self.description,
         };
-        self.editing.perform(Edit::Set(set), session, terminal).await
+        self.editing
+            .perform(Edit::Set(set), session, terminal)
+            .await
     }
 }
 
 impl Unset {
-    pub(in crate::cli) async fn execute(self, session: Session, terminal: &Terminal) -> Result<Status> {
-        self.editing.perform(Edit::Unset(self.variable.category(), self.variable.key), session, terminal).await
+    pub(in crate::cli) async fn execute(
+        self,
+        session: Session,
+        terminal: &Terminal,
+    ) -> Result<Status> {
+        self.editing
+            .perform(
+                Edit::Unset(self.variable.category(), self.variable.key),
+                session,
+                terminal,
+            )
+            .await
     }
 }
 
 impl Editing {
     async fn perform(self, edit: Edit, session: Session, terminal: &Terminal) -> Result<Status> {
         let session = self.reading.apply(session);
-        let destination = self.varset.map_or(Destination::Workspace(self.workspace.address), Destination::Set);
+        let destination = self.varset.map_or(
+            Destination::Workspace(self.workspace.address),
+            Destination::Set,
+        );
         let prepared = session.prepare_edit(&destination, &edit).await?;
         let proposal = Proposal::new(prepared.plan.clone(), Vec::new(), prepared.place.clone());
         self.writing.show(&proposal, terminal)?;
         let (mut status, mut conclusion) = (Status::outstanding_if(proposal.has_work()), None);
         if proposal.has_work() && !self.writing.dry_run {
-            self.writing.obtain_approval(&proposal, terminal, prepared.changed()).await?;
+            self.writing
+                .obtain_approval(&proposal, terminal, prepared.changed())
+                .await?;
             let concluded = conclude(prepared.apply().await);
             status = Status::Fine.failed_if(!concluded.problems.is_empty());
             conclusion = Some(concluded);
         }
-        self.writing.finish(proposal, conclusion, terminal).map(|()| status)
+        self.writing
+            .finish(proposal, conclusion, terminal)
+            .map(|()| status)
     }
 }
 
@@ -192,12 +233,28 @@ struct Edited {
     errors: Vec<Diagnostic>,
 }
 
-fn conclude(Applied { done, failed, unverified }: Applied) -> Conclusion<Edited> {
+fn conclude(
+    Applied {
+        done,
+        failed,
+        unverified,
+    }: Applied,
+) -> Conclusion<Edited> {
     let mut verdict = Page::default();
     if failed.is_empty() && unverified.is_none() {
-        verdict.line(GREEN, format!("Made {}, and read back the result.", counted(done.len(), "write")));
+        verdict.line(
+            GREEN,
+            format!(
+                "Made {}, and read back the result.",
+                counted(done.len(), "write")
+            ),
+        );
     } else {
-        let undone = if unverified.is_some() { "perhaps not done" } else { "not done" };
+        let undone = if unverified.is_some() {
+            "perhaps not done"
+        } else {
+            "not done"
+        };
         for step in &done {
             verdict.line(GREEN, format!("done: {}", step.summary));
         }
@@ -206,15 +263,34 @@ fn conclude(Applied { done, failed, unverified }: Applied) -> Conclusion<Edited>
         }
         verdict.line(
             BOLD,
-            format!("{} done, {} {undone}. Run the same command again to finish.", done.len(), failed.len()),
+            format!(
+                "{} done, {} {undone}. Run the same command again to finish.",
+                done.len(),
+                failed.len()
+            ),
         );
     }
-    let mut result = Edited { done, failed: Vec::new(), errors: Vec::new() };
+    let mut result = Edited {
+        done,
+        failed: Vec::new(),
+        errors: Vec::new(),
+    };
     for (step, error) in failed {
-        result.errors.extend(error.map(|problem| problem.source(&step.summary)));
+        result
+            .errors
+            .extend(error.map(|problem| problem.source(&step.summary)));
         result.failed.push(step);
     }
-    result.errors.extend(unverified.into_iter().flatten().map(|problem| problem.source("reading back the result")));
+    result.errors.extend(
+        unverified
+            .into_iter()
+            .flatten()
+            .map(|problem| problem.source("reading back the result")),
+    );
     hints::add(&mut result.errors);
-    Conclusion { problems: result.errors.clone(), result, verdict }
+    Conclusion {
+        problems: result.errors.clone(),
+        result,
+        verdict,
+    }
 }

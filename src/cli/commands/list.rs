@@ -31,17 +31,34 @@ pub struct List {
 }
 
 impl List {
-    pub(in crate::cli) async fn execute(self, session: Session, terminal: &Terminal) -> Result<Status> {
+    pub(in crate::cli) async fn execute(
+        self,
+        session: Session,
+        terminal: &Terminal,
+    ) -> Result<Status> {
         let session = self.reading.apply(session);
-        let source = self.source.or(self.workspace.address.map(SurveySource::Address));
+        let source = self
+            .source
+            .or(self.workspace.address.map(SurveySource::Address));
         let is_many = self.narrowing.is_used()
-            || source.as_ref().is_some_and(|source| source.address().is_none_or(Address::is_glob));
-        let request = job::List { only: self.keys.only, exclude: self.keys.exclude, value: self.value };
+            || source
+                .as_ref()
+                .is_some_and(|source| source.address().is_none_or(Address::is_glob));
+        let request = job::List {
+            only: self.keys.only,
+            exclude: self.keys.exclude,
+            value: self.value,
+        };
         let listing = if is_many {
             let survey = self.narrowing.of(source.map_or_else(|| "*".parse(), Ok)?);
             session.list_all(&session.survey(&survey, &[]).await?, &request)
         } else {
-            session.list(&session.fetch(source.as_ref().and_then(SurveySource::address)).await?, &request)?
+            session.list(
+                &session
+                    .fetch(source.as_ref().and_then(SurveySource::address))
+                    .await?,
+                &request,
+            )?
         };
         if self.json {
             terminal.show_json(&listing)?;

@@ -18,7 +18,11 @@ Examples:
 pub struct Logout;
 
 impl Login {
-    pub(in crate::cli) async fn execute(self, session: Session, terminal: &Terminal) -> Result<Status> {
+    pub(in crate::cli) async fn execute(
+        self,
+        session: Session,
+        terminal: &Terminal,
+    ) -> Result<Status> {
         let host = session.workdir.find_host(None)?.value;
         let token = terminal.read_secret(&format!("Token for {host}"))?;
         let token = token.ok_or_else(|| {
@@ -26,16 +30,28 @@ impl Login {
                 .help(format!("Create one at https://{host}/app/settings/tokens"))
         })?;
         let account = session.login(&host, &token).await?;
-        terminal.show(&Page::of(format!("Logged in to {host} as {account}. The token is in the OS keyring.")))?;
+        terminal.show(&Page::of(format!(
+            "Logged in to {host} as {account}. The token is in the OS keyring."
+        )))?;
         Ok(Status::Fine)
     }
 }
 
 impl Logout {
-    pub(in crate::cli) async fn execute(self, session: Session, terminal: &Terminal) -> Result<Status> {
+    pub(in crate::cli) async fn execute(
+        self,
+        session: Session,
+        terminal: &Terminal,
+    ) -> Result<Status> {
         let host = session.workdir.find_host(None)?.value;
-        let outcome = if session.logout(&host).await? { "Removed the token" } else { "There was no token" };
-        terminal.show(&Page::of(format!("{outcome} for {host} in the OS keyring.")))?;
+        let outcome = if session.logout(&host).await? {
+            "Removed the token"
+        } else {
+            "There was no token"
+        };
+        terminal.show(&Page::of(format!(
+            "{outcome} for {host} in the OS keyring."
+        )))?;
         Ok(Status::Fine)
     }
 }

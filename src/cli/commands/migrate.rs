@@ -34,7 +34,12 @@ pub struct Migrate {
     #[arg(long, value_name = "KINDS", value_delimiter = ',')]
     only: Vec<Kind>,
     /// Leave these kinds of things; they are the same as for --only
-    #[arg(long, value_name = "KINDS", value_delimiter = ',', hide_possible_values = true)]
+    #[arg(
+        long,
+        value_name = "KINDS",
+        value_delimiter = ',',
+        hide_possible_values = true
+    )]
     skip: Vec<Kind>,
     /// Copy state, as for a move
     #[arg(long, conflicts_with = "no_state")]
@@ -85,11 +90,19 @@ pub struct Migrate {
 }
 
 fn count_or_all(text: &str) -> Result<usize, std::num::ParseIntError> {
-    if text == "all" { Ok(usize::MAX) } else { text.parse() }
+    if text == "all" {
+        Ok(usize::MAX)
+    } else {
+        text.parse()
+    }
 }
 
 impl Migrate {
-    pub(in crate::cli) async fn execute(mut self, session: Session, terminal: &Terminal) -> Result<Status> {
+    pub(in crate::cli) async fn execute(
+        mut self,
+        session: Session,
+        terminal: &Terminal,
+    ) -> Result<Status> {
         let session = self.reading.apply(session);
         let mut prepared = session.prepare_migration(self.migration()).await?;
         self.writing.dry_run |= self.secrets_template.is_some();
@@ -98,11 +111,16 @@ impl Migrate {
         }
         if !self.writing.dry_run && !self.writing.auto_approve {
             prepared
-                .ask_for_secrets(|secret| terminal.ask_hidden(&format!("{secret} (blank leaves it missing)")))
+                .ask_for_secrets(|secret| {
+                    terminal.ask_hidden(&format!("{secret} (blank leaves it missing)"))
+                })
                 .await?;
         }
-        let proposal =
-            Proposal::new(prepared.plan().clone(), prepared.outstanding().cloned().collect(), prepared.place());
+        let proposal = Proposal::new(
+            prepared.plan().clone(),
+            prepared.outstanding().cloned().collect(),
+            prepared.place(),
+        );
         self.writing.show(&proposal, terminal)?;
         if let Some(path) = &self.secrets_template {
             let blanks = session.write_secrets_template(&prepared, path)?;
@@ -115,21 +133,34 @@ impl Migrate {
 
         let (mut status, mut conclusion) = (Status::outstanding_if(proposal.has_work()), None);
         if !self.writing.dry_run {
-            self.writing.obtain_approval(&proposal, terminal, prepared.changed()).await?;
+            self.writing
+                .obtain_approval(&proposal, terminal, prepared.changed())
+                .await?;
             let mut signals = Signals::catch()?;
             let stop = async {
                 signals.next().await;
                 terminal.tell(&Page::of("Stopping, and releasing locks..."));
             };
             let migrated = prepared.apply(stop).await;
-            status = Status::outstanding_if(!migrated.is_complete()).failed_if(migrated.has_failed());
+            status =
+                Status::outstanding_if(!migrated.is_complete()).failed_if(migrated.has_failed());
             conclusion = Some(conclude(migrated, &proposal));
         }
-        self.writing.finish(proposal, conclusion, terminal).map(|()| status)
+        self.writing
+            .finish(proposal, conclusion, terminal)
+            .map(|()| status)
     }
 
     fn migration(&self) -> Migration {
-        let Self { lock_source, flatten_sets, auto_destroy, allow_side_effects, prune, update_secrets, .. } = *self;
+        let Self {
+            lock_source,
+            flatten_sets,
+            auto_destroy,
+            allow_side_effects,
+            prune,
+            update_secrets,
+            ..
+        } = *self;
         let choices = Choices {
             only: self.only.clone(),
             skip: self.skip.clone(),
@@ -158,13 +189,23 @@ impl Migrate {
 fn conclude(mut migrated: Migrated, proposal: &Proposal) -> Conclusion<Migrated> {
     let shown = proposal.plan.notes.iter().chain(&proposal.outstanding);
     let shown: BTreeSet<_> = shown.map(|known| (&known.source, &known.summary)).collect();
-    let in_rows = migrated.rows.iter_mut().flat_map(|row| row.outstanding.iter_mut().chain(&mut row.failed));
+    let in_rows = migrated
+        .rows
+        .iter_mut()
+        .flat_map(|row| row.outstanding.iter_mut().chain(&mut row.failed));
     let mut problems = Vec::new();
-    for problem in in_rows.chain(&mut migrated.notes).chain(&mut migrated.errors) {
+    for problem in in_rows
+        .chain(&mut migrated.notes)
+        .chain(&mut migrated.errors)
+    {
         hints::add([&mut *problem]);
         if !shown.contains(&(&problem.source, &problem.summary)) {
             problems.push(problem.clone());
         }
     }
-    Conclusion { verdict: migrated::page(&migrated), result: migrated, problems }
+    Conclusion {
+        verdict: migrated::page(&migrated),
+        result: migrated,
+        problems,
+    }
 }

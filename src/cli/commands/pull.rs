@@ -45,7 +45,11 @@ pub struct Pull {
 }
 
 impl Pull {
-    pub(in crate::cli) async fn execute(self, session: Session, terminal: &Terminal) -> Result<Status> {
+    pub(in crate::cli) async fn execute(
+        self,
+        session: Session,
+        terminal: &Terminal,
+    ) -> Result<Status> {
         let session = self.reading.apply(session);
         let address = self.workspace.address.as_ref();
         let fetched = match &self.from {
@@ -54,7 +58,10 @@ impl Pull {
         };
         let session = in_module_of(&session, &fetched)?;
         let path = self.out.unwrap_or_else(|| {
-            session.default_pull_path(&fetched.workspace.name, self.format.unwrap_or(Format::Tfvars))
+            session.default_pull_path(
+                &fetched.workspace.name,
+                self.format.unwrap_or(Format::Tfvars),
+            )
         });
         let path = Some(path).filter(|path| path != Path::new("-"));
         let request = crate::job::Pull {
@@ -67,13 +74,21 @@ impl Pull {
         };
         let pulled = session.pull(&fetched, &request, path.as_deref())?;
         match path {
-            Some(path) => terminal.show(&summary(&session, &pulled, &path, &session.workdir.environment.directory))?,
+            Some(path) => terminal.show(&summary(
+                &session,
+                &pulled,
+                &path,
+                &session.workdir.environment.directory,
+            ))?,
             None => terminal.show_file(&pulled.text)?,
         }
         if self.strict && !pulled.unavailable.is_empty() {
             return Err(Diagnostic::error(
                 Code::ValueUnavailable,
-                format!("--strict: no value for {}", counted(pulled.unavailable.len(), "secret")),
+                format!(
+                    "--strict: no value for {}",
+                    counted(pulled.unavailable.len(), "secret")
+                ),
             )
             .into());
         }
@@ -97,10 +112,19 @@ pub(super) fn summary(session: &Session, pulled: &Pulled, path: &Path, module: &
         let mut path = path.to_owned();
         if !module.as_os_str().is_empty() {
             command += &format!(" {}", argument("-chdir", module));
-            path =
-                path.strip_prefix(module).map(Path::to_owned).or_else(|_| std::path::absolute(&path)).unwrap_or(path);
+            path = path
+                .strip_prefix(module)
+                .map(Path::to_owned)
+                .or_else(|_| std::path::absolute(&path))
+                .unwrap_or(path);
         }
-        page.line(PLAIN, format!("Import with: {command} import {} ADDRESS ID", argument("-var-file", &path)));
+        page.line(
+            PLAIN,
+            format!(
+                "Import with: {command} import {} ADDRESS ID",
+                argument("-var-file", &path)
+            ),
+        );
     }
     page
 }

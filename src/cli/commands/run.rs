@@ -43,17 +43,35 @@ pub struct Run {
 }
 
 impl Run {
-    pub(in crate::cli) async fn execute(self, global: &Global, terminal: &Terminal) -> Result<Status> {
+    pub(in crate::cli) async fn execute(
+        self,
+        global: &Global,
+        terminal: &Terminal,
+    ) -> Result<Status> {
         // The lookup knows Windows' PATHEXT, and so finds terraform.cmd as a shell would.
         let program = which::which(&self.command[0]).map_err(|_| {
-            Diagnostic::error(Code::Io, format!("Cannot find the program {}", self.command[0].display()))
-                .help("Check PATH, and that the file is executable.")
+            Diagnostic::error(
+                Code::Io,
+                format!("Cannot find the program {}", self.command[0].display()),
+            )
+            .help("Check PATH, and that the file is executable.")
         })?;
         let environment = Environment::current();
         let tool = Invocation::parse(&self.command, &environment).tool;
-        let session = self.reading.apply(global.session_in(environment, tool, terminal)?);
+        let session = self
+            .reading
+            .apply(global.session_in(environment, tool, terminal)?);
 
-        let Self { secrets, allow_default, keep_env, allow_env, as_env, from, command, .. } = self;
+        let Self {
+            secrets,
+            allow_default,
+            keep_env,
+            allow_env,
+            as_env,
+            from,
+            command,
+            ..
+        } = self;
         let request = run::Run {
             workspace: self.workspace.address,
             command,
@@ -64,7 +82,9 @@ impl Run {
             as_env,
             from,
         };
-        let launch = session.prepare_run(&request, |question| terminal.ask_hidden(question)).await?;
+        let launch = session
+            .prepare_run(&request, |question| terminal.ask_hidden(question))
+            .await?;
 
         // From here on there is a file to remove, so signals no longer end this process.
         let signals = Signals::catch()?;
@@ -73,8 +93,13 @@ impl Run {
             command.current_dir(directory);
         }
         let (_values, environment) = launch.materialize()?;
-        command.args(&request.command[1..]).env_clear().envs(environment);
+        command
+            .args(&request.command[1..])
+            .env_clear()
+            .envs(environment);
         let status = child::run(command, signals).await;
-        status.map(Status::Child).map_err(|error| files::failure("run", &program, error))
+        status
+            .map(Status::Child)
+            .map_err(|error| files::failure("run", &program, error))
     }
 }

@@ -30,15 +30,30 @@ pub struct Snapshot {
 }
 
 impl Snapshot {
-    pub(in crate::cli) async fn execute(self, session: Session, terminal: &Terminal) -> Result<Status> {
+    pub(in crate::cli) async fn execute(
+        self,
+        session: Session,
+        terminal: &Terminal,
+    ) -> Result<Status> {
         let session = self.reading.apply(session);
-        let organization =
-            session.survey(&self.narrowing.of(SurveySource::Address(self.address)), &self.include).await?;
+        let organization = session
+            .survey(
+                &self.narrowing.of(SurveySource::Address(self.address)),
+                &self.include,
+            )
+            .await?;
         if self.out == Path::new("-") {
-            return terminal.show_file(&session.snapshot(organization)?).map(|()| Status::Fine);
+            return terminal
+                .show_file(&session.snapshot(organization)?)
+                .map(|()| Status::Fine);
         }
         let saved = counted(organization.workspaces.len(), "workspace");
         session.save_snapshot(organization, &self.out)?;
-        terminal.show(&Page::of(format!("Saved {saved} to {}", self.out.display()))).map(|()| Status::Fine)
+        terminal
+            .show(&Page::of(format!(
+                "Saved {saved} to {}",
+                self.out.display()
+            )))
+            .map(|()| Status::Fine)
     }
 }

@@ -50,15 +50,31 @@ pub(super) struct Facts {
 
 impl MigrationGoal {
     pub async fn start(session: &Session, migration: Migration) -> Result<(Self, Reading<Facts>)> {
-        let Migration { source: survey, target, map, secrets, mut choices } = migration;
-        let map = map.map(|path| NameMap::parse(&files::read(&path)?)).transpose()?.unwrap_or_default();
-        let (target, address) = (session.workdir.locate(Some(&target))?, survey.source.address());
+        let Migration {
+            source: survey,
+            target,
+            map,
+            secrets,
+            mut choices,
+        } = migration;
+        let map = map
+            .map(|path| NameMap::parse(&files::read(&path)?))
+            .transpose()?
+            .unwrap_or_default();
+        let (target, address) = (
+            session.workdir.locate(Some(&target))?,
+            survey.source.address(),
+        );
         let usage = |summary: &str| Err(Diagnostic::error(Code::Usage, summary).into());
-        if address.is_none() && (choices.state == Some(true) || choices.lock_source || choices.unlock_source) {
+        if address.is_none()
+            && (choices.state == Some(true) || choices.lock_source || choices.unlock_source)
+        {
             return usage("A snapshot holds no state, and cannot be locked");
         }
         if address.is_some() && choices.workspaces.is_some() {
-            return usage("Only a snapshot's workspaces are chosen apart from it. In an address, use a glob");
+            return usage(
+                "Only a snapshot's workspaces are chosen apart from it. In an address, use a glob",
+            );
         }
         if !session.sets {
             choices.skip.push(Kind::Sets);
@@ -77,14 +93,27 @@ impl MigrationGoal {
             (None, chosen) => {
                 let is_own = organization.is_at(&target.host, &target.organization);
                 // Aimed at the pattern that it was taken with, a snapshot keeps its names.
-                let implied = if organization.selection.name == target.name { &target.name } else { "*" };
+                let implied = if organization.selection.name == target.name {
+                    &target.name
+                } else {
+                    "*"
+                };
                 (
-                    if is_own { SourceKind::OwnSnapshot } else { SourceKind::Snapshot },
+                    if is_own {
+                        SourceKind::OwnSnapshot
+                    } else {
+                        SourceKind::Snapshot
+                    },
                     chosen.clone().unwrap_or(implied.to_owned()),
                 )
             }
         };
-        let pairing = Pairing { pattern: &pattern, target: &target, map: &map, source_kind };
+        let pairing = Pairing {
+            pattern: &pattern,
+            target: &target,
+            map: &map,
+            source_kind,
+        };
         let pairs = pairing.pair(&mut organization, session.observer())?;
         if source_kind == SourceKind::OwnSnapshot && choices.workspaces.is_none() {
             pairing.refuse_ambiguity(&organization, &pairs)?;
@@ -96,8 +125,15 @@ impl MigrationGoal {
             if !choices.moves(Kind::State) {
                 source_client.look_for_state(&mut organization).await?;
             }
-            gaps = source_client.read_source_parts(&mut organization, &choices).await?;
-            mover = Some(StateMover::new(source_client, &organization.name, client.clone(), choices.state_history));
+            gaps = source_client
+                .read_source_parts(&mut organization, &choices)
+                .await?;
+            mover = Some(StateMover::new(
+                source_client,
+                &organization.name,
+                client.clone(),
+                choices.state_history,
+            ));
         }
 
         let goal = Self {
@@ -111,12 +147,27 @@ impl MigrationGoal {
             choices,
             masking: session.partial_masking(),
         };
-        let reading = goal.read_against(Source { organization, pairs, gaps }).await?;
+        let reading = goal
+            .read_against(Source {
+                organization,
+                pairs,
+                gaps,
+            })
+            .await?;
         Ok((goal, reading))
     }
 
-    fn translation<'a, 'c>(&'a self, facts: &'a Facts, current: &'c Current) -> Translation<'a, 'c> {
-        let Facts { source, states, target_gaps, .. } = facts;
+    fn translation<'a, 'c>(
+        &'a self,
+        facts: &'a Facts,
+        current: &'c Current,
+    ) -> Translation<'a, 'c> {
+        let Facts {
+            source,
+            states,
+            target_gaps,
+            ..
+        } = facts;
         Translation {
             source: &source.organization,
             current,
@@ -126,7 +177,12 @@ impl MigrationGoal {
             secrets: &self.secrets,
             choices: &self.choices,
             source_kind: self.source_kind,
-            gaps: source.gaps.iter().chain(target_gaps).map(|(name, part)| (name.as_str(), *part)).collect(),
+            gaps: source
+                .gaps
+                .iter()
+                .chain(target_gaps)
+                .map(|(name, part)| (name.as_str(), *part))
+                .collect(),
         }
     }
 
@@ -135,10 +191,17 @@ impl MigrationGoal {
             source.organization.require_all_sets()?;
         }
         let is_restore = self.source_kind == SourceKind::OwnSnapshot;
-        let (mut current, target_gaps) =
-            read_target(&self.client, &self.target.organization, &source.organization, &source.pairs, is_restore)
-                .await?;
-        let Organization { host, name, server, .. } = &current.organization;
+        let (mut current, target_gaps) = read_target(
+            &self.client,
+            &self.target.organization,
+            &source.organization,
+            &source.pairs,
+            is_restore,
+        )
+        .await?;
+        let Organization {
+            host, name, server, ..
+        } = &current.organization;
         source.organization.interpret_as_on(host, name, server);
 
         let (mut states, mut remarks) = (BTreeMap::new(), Draft::default());
@@ -148,22 +211,43 @@ impl MigrationGoal {
         {
             let workspaces = || source.organization.workspaces.values();
             let lookups = workspaces().map(|theirs| {
-                mover.look(theirs, current.organization.workspaces.get(&source.pairs[&theirs.name]), &self.choices)
+                mover.look(
+                    theirs,
+                    current
+                        .organization
+                        .workspaces
+                        .get(&source.pairs[&theirs.name]),
+                    &self.choices,
+                )
             });
-            let found = self.client.observer().track("Comparing state", lookups).await;
+            let found = self
+                .client
+                .observer()
+                .track("Comparing state", lookups)
+                .await;
             for (theirs, found) in workspaces().zip(found) {
                 let name = &source.pairs[&theirs.name];
                 match found {
                     Ok(Some((state, present))) => {
                         states.insert(theirs.name.clone(), state);
-                        current.states.extend(present.map(|present| (name.clone(), present)));
+                        current
+                            .states
+                            .extend(present.map(|present| (name.clone(), present)));
                     }
                     Ok(None) => {}
-                    Err(error) => note_unreadable_state(Target::Workspace(name.clone()), error, &mut remarks),
+                    Err(error) => {
+                        note_unreadable_state(Target::Workspace(name.clone()), error, &mut remarks)
+                    }
                 }
             }
         }
-        let mut facts = Facts { source, compared: Vec::new(), states, remarks, target_gaps };
+        let mut facts = Facts {
+            source,
+            compared: Vec::new(),
+            states,
+            remarks,
+            target_gaps,
+        };
         facts.compared = self.translation(&facts, &current).compared();
         Ok(Reading { current, facts })
     }
@@ -196,8 +280,18 @@ impl Goal for MigrationGoal {
         self.choices.policy(&self.masking, self.source_kind)
     }
 
-    fn desired<'a>(&'a self, reading: &'a Reading<Facts>, _: &Policy, _: Round) -> Result<Desired<'a>> {
-        let Facts { source, remarks, target_gaps, .. } = &reading.facts;
+    fn desired<'a>(
+        &'a self,
+        reading: &'a Reading<Facts>,
+        _: &Policy,
+        _: Round,
+    ) -> Result<Desired<'a>> {
+        let Facts {
+            source,
+            remarks,
+            target_gaps,
+            ..
+        } = &reading.facts;
         let mut remarks = remarks.clone();
         for (gaps, side) in [(&source.gaps, "source"), (target_gaps, "target")] {
             for (name, part) in gaps {
@@ -209,30 +303,58 @@ impl Goal for MigrationGoal {
                 remarks.leave_outstanding(&Target::Workspace(source.pairs[name].clone()), problem);
             }
         }
-        if self.mover.is_some() && self.choices.moves(Kind::Access) && !source.organization.server.team_access {
+        if self.mover.is_some()
+            && self.choices.moves(Kind::Access)
+            && !source.organization.server.team_access
+        {
             let summary = "Team access stays behind: the source's API does not show it";
-            remarks.plan.notes.push(Diagnostic::note(Code::NotMigrated, summary));
+            remarks
+                .plan
+                .notes
+                .push(Diagnostic::note(Code::NotMigrated, summary));
         }
-        Ok(self.translation(&reading.facts, &reading.current).desired(remarks))
+        Ok(self
+            .translation(&reading.facts, &reading.current)
+            .desired(remarks))
     }
 
     async fn read_again(&self, earlier: &Facts) -> Result<Reading<Facts>> {
-        let pairing =
-            Pairing { pattern: &self.pattern, target: &self.target, map: &self.map, source_kind: self.source_kind };
+        let pairing = Pairing {
+            pattern: &self.pattern,
+            target: &self.target,
+            map: &self.map,
+            source_kind: self.source_kind,
+        };
         let source = match &self.mover {
-            Some(mover) => earlier.source.scanned_again(mover.source(), &pairing).await?,
+            Some(mover) => {
+                earlier
+                    .source
+                    .scanned_again(mover.source(), &pairing)
+                    .await?
+            }
             None => earlier.source.clone(),
         };
         self.read_against(source).await
     }
 
     fn head_start(&self, facts: &Facts) -> usize {
-        facts.source.part_requests(&self.choices).saturating_sub(QUICK_READS)
+        facts
+            .source
+            .part_requests(&self.choices)
+            .saturating_sub(QUICK_READS)
     }
 
     async fn refresh(&self, facts: &Facts) -> Result<Option<Facts>> {
-        let Some(mover) = &self.mover else { return Ok(None) };
-        let source = facts.source.with_fresh_parts(mover.source(), &self.choices).await?;
-        Ok(Some(Facts { source, ..facts.clone() }))
+        let Some(mover) = &self.mover else {
+            return Ok(None);
+        };
+        let source = facts
+            .source
+            .with_fresh_parts(mover.source(), &self.choices)
+            .await?;
+        Ok(Some(Facts {
+            source,
+            ..facts.clone()
+        }))
     }
 }

@@ -40,7 +40,10 @@ pub struct Migration {
 /// A migration that has been planned and checked. Nothing has been written yet.
 pub struct PreparedMigration(Prepared<MigrationGoal>);
 
-pub(super) async fn prepare_migration(session: &Session, migration: Migration) -> Result<PreparedMigration> {
+pub(super) async fn prepare_migration(
+    session: &Session,
+    migration: Migration,
+) -> Result<PreparedMigration> {
     let (goal, reading) = MigrationGoal::start(session, migration).await?;
     Prepared::new(goal, reading).await.map(PreparedMigration)
 }
@@ -53,7 +56,11 @@ impl PreparedMigration {
 
     /// What will not match the source even after the plan, such as secrets that nobody has supplied.
     pub fn outstanding(&self) -> impl Iterator<Item = &Diagnostic> {
-        self.0.draft.outstanding.iter().map(|(_, diagnostic)| diagnostic)
+        self.0
+            .draft
+            .outstanding
+            .iter()
+            .map(|(_, diagnostic)| diagnostic)
     }
 
     /// The target's host and organization.
@@ -62,16 +69,26 @@ impl PreparedMigration {
     }
 
     /// Asks for each missing secret, by name, and plans again. An answer of `None` leaves it missing.
-    pub async fn ask_for_secrets(&mut self, ask: impl Fn(&str) -> Result<Option<String>>) -> Result<()> {
+    pub async fn ask_for_secrets(
+        &mut self,
+        ask: impl Fn(&str) -> Result<Option<String>>,
+    ) -> Result<()> {
         for (holder, secret) in &self.0.draft.missing {
-            let Some(text) = ask(&format!("{} in {holder}", secret.subject()))? else { continue };
+            let Some(text) = ask(&format!("{} in {holder}", secret.subject()))? else {
+                continue;
+            };
             let value = if secret.is_expression() {
                 let invalid = Diagnostic::invalid_expression(secret.subject());
-                Budget::default().evaluate(&text).map_err(|fault| fault.explain(invalid, &text))?
+                Budget::default()
+                    .evaluate(&text)
+                    .map_err(|fault| fault.explain(invalid, &text))?
             } else {
                 Value::String(text)
             };
-            self.0.goal.secrets.add(holder, &secret.category, [(secret.key.clone(), value)]);
+            self.0
+                .goal
+                .secrets
+                .add(holder, &secret.category, [(secret.key.clone(), value)]);
         }
         self.0.plan_again().await
     }
@@ -83,7 +100,15 @@ impl PreparedMigration {
 
     /// Writes, and proves the result. Once `stop` completes, it releases its locks and returns.
     pub async fn apply(self, stop: impl Future<Output = ()>) -> Migrated {
-        let planned = self.0.reading.facts.source.pairs.values().cloned().collect();
+        let planned = self
+            .0
+            .reading
+            .facts
+            .source
+            .pairs
+            .values()
+            .cloned()
+            .collect();
         conclusion::conclude(planned, self.0.apply(Stop::when(stop)).await)
     }
 }

@@ -10,7 +10,12 @@ use crate::server::{Absent, Client, Scan, Scanned};
 use crate::{Code, Diagnostic, Error, Result};
 
 /// The parts that are read one workspace at a time.
-pub(super) const PARTS: [Part; 4] = [Part::Access, Part::Triggers, Part::Consumers, Part::Notifications];
+pub(super) const PARTS: [Part; 4] = [
+    Part::Access,
+    Part::Triggers,
+    Part::Consumers,
+    Part::Notifications,
+];
 
 /// The source's names of workspaces, each with a part that its server lacks or hides.
 pub(super) type Gaps = BTreeSet<(String, Part)>;
@@ -35,22 +40,30 @@ impl Client {
         names: &mut Names,
     ) -> Result<Gaps> {
         let (is_wanted, server) = (&is_wanted, &organization.server);
-        let reads = organization.workspaces.values_mut().map(|workspace| async move {
-            let mut gaps = Gaps::new();
-            for part in PARTS {
-                if server.has_part(part)
-                    && is_wanted(&workspace.name, part)
-                    && self.read_part(workspace, part).await.optional()?.is_none()
-                {
-                    gaps.insert((workspace.name.clone(), part));
+        let reads = organization
+            .workspaces
+            .values_mut()
+            .map(|workspace| async move {
+                let mut gaps = Gaps::new();
+                for part in PARTS {
+                    if server.has_part(part)
+                        && is_wanted(&workspace.name, part)
+                        && self.read_part(workspace, part).await.optional()?.is_none()
+                    {
+                        gaps.insert((workspace.name.clone(), part));
+                    }
                 }
-            }
-            Ok(gaps)
-        });
-        let gaps =
-            Error::collect(self.observer().track("Reading attachments", reads).await)?.into_iter().flatten().collect();
-        let teams =
-            organization.workspaces.values().any(|workspace| workspace.has(Part::Access)).then_some(Reference::Team);
+                Ok(gaps)
+            });
+        let gaps = Error::collect(self.observer().track("Reading attachments", reads).await)?
+            .into_iter()
+            .flatten()
+            .collect();
+        let teams = organization
+            .workspaces
+            .values()
+            .any(|workspace| workspace.has(Part::Access))
+            .then_some(Reference::Team);
         self.load_names(&organization.name, teams, names).await?;
         for workspace in organization.workspaces.values_mut() {
             names.spell_out(workspace);
@@ -58,8 +71,17 @@ impl Client {
         Ok(gaps)
     }
 
-    pub(super) async fn read_source_parts(&self, source: &mut Organization, choices: &Choices) -> Result<Gaps> {
-        self.read_parts(source, |_, part| choices.moves(Kind::of(part)), &mut Names::default()).await
+    pub(super) async fn read_source_parts(
+        &self,
+        source: &mut Organization,
+        choices: &Choices,
+    ) -> Result<Gaps> {
+        self.read_parts(
+            source,
+            |_, part| choices.moves(Kind::of(part)),
+            &mut Names::default(),
+        )
+        .await
     }
 
     /// Asks for each workspace's state, on a server whose workspaces do not say whether they have any.
@@ -83,19 +105,32 @@ pub(super) async fn read_target(
     pairs: &BTreeMap<String, String>,
     is_restore: bool,
 ) -> Result<(Current, Gaps)> {
-    let sources: BTreeMap<_, _> =
-        source.workspaces.values().map(|workspace| (pairs[&workspace.name].as_str(), workspace)).collect();
+    let sources: BTreeMap<_, _> = source
+        .workspaces
+        .values()
+        .map(|workspace| (pairs[&workspace.name].as_str(), workspace))
+        .collect();
     let restored: BTreeMap<_, _> = sources
         .iter()
         .filter(|(name, source)| is_restore && **name == source.name)
         .map(|(name, source)| (source.id.as_str(), *name))
         .collect();
-    let is_counterpart =
-        |workspace: &Workspace| sources.contains_key(&*workspace.name) || restored.contains_key(&*workspace.id);
+    let is_counterpart = |workspace: &Workspace| {
+        sources.contains_key(&*workspace.name) || restored.contains_key(&*workspace.id)
+    };
     let projects = async { client.auto_destroying_projects(name).await.optional() };
-    let scan = Scan { wanted: &is_counterpart, ..Scan::of(Selection::named("*"), [Part::Sets].into()) };
-    let (Scanned { mut organization, mut names, has_every_winner }, auto_destroying_projects) =
-        tokio::try_join!(client.read_workspaces(name, scan), projects)?;
+    let scan = Scan {
+        wanted: &is_counterpart,
+        ..Scan::of(Selection::named("*"), [Part::Sets].into())
+    };
+    let (
+        Scanned {
+            mut organization,
+            mut names,
+            has_every_winner,
+        },
+        auto_destroying_projects,
+    ) = tokio::try_join!(client.read_workspaces(name, scan), projects)?;
     organization.require_complete()?;
     organization.server.lists_all_sets &= has_every_winner;
     client.look_for_state(&mut organization).await?;
@@ -110,17 +145,35 @@ pub(super) async fn read_target(
         .filter(is_stray)
         .map(|stray| (restored[&*stray.id].to_owned(), stray.name.clone()))
         .collect();
-    let future_names: BTreeMap<_, _> =
-        present_names.iter().map(|(future, present)| (present.clone(), future.clone())).collect();
+    let future_names: BTreeMap<_, _> = present_names
+        .iter()
+        .map(|(future, present)| (present.clone(), future.clone()))
+        .collect();
     let future = |name: &String| future_names.get(name).unwrap_or(name).clone();
 
-    let kinds = source.workspaces.values().flat_map(Workspace::references).flat_map(|(kind, _)| kind.alternatives());
+    let kinds = source
+        .workspaces
+        .values()
+        .flat_map(Workspace::references)
+        .flat_map(|(kind, _)| kind.alternatives());
     client
-        .load_names(name, kinds.chain(auto_destroying_projects.is_some().then_some(Reference::Project)), &mut names)
+        .load_names(
+            name,
+            kinds.chain(
+                auto_destroying_projects
+                    .is_some()
+                    .then_some(Reference::Project),
+            ),
+            &mut names,
+        )
         .await?;
     // Nothing is deleted, so a part matters only where the source has some of it.
     let gaps = client
-        .read_parts(&mut organization, |name, part| sources[&*future(&name.to_owned())].has(part), &mut names)
+        .read_parts(
+            &mut organization,
+            |name, part| sources[&*future(&name.to_owned())].has(part),
+            &mut names,
+        )
         .await?;
 
     let renamed = |all: &BTreeSet<String>| all.iter().map(future).collect();
@@ -135,9 +188,14 @@ pub(super) async fn read_target(
             ..workspace
         };
         names.insert(Reference::Workspace, &workspace.id, &workspace.name);
-        organization.workspaces.insert(workspace.name.clone(), workspace);
+        organization
+            .workspaces
+            .insert(workspace.name.clone(), workspace);
     }
-    let gaps = gaps.into_iter().map(|(name, part)| (sources[&*future(&name)].name.clone(), part)).collect();
+    let gaps = gaps
+        .into_iter()
+        .map(|(name, part)| (sources[&*future(&name)].name.clone(), part))
+        .collect();
     Ok((
         Current {
             organization,
@@ -158,9 +216,11 @@ fn refuse_mistaken_identities(
     sources: &BTreeMap<&str, &Workspace>,
     restored: &BTreeMap<&str, &str>,
 ) -> Result<()> {
-    let conflict = |summary| Diagnostic::error(Code::Conflict, summary).help("Rename one of them first.");
+    let conflict =
+        |summary| Diagnostic::error(Code::Conflict, summary).help("Rename one of them first.");
     let is_taken = |found: &Workspace, former: &str| {
-        former != found.name && (target.workspaces.contains_key(former) || sources.contains_key(&*found.name))
+        former != found.name
+            && (target.workspaces.contains_key(former) || sources.contains_key(&*found.name))
     };
     let displaced = target.workspaces.values().filter_map(|found| {
         let former = restored.get(&*found.id).filter(|former| is_taken(found, former))?;
@@ -169,12 +229,17 @@ fn refuse_mistaken_identities(
             found.name
         )))
     });
-    let lower_case: BTreeMap<_, _> = names.all(Reference::Workspace).map(|name| (name.to_lowercase(), name)).collect();
+    let lower_case: BTreeMap<_, _> = names
+        .all(Reference::Workspace)
+        .map(|name| (name.to_lowercase(), name))
+        .collect();
     let namesakes = sources.keys().filter_map(|name| {
         let other = lower_case
             .get(&name.to_lowercase())
             .filter(|other| *other != name && !restored.values().any(|former| former == name))?;
-        Some(conflict(format!("The target has {other}, which differs from {name} only in case")))
+        Some(conflict(format!(
+            "The target has {other}, which differs from {name} only in case"
+        )))
     });
     Error::check(displaced.chain(namesakes).collect()).map(drop)
 }

@@ -20,8 +20,16 @@ pub(super) fn read(paths: &[PathBuf], source: &Organization) -> Result<Secrets> 
     let mut outcomes = Vec::new();
     for path in paths {
         if !path.is_dir() {
-            let only = source.workspaces.keys().next().filter(|_| source.workspaces.len() == 1);
-            outcomes.push(add(&mut secrets, path, only.map(|name| Holder::workspace(name))));
+            let only = source
+                .workspaces
+                .keys()
+                .next()
+                .filter(|_| source.workspaces.len() == 1);
+            outcomes.push(add(
+                &mut secrets,
+                path,
+                only.map(|name| Holder::workspace(name)),
+            ));
             continue;
         }
         for (is_set, folder) in [(false, path.clone()), (true, path.join("sets"))] {
@@ -29,16 +37,24 @@ pub(super) fn read(paths: &[PathBuf], source: &Organization) -> Result<Secrets> 
                 let suffix = [".tfvars.json", ".tfvars", ".json", ".env", ".hcl"]
                     .into_iter()
                     .find(|suffix| name.to_ascii_lowercase().ends_with(suffix));
-                let Some(stem) = suffix.map(|suffix| &name[..name.len() - suffix.len()]) else { continue };
-                let namesake = source
-                    .sets
-                    .iter()
-                    .find(|set| set.name.name == stem)
-                    .map_or(SetName { name: stem.to_owned(), project: None }, |set| set.name.clone());
+                let Some(stem) = suffix.map(|suffix| &name[..name.len() - suffix.len()]) else {
+                    continue;
+                };
+                let namesake = source.sets.iter().find(|set| set.name.name == stem).map_or(
+                    SetName {
+                        name: stem.to_owned(),
+                        project: None,
+                    },
+                    |set| set.name.clone(),
+                );
                 outcomes.push(add(
                     &mut secrets,
                     &file,
-                    Some(if is_set { Holder::set(&namesake) } else { Holder::workspace(stem) }),
+                    Some(if is_set {
+                        Holder::set(&namesake)
+                    } else {
+                        Holder::workspace(stem)
+                    }),
                 ));
             }
         }
@@ -47,11 +63,17 @@ pub(super) fn read(paths: &[PathBuf], source: &Organization) -> Result<Secrets> 
 }
 
 fn add(secrets: &mut Secrets, path: &Path, holder: Option<Holder>) -> Result<()> {
-    if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("hcl")) {
+    if path
+        .extension()
+        .is_some_and(|extension| extension.eq_ignore_ascii_case("hcl"))
+    {
         return secrets.add_blocks(&files::read(path)?);
     }
     let Some(holder) = holder else {
-        let problem = Diagnostic::error(Code::Usage, format!("Nothing says which workspace {} is for", path.display()));
+        let problem = Diagnostic::error(
+            Code::Usage,
+            format!("Nothing says which workspace {} is for", path.display()),
+        );
         return Err(problem
             .help("Name a folder of WORKSPACE.tfvars and WORKSPACE.env files.")
             .remedy(Remedy::NameSecretsFolder)
@@ -61,13 +83,27 @@ fn add(secrets: &mut Secrets, path: &Path, holder: Option<Holder>) -> Result<()>
     Ok(())
 }
 
-pub(in crate::jobs) fn write_template(session: &Session, migration: &PreparedMigration, path: &Path) -> Result<usize> {
+pub(in crate::jobs) fn write_template(
+    session: &Session,
+    migration: &PreparedMigration,
+    path: &Path,
+) -> Result<usize> {
     let is_folder = path.is_dir() || path.extension().is_none();
-    let path = if is_folder { path.join("secrets.hcl") } else { path.to_owned() };
-    if !path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("hcl")) {
+    let path = if is_folder {
+        path.join("secrets.hcl")
+    } else {
+        path.to_owned()
+    };
+    if !path
+        .extension()
+        .is_some_and(|extension| extension.eq_ignore_ascii_case("hcl"))
+    {
         return Err(Diagnostic::error(
             Code::Usage,
-            format!("{} must be a folder, or a file that ends in .hcl", path.display()),
+            format!(
+                "{} must be a folder, or a file that ends in .hcl",
+                path.display()
+            ),
         )
         .into());
     }
@@ -77,7 +113,9 @@ pub(in crate::jobs) fn write_template(session: &Session, migration: &PreparedMig
             Code::WouldOverwrite,
             format!("{} was not replaced: it may hold secrets", path.display()),
         );
-        return Err(problem.help("Choose another name. A migration takes any number of such files.").into());
+        return Err(problem
+            .help("Choose another name. A migration takes any number of such files.")
+            .into());
     }
     files::write_private(&path, &template)?;
     session.observer().report(exposure::warnings(

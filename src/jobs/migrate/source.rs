@@ -20,10 +20,15 @@ pub(super) struct Source {
 }
 
 /// The workspaces that are to move, with their variables and sets.
-pub(super) async fn survey(session: &Session, survey: &Survey, choices: &Choices) -> Result<Organization> {
+pub(super) async fn survey(
+    session: &Session,
+    survey: &Survey,
+    choices: &Choices,
+) -> Result<Organization> {
     let moves_sets = choices.moves(Kind::Sets);
     let SurveySource::Snapshot(path) = &survey.source else {
-        let organization = survey_parts(session, survey, &[], moves_sets, CrossCheck::Every).await?;
+        let organization =
+            survey_parts(session, survey, &[], moves_sets, CrossCheck::Every).await?;
         return organization.require_complete().map(|()| organization);
     };
     // Even sets that do not move say which values are right.
@@ -35,20 +40,26 @@ pub(super) async fn survey(session: &Session, survey: &Survey, choices: &Choices
         project: survey.project.clone(),
         tags: survey.tags.clone(),
     })?;
-    session.observer().report(snapshot.undecided_warnings(snapshot.workspaces.values()));
+    session
+        .observer()
+        .report(snapshot.undecided_warnings(snapshot.workspaces.values()));
     Ok(snapshot)
 }
 
 impl Source {
     /// How many requests [`Self::with_fresh_parts`] takes.
     pub fn part_requests(&self, choices: &Choices) -> usize {
-        let is_read = |part: &&Part| choices.moves(Kind::of(**part)) && self.organization.server.has_part(**part);
+        let is_read = |part: &&Part| {
+            choices.moves(Kind::of(**part)) && self.organization.server.has_part(**part)
+        };
         self.organization.workspaces.len() * PARTS.iter().filter(is_read).count()
     }
 
     pub async fn with_fresh_parts(&self, client: &Client, choices: &Choices) -> Result<Self> {
         let mut fresh = self.clone();
-        fresh.gaps = client.read_source_parts(&mut fresh.organization, choices).await?;
+        fresh.gaps = client
+            .read_source_parts(&mut fresh.organization, choices)
+            .await?;
         Ok(fresh)
     }
 
@@ -63,16 +74,31 @@ impl Source {
         organization.require_complete()?;
         let pairs = pairing.pair(&mut organization, &Observer::default())?;
 
-        let by_id: BTreeMap<_, _> = earlier.workspaces.values().map(|workspace| (&workspace.id, workspace)).collect();
+        let by_id: BTreeMap<_, _> = earlier
+            .workspaces
+            .values()
+            .map(|workspace| (&workspace.id, workspace))
+            .collect();
         for workspace in organization.workspaces.values_mut() {
-            let Some(known) = by_id.get(&workspace.id) else { continue };
+            let Some(known) = by_id.get(&workspace.id) else {
+                continue;
+            };
             workspace.access.clone_from(&known.access);
             workspace.triggers.clone_from(&known.triggers);
             workspace.consumers.clone_from(&known.consumers);
             workspace.notifications.clone_from(&known.notifications);
             workspace.claims_state |= known.claims_state && !organization.server.reports_state;
         }
-        let gaps = self.gaps.iter().filter(|(name, _)| pairs.contains_key(name)).cloned().collect();
-        Ok(Self { organization, pairs, gaps })
+        let gaps = self
+            .gaps
+            .iter()
+            .filter(|(name, _)| pairs.contains_key(name))
+            .cloned()
+            .collect();
+        Ok(Self {
+            organization,
+            pairs,
+            gaps,
+        })
     }
 }

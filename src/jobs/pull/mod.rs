@@ -55,21 +55,48 @@ pub struct Pulled {
 }
 
 pub(super) fn default_pull_path(session: &Session, workspace: &str, format: Format) -> PathBuf {
-    session.workdir.environment.data_directory().join(format!("{workspace}.{}", format.extension()))
+    session
+        .workdir
+        .environment
+        .data_directory()
+        .join(format!("{workspace}.{}", format.extension()))
 }
 
-pub(super) fn pull(session: &Session, fetched: &Fetched, request: &Pull, path: Option<&Path>) -> Result<Pulled> {
+pub(super) fn pull(
+    session: &Session,
+    fetched: &Fetched,
+    request: &Pull,
+    path: Option<&Path>,
+) -> Result<Pulled> {
     pull_here(&in_module_of(session, fetched)?, fetched, request, path)
 }
 
-fn pull_here(session: &Session, fetched: &Fetched, request: &Pull, path: Option<&Path>) -> Result<Pulled> {
-    let format = request.format.or(path.map(Format::of)).unwrap_or(Format::Tfvars);
-    let filter = KeyFilter { only: request.only.clone(), exclude: request.exclude.clone() };
+fn pull_here(
+    session: &Session,
+    fetched: &Fetched,
+    request: &Pull,
+    path: Option<&Path>,
+) -> Result<Pulled> {
+    let format = request
+        .format
+        .or(path.map(Format::of))
+        .unwrap_or(Format::Tfvars);
+    let filter = KeyFilter {
+        only: request.only.clone(),
+        exclude: request.exclude.clone(),
+    };
     let is_for_terraform = format.category() == Category::Terraform;
     let mut withheld = Assignments::new();
-    let Export { values, left_out, mut warnings } = if is_for_terraform {
+    let Export {
+        values,
+        left_out,
+        mut warnings,
+    } = if is_for_terraform {
         let inputs = inputs(session, fetched, &session.partial_masking());
-        let unknown = inputs.values.iter().filter(|(_, assignment)| !assignment.value.is_known());
+        let unknown = inputs
+            .values
+            .iter()
+            .filter(|(_, assignment)| !assignment.value.is_known());
         withheld.extend(unknown.map(|(key, assignment)| (key.clone(), assignment.clone())));
         terraform_export(session, fetched, inputs, &filter)?
     } else {
@@ -78,7 +105,10 @@ fn pull_here(session: &Session, fetched: &Fetched, request: &Pull, path: Option<
     warnings.extend(unmatched_globs(fetched, &filter, &values));
     warnings.extend(own_identity(fetched));
     let record = Record::new(fetched.location.to_string(), format, filter, left_out);
-    let filled = path.map(|path| typed_in(path, &record, &values, request.force)).transpose()?.unwrap_or_default();
+    let filled = path
+        .map(|path| typed_in(path, &record, &values, request.force))
+        .transpose()?
+        .unwrap_or_default();
 
     let is_blank = |key: &String| !values[key].value.is_known() && !filled.contains_key(key);
     let blanks: Vec<_> = values.keys().filter(|key| is_blank(key)).cloned().collect();
@@ -93,25 +123,46 @@ fn pull_here(session: &Session, fetched: &Fetched, request: &Pull, path: Option<
     if is_for_terraform {
         warnings.extend(other_servers(session, fetched));
         withheld.retain(|key, _| !filled.contains_key(key));
-        warnings.extend(check_for_stand_ins(session, fetched, &withheld, &request.allow_default, &mut pulled));
+        warnings.extend(check_for_stand_ins(
+            session,
+            fetched,
+            &withheld,
+            &request.allow_default,
+            &mut pulled,
+        ));
     } else {
         let warning = |name: &String| {
-            unavailable(&Category::Env, name, &values[name]).help(format!("If it is needed, {}.", how_to_supply(name)))
+            unavailable(&Category::Env, name, &values[name])
+                .help(format!("If it is needed, {}.", how_to_supply(name)))
         };
         warnings.extend(pulled.unavailable.iter().map(warning));
     }
     if let Some(path) = path {
         files::write_private(path, &pulled.text)?;
-        warnings.extend(exposure::warnings(path, &session.workdir.environment, session.workdir.has_remote_backend()));
+        warnings.extend(exposure::warnings(
+            path,
+            &session.workdir.environment,
+            session.workdir.has_remote_backend(),
+        ));
     }
     session.observer().report(warnings);
     Ok(pulled)
 }
 
-fn terraform_export(session: &Session, fetched: &Fetched, mut inputs: Inputs, filter: &KeyFilter) -> Result<Export> {
+fn terraform_export(
+    session: &Session,
+    fetched: &Fetched,
+    mut inputs: Inputs,
+    filter: &KeyFilter,
+) -> Result<Export> {
     let masking = session.partial_masking();
     inputs.retain(|key| filter.admits(key));
-    let Inputs { values, invalid, remarks, gaps } = inputs;
+    let Inputs {
+        values,
+        invalid,
+        remarks,
+        gaps,
+    } = inputs;
     session.observer().report(Error::check(gaps)?);
 
     // With part of the module unread, nothing says which values a snippet may show.
@@ -124,7 +175,13 @@ fn terraform_export(session: &Session, fetched: &Fetched, mut inputs: Inputs, fi
     Error::check(
         invalid
             .into_values()
-            .map(|finding| if session.workdir.module().is_ok() { finding } else { hide(finding) })
+            .map(|finding| {
+                if session.workdir.module().is_ok() {
+                    finding
+                } else {
+                    hide(finding)
+                }
+            })
             .collect(),
     )?;
 
@@ -144,32 +201,48 @@ fn terraform_export(session: &Session, fetched: &Fetched, mut inputs: Inputs, fi
         .chain(session.workdir.directory.auto_file_problems.clone())
         .map(Diagnostic::into_warning)
         .collect();
-    let mut export = Export { values, warnings, ..Export::default() };
+    let mut export = Export {
+        values,
+        warnings,
+        ..Export::default()
+    };
     export.leave_out(Category::Terraform, |key, _| {
-        (!is_identifier(key)).then(|| Export::reason("Its key is not an identifier, so no module can declare it."))
+        (!is_identifier(key))
+            .then(|| Export::reason("Its key is not an identifier, so no module can declare it."))
     });
     Ok(export)
 }
 
 fn unmatched_globs(fetched: &Fetched, filter: &KeyFilter, values: &Assignments) -> Vec<Diagnostic> {
     let keys = || fetched.winners().map(|variable| variable.key.as_str());
-    let unmatched = filter.only.iter().filter(|glob| !values.keys().any(|key| glob_matches(glob, key)));
+    let unmatched = filter
+        .only
+        .iter()
+        .filter(|glob| !values.keys().any(|key| glob_matches(glob, key)));
     let warning = |glob: &String| {
-        Diagnostic::warning(Code::NotFound, format!("{glob} matches nothing that this file can hold"))
-            .help_if(did_you_mean(glob, keys().filter(|key| key != glob)))
+        Diagnostic::warning(
+            Code::NotFound,
+            format!("{glob} matches nothing that this file can hold"),
+        )
+        .help_if(did_you_mean(glob, keys().filter(|key| key != glob)))
     };
     unmatched.map(warning).collect()
 }
 
 fn unread_tf_vars(fetched: &Fetched, values: &Assignments, filter: &KeyFilter) -> Vec<Diagnostic> {
-    let env = fetched.winners().filter(|variable| variable.category == Category::Env);
+    let env = fetched
+        .winners()
+        .filter(|variable| variable.category == Category::Env);
     let unread = env.filter(|variable| {
-        tf_var::key(&variable.key).is_some_and(|key| filter.admits(key) && !values.contains_key(key))
+        tf_var::key(&variable.key)
+            .is_some_and(|key| filter.admits(key) && !values.contains_key(key))
     });
     let warning = |subject: crate::model::Subject| {
         Diagnostic::warning(Code::LeftOut, format!("{subject} is left out"))
             .subject(subject)
-            .detail("Only the declared type says how Terraform reads it, and there is no module here.")
+            .detail(
+                "Only the declared type says how Terraform reads it, and there is no module here.",
+            )
             .help("Pull in the module's directory.")
             .remedy(Remedy::WorkInModule)
     };
@@ -177,7 +250,12 @@ fn unread_tf_vars(fetched: &Fetched, values: &Assignments, filter: &KeyFilter) -
 }
 
 fn env_export(fetched: &Fetched, filter: &KeyFilter, request: &Pull, format: Format) -> Export {
-    let mut export = Export::of_env(&fetched.effective(), |name| filter.admits(name), &request.allow_env, Use::File);
+    let mut export = Export::of_env(
+        &fetched.effective(),
+        |name| filter.admits(name),
+        &request.allow_env,
+        Use::File,
+    );
     export.leave_out(Category::Env, |name, value| {
         let reason = envfile::assignment(format, name, value.as_str()?).err()?;
         Some(Export::reason(reason).remedy(Remedy::PullAsShell))

@@ -12,14 +12,26 @@ use std::path::Path;
 
 /// What a person filled in at `path` and the new file can keep. Fails if anything else that a
 /// person typed would be lost, unless forced.
-pub(super) fn typed_in(path: &Path, new: &Record, values: &Assignments, force: bool) -> Result<Filled> {
+pub(super) fn typed_in(
+    path: &Path,
+    new: &Record,
+    values: &Assignments,
+    force: bool,
+) -> Result<Filled> {
     files::require_replaceable(path)?;
     let refuse = |reason: String| -> Result<Filled> {
-        let problem = Diagnostic::error(Code::WouldOverwrite, format!("{} was not replaced", path.display()));
+        let problem = Diagnostic::error(
+            Code::WouldOverwrite,
+            format!("{} was not replaced", path.display()),
+        );
         if force {
             Ok(Filled::new())
         } else {
-            Err(problem.detail(reason).help("Move it away.").remedy(Remedy::Overwrite).into())
+            Err(problem
+                .detail(reason)
+                .help("Move it away.")
+                .remedy(Remedy::Overwrite)
+                .into())
         }
     };
     let source = match files::read_if_present(path, RESPONSE_BYTES) {
@@ -35,7 +47,9 @@ pub(super) fn typed_in(path: &Path, new: &Record, values: &Assignments, force: b
     let file = match VariableFile::from_source(source, old.format) {
         Ok(file) => file,
         Err(error) => {
-            return refuse(format!("It was edited by hand, and is now malformed.\n{error}"));
+            return refuse(format!(
+                "It was edited by hand, and is now malformed.\n{error}"
+            ));
         }
     };
     if file.is_edited(&old) {
@@ -44,12 +58,23 @@ pub(super) fn typed_in(path: &Path, new: &Record, values: &Assignments, force: b
 
     // A secret typed for one workspace must not end up in another's file.
     let is_same_file = old.source == new.source && old.format == new.format;
-    let still_fits =
-        |key: &String| is_same_file && values.get(key).is_some_and(|assignment| !assignment.value.is_known());
-    let (kept, lost): (Filled, Filled) = file.filled().into_iter().partition(|(key, _)| still_fits(key));
+    let still_fits = |key: &String| {
+        is_same_file
+            && values
+                .get(key)
+                .is_some_and(|assignment| !assignment.value.is_known())
+    };
+    let (kept, lost): (Filled, Filled) = file
+        .filled()
+        .into_iter()
+        .partition(|(key, _)| still_fits(key));
     let lost: Vec<_> = lost
         .into_keys()
-        .filter(|key| values.get(key).is_none_or(|assignment| assignment.value != file.values[key].value))
+        .filter(|key| {
+            values
+                .get(key)
+                .is_none_or(|assignment| assignment.value != file.values[key].value)
+        })
         .collect();
     if !lost.is_empty() {
         refuse(format!(

@@ -27,7 +27,9 @@ pub(super) fn export_env(
     environment: &mut Environment,
 ) -> Result<()> {
     let (module, request) = (child_module(session, run)?, run.request);
-    let is_kept = |name: &str| session.workdir.environment.raw(name).is_some() && matches_any(&request.keep_env, name);
+    let is_kept = |name: &str| {
+        session.workdir.environment.raw(name).is_some() && matches_any(&request.keep_env, name)
+    };
     let mut findings = Vec::new();
     let mut effective = fetched.effective();
     let injected = fetched.injected(&effective);
@@ -56,20 +58,35 @@ pub(super) fn export_env(
     });
 
     let mut export = Export::of_env(&effective, |_| true, &request.allow_env, Use::Child);
-    for (name, value) in injected.into_iter().filter(|(name, value)| value.is_known() && !is_kept(name)) {
+    for (name, value) in injected
+        .into_iter()
+        .filter(|(name, value)| value.is_known() && !is_kept(name))
+    {
         // A module that the script goes to may declare it, and a remote run would get the same.
         if module.is_none() && !is_kept(&tf_var::name(&name)) {
-            export.values.entry(tf_var::name(&name)).or_insert(Assignment::new(value.clone(), Origin::Run));
+            export
+                .values
+                .entry(tf_var::name(&name))
+                .or_insert(Assignment::new(value.clone(), Origin::Run));
         }
-        export.values.entry(name).or_insert(Assignment::new(value, Origin::Run));
+        export
+            .values
+            .entry(name)
+            .or_insert(Assignment::new(value, Origin::Run));
     }
-    export.leave_out(Category::Env, |name, value| unfit_for_environment(name, value.as_str()?).map(Export::reason));
+    export.leave_out(Category::Env, |name, value| {
+        unfit_for_environment(name, value.as_str()?).map(Export::reason)
+    });
     findings.append(&mut export.warnings);
 
     let mut replaced = Vec::new();
     for (name, assignment) in &export.values {
         let in_shell = session.workdir.environment.raw(name);
-        match assignment.value.as_str().or_else(|| supplied.env.get(name)?.value.as_str()) {
+        match assignment
+            .value
+            .as_str()
+            .or_else(|| supplied.env.get(name)?.value.as_str())
+        {
             Some(text) => {
                 replaced.extend(in_shell.filter(|own| *own != text).map(|_| name));
                 environment.set(name, text);
@@ -83,8 +100,15 @@ pub(super) fn export_env(
         }
     }
     if !replaced.is_empty() {
-        let summary = format!("The workspace's values replace your shell's: {}", listed(replaced));
-        findings.push(Diagnostic::note(Code::Overridden, summary).remedy(Remedy::KeepEnv { name: "NAME".into() }));
+        let summary = format!(
+            "The workspace's values replace your shell's: {}",
+            listed(replaced)
+        );
+        findings.push(
+            Diagnostic::note(Code::Overridden, summary).remedy(Remedy::KeepEnv {
+                name: "NAME".into(),
+            }),
+        );
     }
     session.observer().report(Error::check(findings)?);
     Ok(())
@@ -103,24 +127,41 @@ fn settle_server(
     match &stored.variable.text {
         _ if matches_any(&run.request.keep_env, name) => return None,
         Some(text) if text == in_shell.unwrap_or_default() => return None,
-        None if let Some(text) = supplied.env.get(name).and_then(|given| given.value.as_str()) => {
+        None if let Some(text) = supplied
+            .env
+            .get(name)
+            .and_then(|given| given.value.as_str()) =>
+        {
             environment.set(name, text);
             return None;
         }
         None if in_shell.is_some() => return Some(shell_supplies(name)),
         _ => {}
     }
-    let yours = if in_shell.is_some() { "has another value" } else { "does not set it" };
-    let problem = Diagnostic::error(Code::Conflict, format!("{subject} chooses where a provider connects"))
-        .detail(format!("Your shell {yours}, so the command would not reach the server that a remote run does."))
-        .help("Exporting it sends your credentials where it says.")
-        .remedy(Remedy::AllowEnv { name: name.clone() })
-        .remedy(Remedy::KeepEnv { name: name.clone() });
+    let yours = if in_shell.is_some() {
+        "has another value"
+    } else {
+        "does not set it"
+    };
+    let problem = Diagnostic::error(
+        Code::Conflict,
+        format!("{subject} chooses where a provider connects"),
+    )
+    .detail(format!(
+        "Your shell {yours}, so the command would not reach the server that a remote run does."
+    ))
+    .help("Exporting it sends your credentials where it says.")
+    .remedy(Remedy::AllowEnv { name: name.clone() })
+    .remedy(Remedy::KeepEnv { name: name.clone() });
     Some(problem.subject(subject).source(stored.origin()))
 }
 
 /// For programs that know no variable files.
-pub(super) fn export_as_env(session: &Session, values: &BTreeMap<String, Value>, environment: &mut Environment) {
+pub(super) fn export_as_env(
+    session: &Session,
+    values: &BTreeMap<String, Value>,
+    environment: &mut Environment,
+) {
     let module = session.workdir.partial_module();
     for (key, value) in values {
         let name = tf_var::name(key);
@@ -133,7 +174,10 @@ pub(super) fn export_as_env(session: &Session, values: &BTreeMap<String, Value>,
             _ => value.to_string(),
         };
         let objection = if !reads_hcl && (value.is_collection() || value.is_null()) {
-            Some("Without a declared list, map or object type, it would be read back as a string.".to_owned())
+            Some(
+                "Without a declared list, map or object type, it would be read back as a string."
+                    .to_owned(),
+            )
         } else {
             unfit_for_environment(&name, &text)
         };
@@ -141,7 +185,9 @@ pub(super) fn export_as_env(session: &Session, values: &BTreeMap<String, Value>,
             None => environment.set(&name, &text),
             Some(reason) => {
                 let warning = Diagnostic::warning(Code::LeftOut, format!("{name} is not exported"));
-                session.observer().report([warning.subject(Category::Terraform.subject(key)).detail(reason)]);
+                session.observer().report([warning
+                    .subject(Category::Terraform.subject(key))
+                    .detail(reason)]);
             }
         }
     }
@@ -156,7 +202,9 @@ pub(super) fn shadow_undeclared(
     environment: &mut Environment,
     values: &mut BTreeMap<String, Value>,
 ) {
-    let (Some(fetched), Some(module)) = (&native.fetches, &session.workdir.directory.module) else { return };
+    let (Some(fetched), Some(module)) = (&native.fetches, &session.workdir.directory.module) else {
+        return;
+    };
     for variable in fetched.winners() {
         let name = tf_var::name(&variable.key);
         if variable.category != Category::Terraform
@@ -174,11 +222,15 @@ pub(super) fn shadow_undeclared(
 }
 
 fn unfit_for_environment(name: &str, text: &str) -> Option<String> {
-    let is_unfit =
-        name.contains(['=', '\0']) || text.contains('\0') || name.len() + text.len() >= Os::CURRENT.longest_env_entry();
+    let is_unfit = name.contains(['=', '\0'])
+        || text.contains('\0')
+        || name.len() + text.len() >= Os::CURRENT.longest_env_entry();
     is_unfit.then(|| "The environment cannot hold its value.".to_owned())
 }
 
 fn shell_supplies(name: &str) -> Diagnostic {
-    Diagnostic::note(Code::ValueUnavailable, format!("env.{name} is sensitive, so your shell's value is used"))
+    Diagnostic::note(
+        Code::ValueUnavailable,
+        format!("env.{name} is sensitive, so your shell's value is used"),
+    )
 }

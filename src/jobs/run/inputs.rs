@@ -26,37 +26,64 @@ pub(super) fn child_values(
 ) -> Result<BTreeMap<String, Value>> {
     let (module, masking) = (child_module(session, run)?, session.masking()?);
     let given = |name: &str| {
-        let in_file = supplied.env.get(name).and_then(|given| given.value.as_str());
-        in_file.or(session.workdir.environment.get(name)).map(str::to_owned)
+        let in_file = supplied
+            .env
+            .get(name)
+            .and_then(|given| given.value.as_str());
+        in_file
+            .or(session.workdir.environment.get(name))
+            .map(str::to_owned)
     };
     let mut inputs = fetched.inputs(module, &masking, &given);
     inputs.retain(|key| module.is_none_or(|module| module.declarations.contains_key(key)));
-    let Inputs { values: mut ours, mut invalid, mut remarks, gaps } = inputs;
+    let Inputs {
+        values: mut ours,
+        mut invalid,
+        mut remarks,
+        gaps,
+    } = inputs;
 
     let (theirs, unreadable) = users_own(session, run, module, child_environment);
     invalid.retain(|key, _| !theirs.contains_key(key));
     remarks.retain(|key, _| !theirs.contains_key(key));
     let problems: Vec<_> = invalid.into_values().chain(unreadable).collect();
-    let mut notes: Vec<_> = remarks.into_values().map(Diagnostic::into_warning).collect();
+    let mut notes: Vec<_> = remarks
+        .into_values()
+        .map(Diagnostic::into_warning)
+        .collect();
     let auto_value = |key: &str| module?.auto_values.get(key);
     for key in theirs.keys() {
-        let Some(stored) = ours.remove(key) else { continue };
+        let Some(stored) = ours.remove(key) else {
+            continue;
+        };
         let subject = format!("var.{key}");
         if matches!(stored.origin, Origin::Set { priority: true, .. }) && !stored.via_env {
             let summary = format!("Your own value for {subject} defeats {}", stored.origin);
             let warning = Diagnostic::warning(Code::Overridden, summary);
-            notes.push(warning.subject(&subject).detail("In a remote run, the set would win."));
+            notes.push(
+                warning
+                    .subject(&subject)
+                    .detail("In a remote run, the set would win."),
+            );
         }
         if !stored.value.is_known()
             && let Some(filed) = auto_value(key)
         {
-            let summary = format!("Your own value for {subject} is used, and not the one at {}", filed.origin);
+            let summary = format!(
+                "Your own value for {subject} is used, and not the one at {}",
+                filed.origin
+            );
             notes.push(Diagnostic::note(Code::Overridden, summary).subject(subject));
         }
     }
-    for (key, assignment) in ours.iter_mut().filter(|(_, assignment)| !assignment.value.is_known()) {
-        if let Some(local) =
-            supplied.terraform.get(key).or_else(|| auto_value(key).filter(|filed| !filed.value.is_blank()))
+    for (key, assignment) in ours
+        .iter_mut()
+        .filter(|(_, assignment)| !assignment.value.is_known())
+    {
+        if let Some(local) = supplied
+            .terraform
+            .get(key)
+            .or_else(|| auto_value(key).filter(|filed| !filed.value.is_blank()))
         {
             notes.push(supplied_by(key, &local.origin));
             *assignment = local.as_secret();
@@ -67,7 +94,12 @@ pub(super) fn child_values(
         session.observer().report(Error::check(gaps)?);
         session.observer().report(notes);
         let verdict = |ours: &Assignments| {
-            verdict(session, run, ours.clone().into_iter().chain(theirs.clone()).collect(), problems.clone())
+            verdict(
+                session,
+                run,
+                ours.clone().into_iter().chain(theirs.clone()).collect(),
+                problems.clone(),
+            )
         };
         let warnings = Error::check(verdict(&ours)?)?;
         session.observer().report(warnings);
@@ -78,7 +110,9 @@ pub(super) fn child_values(
     }
 
     // Terraform lets a variable file beat TF_VAR_x, a remote run does not. Our file settles that.
-    let repeated = theirs.into_iter().filter(|(key, assignment)| assignment.via_env && auto_value(key).is_some());
+    let repeated = theirs
+        .into_iter()
+        .filter(|(key, assignment)| assignment.via_env && auto_value(key).is_some());
     Ok(ours
         .into_iter()
         .chain(repeated)
@@ -101,12 +135,21 @@ fn users_own(
         }
         match session.workdir.read_given(key, text) {
             Ok(value) => {
-                values.insert(key.to_owned(), Assignment { via_env, ..Assignment::from_shell(value) });
+                values.insert(
+                    key.to_owned(),
+                    Assignment {
+                        via_env,
+                        ..Assignment::from_shell(value)
+                    },
+                );
             }
             Err(problem) => invalid.extend(problem.map(|problem| problem.source(Origin::User))),
         }
     };
-    for (key, text) in environment.iter().filter_map(|(name, text)| Some((tf_var::key(name)?, text))) {
+    for (key, text) in environment
+        .iter()
+        .filter_map(|(name, text)| Some((tf_var::key(name)?, text)))
+    {
         assign(&mut values, key, text, true);
     }
     for input in &run.invocation.inputs {
@@ -114,8 +157,12 @@ fn users_own(
             Argument::Variable { key, text } => assign(&mut values, key, text, false),
             // Terraform will say what is wrong with a file that cannot be read.
             Argument::File(path) if is_rereadable(session, path) => {
-                let declarations = module.map(|module| module.declarations.clone()).unwrap_or_default();
-                if let Ok(file) = module_files::read(&session.workdir.environment.path(path), &declarations) {
+                let declarations = module
+                    .map(|module| module.declarations.clone())
+                    .unwrap_or_default();
+                if let Ok(file) =
+                    module_files::read(&session.workdir.environment.path(path), &declarations)
+                {
                     values.extend(file.values);
                 }
             }
@@ -136,7 +183,9 @@ fn verdict(
     values: Assignments,
     problems: Vec<Diagnostic>,
 ) -> Result<Vec<Diagnostic>> {
-    let Some(module) = child_module(session, run)? else { return Ok(problems) };
+    let Some(module) = child_module(session, run)? else {
+        return Ok(problems);
+    };
     let findings = against_module(&values, problems, module, &session.masking()?).into_iter();
     // A script, a test or a pipe may bring values of its own, and a console needs none.
     let has_pipe = run
@@ -144,14 +193,20 @@ fn verdict(
         .inputs
         .iter()
         .any(|input| matches!(input, Argument::File(path) if !is_rereadable(session, path)));
-    let may_lack_values =
-        has_pipe || matches!(run.invocation.subcommand.as_deref(), None | Some("console" | "apply" | "test"));
-    let findings = findings.filter(|finding| !matches!(finding.code, Code::Undeclared | Code::SecretDefault));
+    let may_lack_values = has_pipe
+        || matches!(
+            run.invocation.subcommand.as_deref(),
+            None | Some("console" | "apply" | "test")
+        );
+    let findings =
+        findings.filter(|finding| !matches!(finding.code, Code::Undeclared | Code::SecretDefault));
     Ok(findings
-        .map(
-            |finding| {
-                if finding.code == Code::MissingValue && may_lack_values { finding.into_warning() } else { finding }
-            },
-        )
+        .map(|finding| {
+            if finding.code == Code::MissingValue && may_lack_values {
+                finding.into_warning()
+            } else {
+                finding
+            }
+        })
         .collect())
 }

@@ -30,7 +30,10 @@ impl Launch {
         for command in self.commands {
             let name = format!("TF_CLI_ARGS_{command}");
             // Ours goes first, so that the user's own arguments win.
-            let arguments = self.environment.get(&name).map_or(ours.clone(), |theirs| format!("{ours} {theirs}"));
+            let arguments = self
+                .environment
+                .get(&name)
+                .map_or(ours.clone(), |theirs| format!("{ours} {theirs}"));
             self.environment.set(&name, &arguments);
         }
         Ok((values, self.environment.variables))

@@ -83,16 +83,28 @@ pub(super) async fn prepare_run(
     request: &Run,
     ask: impl Fn(&str) -> Result<Option<String>>,
 ) -> Result<Launch> {
-    let run = &Call { request, invocation: Invocation::parse(&request.command, &session.workdir.environment) };
-    let (address, session) = (request.workspace.as_ref(), &as_the_child_sees_it(session, &run.invocation)?);
+    let run = &Call {
+        request,
+        invocation: Invocation::parse(&request.command, &session.workdir.environment),
+    };
+    let (address, session) = (
+        request.workspace.as_ref(),
+        &as_the_child_sees_it(session, &run.invocation)?,
+    );
     let fetched = match &request.from {
         Some(path) => pick(session, &Organization::open(path)?, address)?,
         None => fetch(session, address).await?,
     };
-    let here = if run.invocation.chdir.is_some() { session.clone() } else { in_module_of(session, &fetched)? };
+    let here = if run.invocation.chdir.is_some() {
+        session.clone()
+    } else {
+        in_module_of(session, &fetched)?
+    };
     let mut launch = launch(&here, run, &fetched, &ask).await?;
     // A script finds its own way.
-    if run.invocation.tool.is_some() && here.workdir.environment.directory != session.workdir.environment.directory {
+    if run.invocation.tool.is_some()
+        && here.workdir.environment.directory != session.workdir.environment.directory
+    {
         launch.directory = Some(here.workdir.environment.directory);
     }
     Ok(launch)
@@ -100,40 +112,73 @@ pub(super) async fn prepare_run(
 
 /// The session in the directory that `-chdir` names, by the rules of the tool that is started.
 fn as_the_child_sees_it(session: &Session, invocation: &Invocation) -> Result<Session> {
-    let Workdir { environment, directory, .. } = &session.workdir;
+    let Workdir {
+        environment,
+        directory,
+        ..
+    } = &session.workdir;
     if invocation.chdir.is_none() && invocation.tool.is_none_or(|tool| tool == directory.tool) {
         return Ok(session.clone());
     }
     let path = environment.path(invocation.chdir.as_deref().unwrap_or_default());
-    let moved = Session::at(session.workdir.moved_to(path, invocation.tool)?, session.servers.options().clone());
-    Ok(Session { reveal: session.reveal, sets: session.sets, ..moved })
+    let moved = Session::at(
+        session.workdir.moved_to(path, invocation.tool)?,
+        session.servers.options().clone(),
+    );
+    Ok(Session {
+        reveal: session.reveal,
+        sets: session.sets,
+        ..moved
+    })
 }
 
-async fn launch(session: &Session, run: &Call<'_>, fetched: &Fetched, ask: Ask<'_>) -> Result<Launch> {
+async fn launch(
+    session: &Session,
+    run: &Call<'_>,
+    fetched: &Fetched,
+    ask: Ask<'_>,
+) -> Result<Launch> {
     let location = match run.request.from {
-        Some(_) => session.workdir.locate(run.request.workspace.as_ref()).unwrap_or(fetched.location.clone()),
+        Some(_) => session
+            .workdir
+            .locate(run.request.workspace.as_ref())
+            .unwrap_or(fetched.location.clone()),
         None => fetched.location.clone(),
     };
     let mut environment = steered(session, run, &location)?;
     let native = native(session, run, fetched, &location, &environment).await?;
-    if run.request.as_env && !native.operations_are_local && OPERATIONS.iter().any(|name| run.invocation.is(name)) {
-        let problem = Diagnostic::error(Code::Usage, "The values cannot be exported for a command that runs remotely")
-            .detail("Terraform would send each TF_VAR_x along, where it overrides the workspace.");
-        return Err(problem.help("The remote run has the values already.").remedy(Remedy::DropAsEnv).into());
+    if run.request.as_env
+        && !native.operations_are_local
+        && OPERATIONS.iter().any(|name| run.invocation.is(name))
+    {
+        let problem = Diagnostic::error(
+            Code::Usage,
+            "The values cannot be exported for a command that runs remotely",
+        )
+        .detail("Terraform would send each TF_VAR_x along, where it overrides the workspace.");
+        return Err(problem
+            .help("The remote run has the values already.")
+            .remedy(Remedy::DropAsEnv)
+            .into());
     }
 
     let is_in_doubt = !native.operations_are_local && child_module(session, run)?.is_none();
     if is_in_doubt && run.invocation.is_terragrunt_operation && !run.request.as_env {
-        let problem =
-            Diagnostic::error(Code::Usage, "Nothing here says whether this runs locally, so it would get no values")
-                .help("If it runs remotely, it has them already: start it by itself.");
+        let problem = Diagnostic::error(
+            Code::Usage,
+            "Nothing here says whether this runs locally, so it would get no values",
+        )
+        .help("If it runs remotely, it has them already: start it by itself.");
         return Err(problem.remedy(Remedy::UseAsEnv).into());
     }
 
     let supplied = supplied_secrets(session, run, fetched)?;
-    environment
-        .variables
-        .retain(|(name, text)| !(text.is_empty() && name.to_str().is_some_and(|name| is_for_secret(name, fetched))));
+    environment.variables.retain(|(name, text)| {
+        !(text.is_empty()
+            && name
+                .to_str()
+                .is_some_and(|name| is_for_secret(name, fetched)))
+    });
     let mut values = child_values(session, run, fetched, &native, &supplied, &environment, ask)?;
     export_env(session, run, fetched, &native, &supplied, &mut environment)?;
     if run.invocation.evaluates(native.operations_are_local) {
@@ -160,11 +205,19 @@ async fn launch(session: &Session, run: &Call<'_>, fetched: &Fetched, ask: Ask<'
     }
     // OpenTofu also lets a module further down choose its source by a variable, and always takes the flag.
     if run.invocation.tool == Some(Tool::OpenTofu)
-        || session.workdir.module()?.is_some_and(|module| module.has_variable_sources)
+        || session
+            .workdir
+            .module()?
+            .is_some_and(|module| module.has_variable_sources)
     {
         commands.extend(MODULE_LOADERS);
     }
-    Ok(Launch { environment, values, commands, directory: None })
+    Ok(Launch {
+        environment,
+        values,
+        commands,
+        directory: None,
+    })
 }
 
 /// Only if the child would not find it by itself.
@@ -175,16 +228,26 @@ fn hand_on_token(
     credential: &Credential,
     environment: &mut Environment,
 ) {
-    let tools = run.invocation.tool.map_or(Tool::BOTH.to_vec(), |tool| vec![tool]);
+    let tools = run
+        .invocation
+        .tool
+        .map_or(Tool::BOTH.to_vec(), |tool| vec![tool]);
     if tools.iter().all(|tool| credential.found_by.contains(tool)) {
         return;
     }
-    environment.variables.retain(|(name, _)| name.to_str().and_then(Host::of_token_variable).as_ref() != Some(host));
+    environment
+        .variables
+        .retain(|(name, _)| name.to_str().and_then(Host::of_token_variable).as_ref() != Some(host));
     let name = host.token_variable();
     environment.set(&name, credential.token.value.expose_secret().trim());
     if run.invocation.tool.is_none() && name.contains(':') {
-        let note = Diagnostic::note(Code::NoToken, format!("The token is handed on as {name}, a name that dash drops"));
-        session.observer().report([note.help("If the script's Terraform finds no token, run the script with bash.")]);
+        let note = Diagnostic::note(
+            Code::NoToken,
+            format!("The token is handed on as {name}, a name that dash drops"),
+        );
+        session.observer().report([
+            note.help("If the script's Terraform finds no token, run the script with bash.")
+        ]);
     }
 }
 
@@ -192,23 +255,32 @@ fn hand_on_token(
 /// no variables and no backend is on its way to another one.
 fn child_module<'a>(session: &'a Session, run: &Call<'_>) -> Result<Option<&'a Module>> {
     let is_settled = run.invocation.tool.is_some() || session.workdir.backend()?.is_some();
-    Ok(session.workdir.module()?.filter(|module| is_settled || !module.declarations.is_empty()))
+    Ok(session
+        .workdir
+        .module()?
+        .filter(|module| is_settled || !module.declarations.is_empty()))
 }
 
 fn is_flagged(session: &Session, run: &Call<'_>) -> bool {
-    run.request.workspace.is_some() || session.workdir.hostname.is_some() || session.workdir.organization.is_some()
+    run.request.workspace.is_some()
+        || session.workdir.hostname.is_some()
+        || session.workdir.organization.is_some()
 }
 
 /// Points the child at the workspace that the flags name, as far as the backend leaves that open.
 fn steered(session: &Session, run: &Call<'_>, location: &Location) -> Result<Environment> {
     let mut environment = session.workdir.environment.clone();
-    let (Some(backend), true) = (session.workdir.backend()?, is_flagged(session, run)) else { return Ok(environment) };
+    let (Some(backend), true) = (session.workdir.backend()?, is_flagged(session, run)) else {
+        return Ok(environment);
+    };
     if backend.is_cloud {
         environment.set("TF_CLOUD_HOSTNAME", &location.host.to_string());
         environment.set("TF_CLOUD_ORGANIZATION", &location.organization);
     }
     match &backend.workspaces {
-        Workspaces::Tags(_) | Workspaces::Unspecified => environment.set("TF_WORKSPACE", &location.name),
+        Workspaces::Tags(_) | Workspaces::Unspecified => {
+            environment.set("TF_WORKSPACE", &location.name)
+        }
         Workspaces::Prefix(prefix) if let Some(name) = location.name.strip_prefix(prefix) => {
             environment.set("TF_WORKSPACE", name)
         }
@@ -227,30 +299,55 @@ async fn native(
 ) -> Result<Native> {
     if session.workdir.backend()?.is_none() {
         // With no module here, a script may go to one whose plans run remotely.
-        let operations_are_local = child_module(session, run)?.is_some() || fetched.workspace.runs_locally();
-        return Ok(Native { fetches: None, operations_are_local });
+        let operations_are_local =
+            child_module(session, run)?.is_some() || fetched.workspace.runs_locally();
+        return Ok(Native {
+            fetches: None,
+            operations_are_local,
+        });
     }
     let mut state_holder = fetched.clone();
     if is_flagged(session, run) {
-        let child = Workdir::open(child_environment.clone(), Some(session.workdir.directory.tool))?;
+        let child = Workdir::open(
+            child_environment.clone(),
+            Some(session.workdir.directory.tool),
+        )?;
         let location = child.locate(None)?;
         if location != *meant {
-            let summary = format!("The values are those of {}, but the backend works on {location}", fetched.location);
+            let summary = format!(
+                "The values are those of {}, but the backend works on {location}",
+                fetched.location
+            );
             let problem = Diagnostic::error(Code::Conflict, summary);
             if run.invocation.may_write_state() {
-                return Err(problem.help("Leave out -w, or point the backend at the same workspace.").into());
+                return Err(problem
+                    .help("Leave out -w, or point the backend at the same workspace.")
+                    .into());
             }
             session.observer().report([problem.into_warning()]);
             if run.request.from.is_some() {
-                return Ok(Native { fetches: None, operations_are_local: false });
+                return Ok(Native {
+                    fetches: None,
+                    operations_are_local: false,
+                });
             }
             let client = session.servers.client(&location.host).await?;
-            state_holder = client.read_workspace(&location, session.sets, Depth::ForRun).await?;
+            state_holder = client
+                .read_workspace(&location, session.sets, Depth::ForRun)
+                .await?;
         }
     }
-    if session.workdir.environment.get("TF_FORCE_LOCAL_BACKEND").is_some() {
+    if session
+        .workdir
+        .environment
+        .get("TF_FORCE_LOCAL_BACKEND")
+        .is_some()
+    {
         state_holder.server.remote_operations = false;
     }
     let operations_are_local = state_holder.operations_are_local();
-    Ok(Native { fetches: Some(state_holder).filter(|holder| !holder.workspace.runs_locally()), operations_are_local })
+    Ok(Native {
+        fetches: Some(state_holder).filter(|holder| !holder.workspace.runs_locally()),
+        operations_are_local,
+    })
 }

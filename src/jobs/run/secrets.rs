@@ -20,8 +20,15 @@ pub(super) fn settle_secrets(
     ask: Ask<'_>,
 ) -> Result<()> {
     let is_test = run.invocation.is("test");
-    let program = run.invocation.tool.zip(run.request.command.first().map(AsRef::as_ref));
-    let foresight = Foresight::new(session, native.fetches.as_ref().filter(|_| !is_test), program);
+    let program = run
+        .invocation
+        .tool
+        .zip(run.request.command.first().map(AsRef::as_ref));
+    let foresight = Foresight::new(
+        session,
+        native.fetches.as_ref().filter(|_| !is_test),
+        program,
+    );
     let is_cloud = matches!(session.workdir.backend(), Ok(Some(backend)) if backend.is_cloud);
     let console_knows_nothing = run.invocation.is("console")
         && !native.operations_are_local
@@ -29,7 +36,10 @@ pub(super) fn settle_secrets(
     let has_module = child_module(session, run)?.is_some();
 
     let mut findings = Vec::new();
-    for (key, assignment) in values.iter_mut().filter(|(_, assignment)| !assignment.value.is_known()) {
+    for (key, assignment) in values
+        .iter_mut()
+        .filter(|(_, assignment)| !assignment.value.is_known())
+    {
         if let Some(value) = ask_for(session, key, &assignment.origin, ask)? {
             *assignment = Assignment::new(value, Origin::User).as_secret();
             continue;
@@ -56,14 +66,20 @@ pub(super) fn settle_secrets(
 
 /// An invalid answer is asked for again, so that one slip does not cost all the earlier answers.
 fn ask_for(session: &Session, key: &str, origin: &Origin, ask: Ask<'_>) -> Result<Option<Value>> {
-    let why = if *origin == Origin::Run { "only a remote run has it" } else { "sensitive" };
+    let why = if *origin == Origin::Run {
+        "only a remote run has it"
+    } else {
+        "sensitive"
+    };
     let ask_once = || match ask(&format!("var.{key} ({why}; leave blank to go without)"))? {
         Some(text) => session.workdir.read_given(key, &text).map(Some),
         None => Ok(None),
     };
     for _ in 1..ATTEMPTS {
         match ask_once() {
-            Err(problem) if problem.code() == Code::InvalidExpression => session.observer().report(problem),
+            Err(problem) if problem.code() == Code::InvalidExpression => {
+                session.observer().report(problem)
+            }
             answer => return answer,
         }
     }

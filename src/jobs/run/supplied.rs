@@ -15,16 +15,33 @@ pub(super) struct Supplied {
 }
 
 /// A file of any format may supply a secret of either category. A blank supplies nothing.
-pub(super) fn supplied_secrets(session: &Session, run: &Call<'_>, fetched: &Fetched) -> Result<Supplied> {
-    let files = Error::collect(run.request.secrets.iter().map(|path| VariableFile::open(path)))?;
-    session.observer().report(files.iter().filter_map(|file| file.pulled_elsewhere(&fetched.location)));
-    let stored: std::collections::BTreeSet<_> = fetched.winners().map(|variable| variable.identity()).collect();
+pub(super) fn supplied_secrets(
+    session: &Session,
+    run: &Call<'_>,
+    fetched: &Fetched,
+) -> Result<Supplied> {
+    let files = Error::collect(
+        run.request
+            .secrets
+            .iter()
+            .map(|path| VariableFile::open(path)),
+    )?;
+    session.observer().report(
+        files
+            .iter()
+            .filter_map(|file| file.pulled_elsewhere(&fetched.location)),
+    );
+    let stored: std::collections::BTreeSet<_> = fetched
+        .winners()
+        .map(|variable| variable.identity())
+        .collect();
     let injected = fetched.injected(&fetched.effective());
     let mut supplied = Supplied::default();
-    for (category, name, assignment) in files
-        .iter()
-        .flat_map(|file| file.values.iter().map(|(name, assignment)| (file.format.category(), name, assignment)))
-    {
+    for (category, name, assignment) in files.iter().flat_map(|file| {
+        file.values
+            .iter()
+            .map(|(name, assignment)| (file.format.category(), name, assignment))
+    }) {
         let key = tf_var::key(name).unwrap_or(name);
         let is_env = stored.contains(&(&Category::Env, name.as_str()));
         let is_terraform = stored.contains(&(&Category::Terraform, key))
@@ -34,10 +51,14 @@ pub(super) fn supplied_secrets(session: &Session, run: &Call<'_>, fetched: &Fetc
             continue;
         } else if !is_env && !is_terraform {
             // A stray word in this file may be a secret, so the name is not repeated.
-            let warning =
-                Diagnostic::warning(Code::LeftOut, "An entry is not used: the workspace has no such variable");
+            let warning = Diagnostic::warning(
+                Code::LeftOut,
+                "An entry is not used: the workspace has no such variable",
+            );
             let guess = did_you_mean(key, stored.iter().map(|(_, key)| *key));
-            session.observer().report([warning.source(&assignment.origin).help_if(guess)]);
+            session
+                .observer()
+                .report([warning.source(&assignment.origin).help_if(guess)]);
         }
         // A name that both categories have is taken for the file's own.
         let is_ambiguous = is_env && is_terraform && key == name;
@@ -49,7 +70,13 @@ pub(super) fn supplied_secrets(session: &Session, run: &Call<'_>, fetched: &Fetc
                 Some(text) if category == Category::Env => session.workdir.read_given(key, text)?,
                 _ => assignment.value.clone(),
             };
-            supplied.terraform.insert(key.to_owned(), Assignment { value, ..assignment.clone() });
+            supplied.terraform.insert(
+                key.to_owned(),
+                Assignment {
+                    value,
+                    ..assignment.clone()
+                },
+            );
         }
     }
     Ok(supplied)
@@ -58,7 +85,11 @@ pub(super) fn supplied_secrets(session: &Session, run: &Call<'_>, fetched: &Fetc
 /// Whether the env variable `name` would give a withheld Terraform variable its value. If it is
 /// empty, it is a CI secret that was never defined.
 pub(super) fn is_for_secret(name: &str, fetched: &Fetched) -> bool {
-    let Some(key) = tf_var::key(name) else { return false };
+    let Some(key) = tf_var::key(name) else {
+        return false;
+    };
     let mut withheld = fetched.winners().filter(|variable| variable.text.is_none());
-    withheld.any(|variable| [(&Category::Terraform, key), (&Category::Env, name)].contains(&variable.identity()))
+    withheld.any(|variable| {
+        [(&Category::Terraform, key), (&Category::Env, name)].contains(&variable.identity())
+    })
 }

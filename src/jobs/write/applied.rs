@@ -20,10 +20,18 @@ pub struct Applied {
 impl Applied {
     /// Corrects the record by what a fresh plan says is still to do.
     pub(super) fn verify(&mut self, remaining: &Plan) {
-        let remaining: BTreeMap<_, _> = remaining.steps.iter().map(|step| (step.key(), step)).collect();
+        let remaining: BTreeMap<_, _> = remaining
+            .steps
+            .iter()
+            .map(|step| (step.key(), step))
+            .collect();
         let is_left = |step: &Step| remaining.contains_key(&step.key());
         // If something else is asked for now, it is the source that has changed.
-        let had_no_effect = |step: &Step| remaining.get(&step.key()).is_some_and(|left| left.repeats(step));
+        let had_no_effect = |step: &Step| {
+            remaining
+                .get(&step.key())
+                .is_some_and(|left| left.repeats(step))
+        };
         // A fresh plan cannot see an overwritten secret, or a lock or a state that failed its own check.
         let is_opaque = |step: &Step| match &step.action {
             Action::UpdateVariable { before, .. } => before.sensitive,
@@ -37,14 +45,21 @@ impl Applied {
         };
         let landed: Vec<_> = self
             .failed
-            .extract_if(.., |(step, error)| may_have_landed(step, error) && !is_left(step) && !is_opaque(step))
+            .extract_if(.., |(step, error)| {
+                may_have_landed(step, error) && !is_left(step) && !is_opaque(step)
+            })
             .collect();
-        let undone = self.done.extract_if(.., |step| had_no_effect(step)).map(|step| {
-            let problem =
-                Diagnostic::error(Code::BadResponse, "The server accepted this, but reads back something else")
-                    .help("Some servers ignore what they do not support.");
-            (step, problem.into())
-        });
+        let undone = self
+            .done
+            .extract_if(.., |step| had_no_effect(step))
+            .map(|step| {
+                let problem = Diagnostic::error(
+                    Code::BadResponse,
+                    "The server accepted this, but reads back something else",
+                )
+                .help("Some servers ignore what they do not support.");
+                (step, problem.into())
+            });
         self.failed.extend(undone);
         self.done.extend(landed.into_iter().map(|(step, _)| step));
     }
@@ -52,8 +67,19 @@ impl Applied {
     /// Counts as failed what a fresh plan asks for and the first did not.
     pub(in crate::jobs) fn add_unplanned(&mut self, remaining: Plan) {
         let planned: BTreeSet<_> = self.failed.iter().map(|(step, _)| step.key()).collect();
-        let unplanned: Vec<_> = remaining.steps.into_iter().filter(|step| !planned.contains(&step.key())).collect();
-        let problem = Diagnostic::error(Code::Conflict, "This became necessary while the plan was being applied");
-        self.failed.extend(unplanned.into_iter().map(|step| (step, problem.clone().into())));
+        let unplanned: Vec<_> = remaining
+            .steps
+            .into_iter()
+            .filter(|step| !planned.contains(&step.key()))
+            .collect();
+        let problem = Diagnostic::error(
+            Code::Conflict,
+            "This became necessary while the plan was being applied",
+        );
+        self.failed.extend(
+            unplanned
+                .into_iter()
+                .map(|step| (step, problem.clone().into())),
+        );
     }
 }

@@ -43,9 +43,11 @@ impl Executor<'_, '_> {
                 .collect();
             let attempts = steps.iter().map(|step| async {
                 let outcome = match self.stop.check() {
-                    Ok(()) if unfrozen.contains(&step.target) => {
-                        Err(Diagnostic::error(Code::Conflict, "Its source could not be locked").into())
-                    }
+                    Ok(()) if unfrozen.contains(&step.target) => Err(Diagnostic::error(
+                        Code::Conflict,
+                        "Its source could not be locked",
+                    )
+                    .into()),
                     Ok(()) => self.perform(step).await,
                     stopped => stopped,
                 };
@@ -73,29 +75,61 @@ impl Executor<'_, '_> {
     }
 
     fn ids(&self, kind: Reference, names: &BTreeSet<String>) -> Result<Vec<String>> {
-        names.iter().map(|name| self.names.borrow().id(kind, name)).collect()
+        names
+            .iter()
+            .map(|name| self.names.borrow().id(kind, name))
+            .collect()
     }
 
     /// A step that takes a lock sees to its own interruption, since it has to release that lock.
     async fn perform(&self, Step { target, action, .. }: &Step) -> Result<()> {
         match (action, self.mover) {
             (Action::LockSource { id, .. }, Some(mover)) => {
-                Locking { client: mover.source(), workspace: id, lock: Lock::Frozen }.take(&self.stop).await
+                Locking {
+                    client: mover.source(),
+                    workspace: id,
+                    lock: Lock::Frozen,
+                }
+                .take(&self.stop)
+                .await
             }
             (Action::UnlockSource { id, .. }, Some(mover)) => {
-                Locking { client: mover.source(), workspace: id, lock: Lock::Frozen }
-                    .release(Upload::Finished, &self.stop)
-                    .await
+                Locking {
+                    client: mover.source(),
+                    workspace: id,
+                    lock: Lock::Frozen,
+                }
+                .release(Upload::Finished, &self.stop)
+                .await
             }
-            (Action::CopyState(copy), Some(mover)) => mover.copy(copy, &self.id(target)?, &self.stop).await,
+            (Action::CopyState(copy), Some(mover)) => {
+                mover.copy(copy, &self.id(target)?, &self.stop).await
+            }
             (Action::ReleaseLock { has_state }, _) => {
-                let locking = Locking { client: self.client, workspace: &self.id(target)?, lock: Lock::Copying };
-                locking.release(if *has_state { Upload::Finished } else { Upload::Unfinished }, &self.stop).await
+                let locking = Locking {
+                    client: self.client,
+                    workspace: &self.id(target)?,
+                    lock: Lock::Copying,
+                };
+                locking
+                    .release(
+                        if *has_state {
+                            Upload::Finished
+                        } else {
+                            Upload::Unfinished
+                        },
+                        &self.stop,
+                    )
+                    .await
             }
             (Action::CreateProject(_) | Action::CreateWorkspace(_) | Action::CreateSet(_), _) => {
                 self.stop.limit(self.create(target, action)).await
             }
-            _ => self.stop.limit(self.change(target, &self.id(target)?, action)).await,
+            _ => {
+                self.stop
+                    .limit(self.change(target, &self.id(target)?, action))
+                    .await
+            }
         }
     }
 
@@ -103,13 +137,21 @@ impl Executor<'_, '_> {
         let (client, organization) = (self.client, self.organization);
         match (target, action) {
             (Target::Project(name), Action::CreateProject(tag_bindings)) => {
-                let id = client.create_project(organization, name, tag_bindings).await?;
-                self.names.borrow_mut().insert(Reference::Project, &id, name);
+                let id = client
+                    .create_project(organization, name, tag_bindings)
+                    .await?;
+                self.names
+                    .borrow_mut()
+                    .insert(Reference::Project, &id, name);
             }
             (Target::Workspace(name), Action::CreateWorkspace(configuration)) => {
                 let configuration = self.names.borrow().with_ids(configuration)?;
-                let id = client.create_workspace(organization, name, &configuration).await?;
-                self.names.borrow_mut().insert(Reference::Workspace, &id, name);
+                let id = client
+                    .create_workspace(organization, name, &configuration)
+                    .await?;
+                self.names
+                    .borrow_mut()
+                    .insert(Reference::Workspace, &id, name);
             }
             (Target::Set(name), Action::CreateSet(set)) => {
                 let owner = name
@@ -117,7 +159,9 @@ impl Executor<'_, '_> {
                     .as_ref()
                     .map(|project| self.names.borrow().id(Reference::Project, project))
                     .transpose()?;
-                let id = client.create_set(organization, set, owner.as_deref()).await?;
+                let id = client
+                    .create_set(organization, set, owner.as_deref())
+                    .await?;
                 self.names.borrow_mut().sets.insert(name.clone(), id);
             }
             _ => return Err(misplanned(target)),
@@ -132,43 +176,87 @@ impl Executor<'_, '_> {
 
     async fn change(&self, target: &Target, id: &str, action: &Action) -> Result<()> {
         let client = self.client;
-        let owner = if matches!(target, Target::Set(_)) { Owner::Set(id) } else { Owner::Workspace(id) };
+        let owner = if matches!(target, Target::Set(_)) {
+            Owner::Set(id)
+        } else {
+            Owner::Workspace(id)
+        };
         let id_of = |kind, name: &str| self.names.borrow().id(kind, name);
         match action {
             Action::CreateVariable(variable) => client.create_variable(owner, variable).await,
-            Action::UpdateVariable { before, after } => client.update_variable(owner, before, after).await,
+            Action::UpdateVariable { before, after } => {
+                client.update_variable(owner, before, after).await
+            }
             Action::DeleteVariable(variable) => client.delete_variable(owner, variable).await,
             Action::Configure(configuration) => self.configure(id, configuration).await,
             Action::ConnectRepository(settings)
             | Action::DisconnectRepository(settings)
             | Action::ScheduleDestroy(settings)
             | Action::CallOffDestroy(settings) => {
-                self.configure(id, &Configuration { settings: settings.clone(), ..Configuration::default() }).await
+                self.configure(
+                    id,
+                    &Configuration {
+                        settings: settings.clone(),
+                        ..Configuration::default()
+                    },
+                )
+                .await
             }
             Action::AddTags(configuration) => client.add_tags(id, configuration).await,
             Action::SetSshKey(key) => {
-                client.set_ssh_key(id, key.as_ref().map(|name| id_of(Reference::SshKey, name)).transpose()?).await
+                client
+                    .set_ssh_key(
+                        id,
+                        key.as_ref()
+                            .map(|name| id_of(Reference::SshKey, name))
+                            .transpose()?,
+                    )
+                    .await
             }
             Action::UpdateSet(set) => client.update_set(id, set).await,
             Action::Attach(kind, names) => {
                 // One workspace that could not be created must not keep the set from the others.
-                let present = names.iter().filter(|name| id_of(*kind, name).is_ok()).cloned().collect();
+                let present = names
+                    .iter()
+                    .filter(|name| id_of(*kind, name).is_ok())
+                    .cloned()
+                    .collect();
                 client
                     .attach_set(id, *kind, &self.ids(*kind, &present)?)
                     .await
                     .and_then(|()| self.ids(*kind, names).map(drop))
             }
-            Action::Grant { team, access, is_new } => {
-                client.grant_access(id, &id_of(Reference::Team, team)?, access, *is_new).await
+            Action::Grant {
+                team,
+                access,
+                is_new,
+            } => {
+                client
+                    .grant_access(id, &id_of(Reference::Team, team)?, access, *is_new)
+                    .await
             }
-            Action::AddConsumers(names) => client.add_consumers(id, &self.ids(Reference::Workspace, names)?).await,
-            Action::AddTrigger(source) => client.add_trigger(id, &id_of(Reference::Workspace, source)?).await,
-            Action::Notify { notification, .. } => client.write_notification(id, notification).await,
+            Action::AddConsumers(names) => {
+                client
+                    .add_consumers(id, &self.ids(Reference::Workspace, names)?)
+                    .await
+            }
+            Action::AddTrigger(source) => {
+                client
+                    .add_trigger(id, &id_of(Reference::Workspace, source)?)
+                    .await
+            }
+            Action::Notify { notification, .. } => {
+                client.write_notification(id, notification).await
+            }
             _ => Err(misplanned(target)),
         }
     }
 }
 
 fn misplanned(target: &Target) -> Error {
-    Diagnostic::error(Code::Unsupported, format!("This step does not apply to {target}")).into()
+    Diagnostic::error(
+        Code::Unsupported,
+        format!("This step does not apply to {target}"),
+    )
+    .into()
 }

@@ -38,7 +38,9 @@ impl Locking<'_> {
         if !self.client.reports_lock_reasons()
             && let Some(found) = self.client.lock_of(self.workspace).await?
         {
-            return Err(Diagnostic::error(Code::Conflict, format!("The workspace is {found}")).into());
+            return Err(
+                Diagnostic::error(Code::Conflict, format!("The workspace is {found}")).into(),
+            );
         }
         let holds_it = async || Ok(self.is_held().await?.then_some(()));
         match self.client.lock(self.workspace, &self.lock, holds_it).await {
@@ -66,23 +68,33 @@ impl Locking<'_> {
         for attempt in 1.. {
             let Err(error) = &outcome else { break };
             let is_busy = error.code() == Code::Network;
-            let keeps_waiting =
-                upload == Upload::Finished && is_busy && started.elapsed() < UNLOCK_WAIT && stop.check().is_ok();
+            let keeps_waiting = upload == Upload::Finished
+                && is_busy
+                && started.elapsed() < UNLOCK_WAIT
+                && stop.check().is_ok();
             if attempt > ATTEMPTS && !keeps_waiting {
                 break;
             }
-            if attempt >= ATTEMPTS && keeps_waiting && started.elapsed() >= TIME_BETWEEN_NOTES * notes {
+            if attempt >= ATTEMPTS
+                && keeps_waiting
+                && started.elapsed() >= TIME_BETWEEN_NOTES * notes
+            {
                 notes += 1;
                 let summary = format!(
                     "Waiting for the server to acknowledge the state, {} s so far",
                     started.elapsed().as_secs()
                 );
-                self.client.observer().report([Diagnostic::note(Code::Network, summary).source(self.workspace)]);
+                self.client
+                    .observer()
+                    .report([Diagnostic::note(Code::Network, summary).source(self.workspace)]);
             }
             pause(attempt).await;
             let how = match self.client.lock_of(self.workspace).await {
                 Ok(Some(found))
-                    if found == self.lock && attempt == ATTEMPTS && is_busy && upload == Upload::Unfinished =>
+                    if found == self.lock
+                        && attempt == ATTEMPTS
+                        && is_busy
+                        && upload == Upload::Unfinished =>
                 {
                     Unlock::Force
                 }

@@ -34,7 +34,12 @@ pub(super) trait Goal {
 
     fn policy(&self) -> Policy<'_>;
 
-    fn desired<'a>(&'a self, reading: &'a Reading<Self::Facts>, policy: &Policy, round: Round) -> Result<Desired<'a>>;
+    fn desired<'a>(
+        &'a self,
+        reading: &'a Reading<Self::Facts>,
+        policy: &Policy,
+        round: Round,
+    ) -> Result<Desired<'a>>;
 
     async fn read_again(&self, earlier: &Self::Facts) -> Result<Reading<Self::Facts>>;
 
@@ -69,10 +74,25 @@ pub(super) struct Written<F> {
 }
 
 /// `written` are the steps that this run has tried.
-fn draft<G: Goal>(goal: &G, reading: &Reading<G::Facts>, written: BTreeSet<(Target, StepKey)>) -> Result<Draft> {
-    let round = if written.is_empty() { Round::Writing } else { Round::Proving };
-    let policy = Policy { written, ..goal.policy() };
-    Ok(plan::plan(&reading.current, goal.desired(reading, &policy, round)?, &policy))
+fn draft<G: Goal>(
+    goal: &G,
+    reading: &Reading<G::Facts>,
+    written: BTreeSet<(Target, StepKey)>,
+) -> Result<Draft> {
+    let round = if written.is_empty() {
+        Round::Writing
+    } else {
+        Round::Proving
+    };
+    let policy = Policy {
+        written,
+        ..goal.policy()
+    };
+    Ok(plan::plan(
+        &reading.current,
+        goal.desired(reading, &policy, round)?,
+        &policy,
+    ))
 }
 
 /// Reads the organization's other workspaces only if the plan could touch them.
@@ -80,29 +100,50 @@ async fn checked_draft<G: Goal>(goal: &G, reading: &mut Reading<G::Facts>) -> Re
     let mut planned = draft(goal, reading, BTreeSet::new())?;
     if planned.may_have_side_effects() && reading.current.bystanders.is_none() {
         let organization = &reading.current.organization;
-        let own: BTreeSet<_> = organization.workspaces.values().map(|workspace| &workspace.id).collect();
+        let own: BTreeSet<_> = organization
+            .workspaces
+            .values()
+            .map(|workspace| &workspace.id)
+            .collect();
         let is_bystander = |workspace: &Workspace| !own.contains(&workspace.id);
-        let scan = Scan { wanted: &is_bystander, ..Scan::of(Selection::named("*"), [Part::Sets].into()) };
-        match goal.client().read_workspaces(&organization.name, scan).await {
+        let scan = Scan {
+            wanted: &is_bystander,
+            ..Scan::of(Selection::named("*"), [Part::Sets].into())
+        };
+        match goal
+            .client()
+            .read_workspaces(&organization.name, scan)
+            .await
+        {
             Ok(scanned) => {
                 reading.current.bystanders = Some(scanned.organization);
                 planned = draft(goal, reading, BTreeSet::new())?;
             }
             Err(error) if goal.policy().side_effects == SideEffects::Intended => {
-                let warning = Diagnostic::warning(Code::Unreadable, "Cannot tell which workspaces get another value");
+                let warning = Diagnostic::warning(
+                    Code::Unreadable,
+                    "Cannot tell which workspaces get another value",
+                );
                 planned.plan.notes.push(warning.detail(error.brief()));
             }
             Err(error) => return Err(error),
         }
     }
-    Ok(Draft { plan: planned.plan.checked()?, ..planned })
+    Ok(Draft {
+        plan: planned.plan.checked()?,
+        ..planned
+    })
 }
 
 impl<G: Goal> Prepared<G> {
     /// Fails with every problem that can be known before the first write.
     pub async fn new(goal: G, mut reading: Reading<G::Facts>) -> Result<Self> {
         let draft = checked_draft(&goal, &mut reading).await?;
-        Ok(Self { goal, reading, draft })
+        Ok(Self {
+            goal,
+            reading,
+            draft,
+        })
     }
 
     /// For when the goal has changed.
@@ -126,24 +167,38 @@ impl<G: Goal> Prepared<G> {
 
     /// Steps that can start a run come last, and only where the rest has been read back and found complete.
     pub async fn apply(self, stop: Stop<'_>) -> Written<G::Facts> {
-        let Self { goal, reading, draft } = self;
+        let Self {
+            goal,
+            reading,
+            draft,
+        } = self;
         let mut applied = Applied::default();
         if draft.plan.steps.is_empty() {
-            return Written { applied, remaining: Ok((draft, reading.facts)) };
+            return Written {
+                applied,
+                remaining: Ok((draft, reading.facts)),
+            };
         }
         let goes_live = |step: &Step| step.action.phase() == Phase::GoLive;
-        let (going_live, building): (Vec<_>, Vec<_>) = draft.plan.steps.into_iter().partition(goes_live);
+        let (going_live, building): (Vec<_>, Vec<_>) =
+            draft.plan.steps.into_iter().partition(goes_live);
         let approved: BTreeSet<_> = going_live.iter().map(Step::key).collect();
 
         let remaining = async {
-            let (mut draft, mut reading) = write(&goal, building, &reading, &stop, &mut applied).await?;
+            let (mut draft, mut reading) =
+                write(&goal, building, &reading, &stop, &mut applied).await?;
             let failed = applied.failed.iter().map(|(step, _)| step);
             let left = draft.plan.steps.iter().filter(|step| !goes_live(step));
             let unfinished = failed.chain(left).map(|step| step.target.clone()).collect();
             draft.hold_back(&unfinished);
 
-            let ready: Vec<_> =
-                draft.plan.steps.iter().filter(|step| approved.contains(&step.key())).cloned().collect();
+            let ready: Vec<_> = draft
+                .plan
+                .steps
+                .iter()
+                .filter(|step| approved.contains(&step.key()))
+                .cloned()
+                .collect();
             if !ready.is_empty() {
                 (draft, reading) = write(&goal, ready, &reading, &stop, &mut applied).await?;
                 draft.hold_back(&unfinished);
@@ -170,7 +225,10 @@ async fn write<G: Goal>(
         stop: stop.clone(),
         mover: goal.mover(),
     };
-    let earlier = record.done.iter().chain(record.failed.iter().map(|(step, _)| step));
+    let earlier = record
+        .done
+        .iter()
+        .chain(record.failed.iter().map(|(step, _)| step));
     let written = earlier.chain(&steps).map(Step::key).collect();
     let is_first_round = record.done.is_empty() && record.failed.is_empty();
     let (left, mut watcher) = watch::channel(steps.len());
@@ -187,7 +245,9 @@ async fn write<G: Goal>(
     let next = async {
         stop.check()?;
         let refreshed = refreshed?;
-        let reading = stop.limit(goal.read_again(refreshed.as_ref().unwrap_or(&reading.facts))).await?;
+        let reading = stop
+            .limit(goal.read_again(refreshed.as_ref().unwrap_or(&reading.facts)))
+            .await?;
         Ok((draft(goal, &reading, written)?, reading))
     }
     .await;

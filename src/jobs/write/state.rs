@@ -40,7 +40,14 @@ fn conflict(summary: impl Into<String>, help: &str) -> Error {
 impl StateMover {
     pub fn new(source: Client, organization: &str, target: Client, history: usize) -> Self {
         let (organization, memory) = (organization.to_owned(), Semaphore::new(MEMORY as usize));
-        Self { source, organization, target, history, memory, identities: RefCell::default() }
+        Self {
+            source,
+            organization,
+            target,
+            history,
+            memory,
+            identities: RefCell::default(),
+        }
     }
 
     /// The source's state and the counterpart's, as far as a plan needs them. `None` if the source has none.
@@ -56,15 +63,21 @@ impl StateMover {
             serial,
             identity,
         };
-        if let (Some((_, theirs)), Some((version_id, ours))) =
-            (self.known(End::Source, Some(source)), self.known(End::Target, existing))
-        {
+        if let (Some((_, theirs)), Some((version_id, ours))) = (
+            self.known(End::Source, Some(source)),
+            self.known(End::Target, existing),
+        ) {
             return Ok(Some((
                 state(theirs.serial, Some(theirs)),
-                Some(PresentState { version_id, identity: Some(ours) }),
+                Some(PresentState {
+                    version_id,
+                    identity: Some(ours),
+                }),
             )));
         }
-        let Some(theirs) = current(&self.source, source).await? else { return Ok(None) };
+        let Some(theirs) = current(&self.source, source).await? else {
+            return Ok(None);
+        };
         if choices.state.is_none() && !choices.only.contains(&Kind::State) {
             let problem = Diagnostic::error(Code::Usage, "There is state, and nothing says whether to copy it")
                 .detail("Copied into a clone, state makes two workspaces own the same resources. Left out of a move, it orphans them.");
@@ -75,11 +88,19 @@ impl StateMover {
             None => None,
         };
         if self.history > 0 {
-            self.older_versions(&source.name, &source.id, &theirs).await?;
+            self.older_versions(&source.name, &source.id, &theirs)
+                .await?;
         }
-        let Some(ours) = ours else { return Ok(Some((state(theirs.serial, None), None))) };
-        let (mut wanted, mut present) =
-            (state(theirs.serial, None), PresentState { version_id: ours.id.clone(), identity: None });
+        let Some(ours) = ours else {
+            return Ok(Some((state(theirs.serial, None), None)));
+        };
+        let (mut wanted, mut present) = (
+            state(theirs.serial, None),
+            PresentState {
+                version_id: ours.id.clone(),
+                identity: None,
+            },
+        );
         // A version that an earlier run made, and did not get to fill, has nothing to compare.
         if !ours.awaits_upload() || ours.serial > theirs.serial {
             wanted.identity = Some(self.identity(End::Source, &theirs).await?);
@@ -96,12 +117,25 @@ impl StateMover {
     }
 
     /// The wanted part of the history, oldest first.
-    async fn older_versions(&self, name: &str, id: &str, newest: &StateVersion) -> Result<Vec<StateVersion>> {
-        let mut older = self.source.state_history(&self.organization, name, id).await.optional()?.ok_or_else(|| {
-            Diagnostic::error(Code::Unreadable, format!("The state history of {name} cannot be read on the source"))
+    async fn older_versions(
+        &self,
+        name: &str,
+        id: &str,
+        newest: &StateVersion,
+    ) -> Result<Vec<StateVersion>> {
+        let mut older = self
+            .source
+            .state_history(&self.organization, name, id)
+            .await
+            .optional()?
+            .ok_or_else(|| {
+                Diagnostic::error(
+                    Code::Unreadable,
+                    format!("The state history of {name} cannot be read on the source"),
+                )
                 .detail("Either the server keeps none, or the token may not see it.")
                 .remedy(Remedy::GoWithoutHistory)
-        })?;
+            })?;
         older.retain(|version| version.serial < newest.serial);
         Ok(older.split_off(older.len().saturating_sub(self.history)))
     }
@@ -110,52 +144,97 @@ impl StateMover {
         let key = (end, version.id.clone());
         if !self.identities.borrow().contains_key(&key) {
             let _room = self.room_for(version).await;
-            let state = if end == End::Source { &self.source } else { &self.target }.download_state(version).await?;
-            self.identities.borrow_mut().insert(key.clone(), state.identity);
+            let state = if end == End::Source {
+                &self.source
+            } else {
+                &self.target
+            }
+            .download_state(version)
+            .await?;
+            self.identities
+                .borrow_mut()
+                .insert(key.clone(), state.identity);
         }
         Ok(self.identities.borrow()[&key].clone())
     }
 
     async fn room_for(&self, version: &StateVersion) -> Option<SemaphorePermit<'_>> {
         let size = version.size.map_or(16, |bytes| bytes.div_ceil(1 << 20));
-        self.memory.acquire_many(size.min(MEMORY.into()) as u32).await.ok()
+        self.memory
+            .acquire_many(size.min(MEMORY.into()) as u32)
+            .await
+            .ok()
     }
 
     pub fn source(&self) -> &Client {
         &self.source
     }
 
-    pub(super) async fn copy(&self, copy: &StateCopy, target_id: &str, stop: &Stop<'_>) -> Result<()> {
-        let locking = Locking { client: &self.target, workspace: target_id, lock: Lock::Copying };
+    pub(super) async fn copy(
+        &self,
+        copy: &StateCopy,
+        target_id: &str,
+        stop: &Stop<'_>,
+    ) -> Result<()> {
+        let locking = Locking {
+            client: &self.target,
+            workspace: target_id,
+            lock: Lock::Copying,
+        };
         if !copy.holds_lock {
             locking.take(stop).await?;
         }
         let uploaded = stop.limit(self.upload(copy, target_id, stop)).await;
-        let released =
-            locking.release(if uploaded.is_ok() { Upload::Finished } else { Upload::Unfinished }, stop).await;
+        let released = locking
+            .release(
+                if uploaded.is_ok() {
+                    Upload::Finished
+                } else {
+                    Upload::Unfinished
+                },
+                stop,
+            )
+            .await;
         Error::collect([uploaded.clone().map(drop), released])?;
         stop.limit(self.prove(copy, target_id, uploaded?)).await
     }
 
     /// Uploads the versions that the target lacks, oldest first, and returns what the newest is.
-    async fn upload(&self, copy: &StateCopy, target_id: &str, stop: &Stop<'_>) -> Result<StateIdentity> {
+    async fn upload(
+        &self,
+        copy: &StateCopy,
+        target_id: &str,
+        stop: &Stop<'_>,
+    ) -> Result<StateIdentity> {
         let mut present = None;
         if copy.over != TargetState::NewWorkspace {
             present = self.target.current_state(target_id).await?;
             if copy.over
-                != present.as_ref().map_or(TargetState::Empty, |version| TargetState::Version(version.id.clone()))
+                != present.as_ref().map_or(TargetState::Empty, |version| {
+                    TargetState::Version(version.id.clone())
+                })
             {
-                return Err(conflict("The target's state changed after the plan was made", "Run the command again."));
+                return Err(conflict(
+                    "The target's state changed after the plan was made",
+                    "Run the command again.",
+                ));
             }
         }
         let Some(newest) = self.source.current_state(&copy.source_id).await? else {
-            return Err(conflict("The source's state is gone", "Run the command again."));
+            return Err(conflict(
+                "The source's state is gone",
+                "Run the command again.",
+            ));
         };
         if self.history > 0 {
             let lineage = self.identity(End::Source, &newest).await?.lineage;
-            for version in self.older_versions(&copy.source_name, &copy.source_id, &newest).await? {
+            for version in self
+                .older_versions(&copy.source_name, &copy.source_id, &newest)
+                .await?
+            {
                 let is_missing = present.as_ref().is_none_or(|present| {
-                    version.serial > present.serial || version.serial == present.serial && present.awaits_upload()
+                    version.serial > present.serial
+                        || version.serial == present.serial && present.awaits_upload()
                 });
                 if is_missing {
                     stop.check()?;
@@ -164,12 +243,19 @@ impl StateMover {
             }
         }
         let identity = self.carry(&newest, target_id, None).await?;
-        self.identities.borrow_mut().insert((End::Source, newest.id), identity.clone());
+        self.identities
+            .borrow_mut()
+            .insert((End::Source, newest.id), identity.clone());
         Ok(identity)
     }
 
     /// With a `lineage`, a version from before the state was replaced by another is passed over.
-    async fn carry(&self, version: &StateVersion, target_id: &str, lineage: Option<&String>) -> Result<StateIdentity> {
+    async fn carry(
+        &self,
+        version: &StateVersion,
+        target_id: &str,
+        lineage: Option<&String>,
+    ) -> Result<StateIdentity> {
         let _room = self.room_for(version).await;
         let state = self.source.download_state(version).await?;
         if lineage.is_none_or(|lineage| *lineage == state.identity.lineage) {
@@ -183,7 +269,11 @@ impl StateMover {
         // A server may take a moment to make a new version current.
         for attempt in 0..ATTEMPTS {
             pause(attempt).await;
-            stored = self.target.current_state(target_id).await?.filter(|version| version.serial == sent.serial);
+            stored = self
+                .target
+                .current_state(target_id)
+                .await?
+                .filter(|version| version.serial == sent.serial);
             if stored.is_some() {
                 break;
             }
@@ -194,12 +284,28 @@ impl StateMover {
                 "Look at its state versions before anything runs there.",
             )
         };
-        if self.identity(End::Target, &stored.ok_or_else(differs)?).await? != sent {
+        if self
+            .identity(End::Target, &stored.ok_or_else(differs)?)
+            .await?
+            != sent
+        {
             return Err(differs());
         }
-        if self.source.current_state(&copy.source_id).await?.map(|version| version.serial) != Some(sent.serial) {
-            let problem = Diagnostic::error(Code::Conflict, "The source's state changed while it was being copied");
-            return Err(problem.help("Run the command again.").remedy(Remedy::LockSource).into());
+        if self
+            .source
+            .current_state(&copy.source_id)
+            .await?
+            .map(|version| version.serial)
+            != Some(sent.serial)
+        {
+            let problem = Diagnostic::error(
+                Code::Conflict,
+                "The source's state changed while it was being copied",
+            );
+            return Err(problem
+                .help("Run the command again.")
+                .remedy(Remedy::LockSource)
+                .into());
         }
         Ok(())
     }
@@ -209,13 +315,19 @@ impl StateMover {
 async fn current(client: &Client, workspace: &Workspace) -> Result<Option<StateVersion>> {
     match client.current_state(&workspace.id).await? {
         // An upload that an earlier run left pending may count as state, too.
-        None if workspace.claims_state && workspace.lock != Some(Lock::Copying) => Err(Diagnostic::error(
-            Code::Unreadable,
-            format!("{} on {} has state, but the token may not read it", workspace.name, client.host()),
-        )
-        .help("Use a token that may.")
-        .remedy(Remedy::GoWithoutState)
-        .into()),
+        None if workspace.claims_state && workspace.lock != Some(Lock::Copying) => {
+            Err(Diagnostic::error(
+                Code::Unreadable,
+                format!(
+                    "{} on {} has state, but the token may not read it",
+                    workspace.name,
+                    client.host()
+                ),
+            )
+            .help("Use a token that may.")
+            .remedy(Remedy::GoWithoutState)
+            .into())
+        }
         version => Ok(version),
     }
 }

@@ -24,7 +24,10 @@ impl<'a> Stop<'a> {
 
     /// Fails once a stop has been requested.
     pub fn check(&self) -> Result<()> {
-        self.0.clone().now_or_never().map_or(Ok(()), |()| Err(interrupted()))
+        self.0
+            .clone()
+            .now_or_never()
+            .map_or(Ok(()), |()| Err(interrupted()))
     }
 
     /// Runs `work`, but not for long past a request to stop.
@@ -37,5 +40,7 @@ impl<'a> Stop<'a> {
 }
 
 fn interrupted() -> Error {
-    Diagnostic::error(Code::Interrupted, "Interrupted").help("Run the same command again to finish.").into()
+    Diagnostic::error(Code::Interrupted, "Interrupted")
+        .help("Run the same command again to finish.")
+        .into()
 }

@@ -136,7 +136,11 @@ impl Choices {
             prune,
             overwrites_secrets: self.update_secrets,
             obstacles: Obstacles::LeaveOutstanding,
-            side_effects: if self.allow_side_effects { SideEffects::Warn } else { SideEffects::Refuse },
+            side_effects: if self.allow_side_effects {
+                SideEffects::Warn
+            } else {
+                SideEffects::Refuse
+            },
             auto_destroy: self.auto_destroy,
             disconnects_repositories: is_restore,
             ..Policy::cautious(comparison)

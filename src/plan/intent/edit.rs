@@ -22,12 +22,24 @@ pub enum Edit {
 }
 
 impl Edit {
-    pub(crate) fn policy<'a>(&self, target: &Target, module: Option<&'a Module>, masking: &'a Masking) -> Policy<'a> {
+    pub(crate) fn policy<'a>(
+        &self,
+        target: &Target,
+        module: Option<&'a Module>,
+        masking: &'a Masking,
+    ) -> Policy<'a> {
         // A set serves other modules too, and a value that is given outright is stored as given.
         let converts = matches!((target, self), (Target::Workspace(_), Self::Push(_)));
         let comparison = Comparison::new(if converts { module } else { None }, masking);
         let (prune, overwrites_secrets) = match self {
-            Self::Push(push) => (if push.prune { Prune::Readable } else { Prune::Nothing }, push.update_secrets),
+            Self::Push(push) => (
+                if push.prune {
+                    Prune::Readable
+                } else {
+                    Prune::Nothing
+                },
+                push.update_secrets,
+            ),
             Self::Set(_) | Self::Unset(..) => (Prune::Nothing, true),
         };
         Policy {
@@ -62,7 +74,11 @@ impl Edit {
             Self::Unset(category, key) => store.unset(category.subject(key), notes)?,
         };
         match target {
-            Target::Set(name) => desired.sets.push(DesiredSet { name: name.clone(), definition: None, variables }),
+            Target::Set(name) => desired.sets.push(DesiredSet {
+                name: name.clone(),
+                definition: None,
+                variables,
+            }),
             Target::Workspace(name) => {
                 desired.workspaces.push(DesiredWorkspace {
                     name: name.clone(),

@@ -27,15 +27,27 @@ pub struct Push {
 impl Push {
     /// A slip in `sensitive` would store a secret readable. A wildcard may well match nothing, a name may not.
     fn unmatched_globs(&self) -> impl Iterator<Item = Diagnostic> {
-        let keys = || self.files.iter().flat_map(|file| file.values.keys()).map(String::as_str);
-        self.sensitive.iter().filter(move |glob| !keys().any(|key| glob_matches(glob, key))).map(move |glob| {
-            let problem = Diagnostic::error(
-                Code::Usage,
-                format!("{glob} matches no key in the files, so it makes nothing sensitive"),
-            )
-            .help_if(did_you_mean(glob, keys()));
-            if glob.contains(['*', '?']) { problem.into_warning() } else { problem }
-        })
+        let keys = || {
+            self.files
+                .iter()
+                .flat_map(|file| file.values.keys())
+                .map(String::as_str)
+        };
+        self.sensitive
+            .iter()
+            .filter(move |glob| !keys().any(|key| glob_matches(glob, key)))
+            .map(move |glob| {
+                let problem = Diagnostic::error(
+                    Code::Usage,
+                    format!("{glob} matches no key in the files, so it makes nothing sensitive"),
+                )
+                .help_if(did_you_mean(glob, keys()));
+                if glob.contains(['*', '?']) {
+                    problem.into_warning()
+                } else {
+                    problem
+                }
+            })
     }
 }
 
@@ -46,18 +58,31 @@ impl Store<'_> {
         // Env comes first: a TF_VAR_x that this very push changes is nothing to inherit from.
         for category in [Category::Env, Category::Terraform] {
             self.comparison.renew();
-            let files: Vec<_> = push.files.iter().filter(|file| file.format.category() == category).collect();
-            let values: BTreeMap<_, _> = files.iter().flat_map(|file| file.stored_values()).collect();
-            for key in files.iter().flat_map(|file| file.values.keys()).filter(|key| !values.contains_key(key)) {
+            let files: Vec<_> = push
+                .files
+                .iter()
+                .filter(|file| file.format.category() == category)
+                .collect();
+            let values: BTreeMap<_, _> =
+                files.iter().flat_map(|file| file.stored_values()).collect();
+            for key in files
+                .iter()
+                .flat_map(|file| file.values.keys())
+                .filter(|key| !values.contains_key(key))
+            {
                 let subject = category.subject(key);
-                let summary =
-                    format!("{subject} is not pushed: it was pulled from somewhere else than the stored variables");
+                let summary = format!(
+                    "{subject} is not pushed: it was pulled from somewhere else than the stored variables"
+                );
                 notes.push(Diagnostic::note(Code::LeftOut, summary).subject(subject));
             }
             for (key, assignment) in &values {
                 let subject = category.subject(key);
                 let is_secret = assignment.is_secret || matches_any(&push.sensitive, key);
-                let given = Variable { sensitive: is_secret, ..Variable::holding(&category, key, &assignment.value) };
+                let given = Variable {
+                    sensitive: is_secret,
+                    ..Variable::holding(&category, key, &assignment.value)
+                };
                 if let Some(origin) = self.gives_already(&given, &desired) {
                     let note = Diagnostic::note(
                         Code::Overridden,
@@ -67,21 +92,48 @@ impl Store<'_> {
                     continue;
                 }
                 let variable = self.in_place_of_stored(given);
-                let assignment = (category == Category::Terraform)
-                    .then(|| Box::new(Assignment { is_secret: variable.sensitive, ..(*assignment).clone() }));
-                desired.insert(subject, DesiredVariable::Given { variable, assignment });
+                let assignment = (category == Category::Terraform).then(|| {
+                    Box::new(Assignment {
+                        is_secret: variable.sensitive,
+                        ..(*assignment).clone()
+                    })
+                });
+                desired.insert(
+                    subject,
+                    DesiredVariable::Given {
+                        variable,
+                        assignment,
+                    },
+                );
             }
             if !push.prune || files.is_empty() {
                 continue;
             }
 
-            let is_covered = |key: &str| files.iter().flat_map(|file| &file.record).all(|record| record.covers(key));
-            let mut stored = self.own.iter().filter(|own| own.category == category).peekable();
-            if values.is_empty() && files.iter().all(|file| file.record.is_none()) && stored.peek().is_some() {
-                let summary = format!("{} is empty, so pruning would delete every variable", files[0].source.name);
+            let is_covered = |key: &str| {
+                files
+                    .iter()
+                    .flat_map(|file| &file.record)
+                    .all(|record| record.covers(key))
+            };
+            let mut stored = self
+                .own
+                .iter()
+                .filter(|own| own.category == category)
+                .peekable();
+            if values.is_empty()
+                && files.iter().all(|file| file.record.is_none())
+                && stored.peek().is_some()
+            {
+                let summary = format!(
+                    "{} is empty, so pruning would delete every variable",
+                    files[0].source.name
+                );
                 notes.push(Diagnostic::error(Code::Usage, summary).remedy(Remedy::Unset));
             }
-            for unlisted in stored.filter(|own| !values.contains_key(&own.key) && is_covered(&own.key)) {
+            for unlisted in
+                stored.filter(|own| !values.contains_key(&own.key) && is_covered(&own.key))
+            {
                 desired.insert(unlisted.subject(), DesiredVariable::Unlisted);
             }
         }
@@ -91,7 +143,10 @@ impl Store<'_> {
     /// Where runs get this value from without the store's help, if they do and will go on doing so.
     fn gives_already(&self, given: &Variable, desired: &DesiredVariables) -> Option<String> {
         let subject = given.subject();
-        if self.own(&subject).is_some_and(|own| own.sensitive || self.means_the_same(own, given)) {
+        if self
+            .own(&subject)
+            .is_some_and(|own| own.sensitive || self.means_the_same(own, given))
+        {
             return None;
         }
         let (winner, holder) = Effective::inherited(&self.effective, &subject, self.module)?;
@@ -100,7 +155,8 @@ impl Store<'_> {
             Some(DesiredVariable::Given { variable, .. }) => variable.text == holder.variable.text,
             Some(_) => false,
         };
-        (stays && self.means_the_same(&winner, given)).then(|| holder.describe_as_source_of(&subject))
+        (stays && self.means_the_same(&winner, given))
+            .then(|| holder.describe_as_source_of(&subject))
     }
 
     /// A file has no descriptions or flags, and does not care how a value is spelled, so those stay as stored.
@@ -108,7 +164,10 @@ impl Store<'_> {
         let subject = wanted.subject();
         wanted.sensitive |= self.holds_secret(&subject);
         let Some(own) = self.own(&subject) else {
-            wanted.sensitive |= self.comparison.masking.is_declared(&wanted.category, &wanted.key);
+            wanted.sensitive |= self
+                .comparison
+                .masking
+                .is_declared(&wanted.category, &wanted.key);
             return wanted;
         };
         wanted.description.clone_from(&own.description);
@@ -116,8 +175,16 @@ impl Store<'_> {
             (wanted.text, wanted.hcl, wanted.syntax) = (own.text.clone(), own.hcl, own.syntax);
         } else if own.sensitive && own.is_expression() != wanted.is_expression() {
             // A secret's HCL flag cannot change, but the same value may be written under the other.
-            let text = if own.hcl { wanted.text.as_deref().map(render::quoted) } else { wanted.text.clone() };
-            let respelled = Variable { text, hcl: own.hcl, ..wanted.clone() };
+            let text = if own.hcl {
+                wanted.text.as_deref().map(render::quoted)
+            } else {
+                wanted.text.clone()
+            };
+            let respelled = Variable {
+                text,
+                hcl: own.hcl,
+                ..wanted.clone()
+            };
             if self.means_the_same(&wanted, &respelled) {
                 return respelled;
             }

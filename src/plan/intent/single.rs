@@ -53,18 +53,28 @@ impl Set {
             sensitive: self.sensitive || base.sensitive,
             description: self.description.clone().unwrap_or(base.description.clone()),
             // New text is meant as it is typed, however this server has to be given it.
-            syntax: if self.text.is_some() { Syntax::ByFlag } else { base.syntax },
+            syntax: if self.text.is_some() {
+                Syntax::ByFlag
+            } else {
+                base.syntax
+            },
             ..base.clone()
         }
     }
 }
 
 impl Store<'_> {
-    pub(super) fn set(&self, set: &Set, round: Round, notes: &mut Vec<Diagnostic>) -> Result<DesiredVariables> {
+    pub(super) fn set(
+        &self,
+        set: &Set,
+        round: Round,
+        notes: &mut Vec<Diagnostic>,
+    ) -> Result<DesiredVariables> {
         let subject = set.category.subject(&set.key);
         self.refuse_subject_as_key(&subject)?;
         let own = self.own(&subject);
-        let is_secret = self.comparison.masking.is_declared(&set.category, &set.key) || self.holds_secret(&subject);
+        let is_secret = self.comparison.masking.is_declared(&set.category, &set.key)
+            || self.holds_secret(&subject);
         let fresh = Variable {
             key: set.key.clone(),
             category: set.category.clone(),
@@ -76,36 +86,60 @@ impl Store<'_> {
         let refuse = |summary: String| Diagnostic::error(Code::Usage, summary).subject(&subject);
         let is_secret = is_secret || wanted.sensitive;
         if set.text_source == TextSource::CommandLine && is_secret {
-            let problem = refuse(format!("{subject} is sensitive, so its value must not be on a command line"));
+            let problem = refuse(format!(
+                "{subject} is sensitive, so its value must not be on a command line"
+            ));
             return Err(problem.remedy(Remedy::GiveValuePrivately).into());
         }
         if set.text.is_none() && (own.is_none() || !set.has_flags()) {
-            let problem = refuse(format!("No value was given for {subject}")).remedy(Remedy::GiveValuePrivately);
-            return Err(if is_secret { problem } else { problem.remedy(Remedy::GiveEmptyValue) }.into());
+            let problem = refuse(format!("No value was given for {subject}"))
+                .remedy(Remedy::GiveValuePrivately);
+            return Err(if is_secret {
+                problem
+            } else {
+                problem.remedy(Remedy::GiveEmptyValue)
+            }
+            .into());
         }
-        let changes_fixed_flag = own.is_some_and(|own| own.sensitive && own.is_expression() != wanted.is_expression());
+        let changes_fixed_flag =
+            own.is_some_and(|own| own.sensitive && own.is_expression() != wanted.is_expression());
         if round == Round::Writing
             && !changes_fixed_flag
             && own.is_some_and(|own| self.may_be_stray_input(set, own, &wanted))
         {
-            let problem =
-                refuse(format!("There is text on standard input, which may not be meant as the value of {subject}"));
+            let problem = refuse(format!(
+                "There is text on standard input, which may not be meant as the value of {subject}"
+            ));
             return Err(problem.remedy(Remedy::NameValueSource).into());
         }
 
-        let value =
-            wanted.value(&mut Budget::default()).map_err(|fault| wanted.invalid(&fault, self.comparison.masking))?;
+        let value = wanted
+            .value(&mut Budget::default())
+            .map_err(|fault| wanted.invalid(&fault, self.comparison.masking))?;
         // Under a flag that the user may not know of, 1.20 would become 1.2, and 10-2 would become 8.
         let is_computed = matches!(value, Value::Number(_) | Value::Bool(_))
-            && set.text.as_ref().is_some_and(|text| text.trim() != value.to_string());
+            && set
+                .text
+                .as_ref()
+                .is_some_and(|text| text.trim() != value.to_string());
         if is_computed && set.hcl.is_none() {
-            let problem = refuse(format!("{subject} is stored as HCL, which would not keep this value as it is typed"));
+            let problem = refuse(format!(
+                "{subject} is stored as HCL, which would not keep this value as it is typed"
+            ));
             return Err(problem.remedy(Remedy::ChooseHclFlag).into());
         }
         let mut assignment = None;
         if set.category == Category::Terraform && (set.text.is_some() || set.hcl.is_some()) {
-            let expression = if wanted.hcl { wanted.text.clone() } else { None };
-            assignment = Some(Box::new(Assignment { expression, is_secret, ..Assignment::new(value, Origin::User) }));
+            let expression = if wanted.hcl {
+                wanted.text.clone()
+            } else {
+                None
+            };
+            assignment = Some(Box::new(Assignment {
+                expression,
+                is_secret,
+                ..Assignment::new(value, Origin::User)
+            }));
         }
         match own {
             Some(own) if own.hcl == wanted.hcl && self.means_the_same(own, &wanted) => {
@@ -113,33 +147,56 @@ impl Store<'_> {
             }
             Some(_) => {}
             None => {
-                let warning = Diagnostic::warning(Code::Usage, format!("{subject} is new")).subject(&subject);
+                let warning =
+                    Diagnostic::warning(Code::Usage, format!("{subject} is new")).subject(&subject);
                 notes.extend(self.point_to_namesake(&set.key, warning));
             }
         }
-        Ok([(subject, DesiredVariable::Given { variable: wanted, assignment })].into())
+        Ok([(
+            subject,
+            DesiredVariable::Given {
+                variable: wanted,
+                assignment,
+            },
+        )]
+        .into())
     }
 
     /// A command that changes flags is complete without input, and a loop over keys leaves keys on it.
     fn may_be_stray_input(&self, set: &Set, own: &Variable, wanted: &Variable) -> bool {
-        let (Some(text), TextSource::InheritedInput) = (&set.text, set.text_source) else { return false };
+        let (Some(text), TextSource::InheritedInput) = (&set.text, set.text_source) else {
+            return false;
+        };
         let first_word = text.split([' ', '\t', '\n', ',', '=']).next();
-        let changes_flags =
-            (own.hcl, own.sensitive, &own.description) != (wanted.hcl, wanted.sensitive, &wanted.description);
-        set.has_flags() && (changes_flags || self.own.iter().any(|other| Some(&*other.key) == first_word))
+        let changes_flags = (own.hcl, own.sensitive, &own.description)
+            != (wanted.hcl, wanted.sensitive, &wanted.description);
+        set.has_flags()
+            && (changes_flags || self.own.iter().any(|other| Some(&*other.key) == first_word))
     }
 
-    pub(super) fn unset(&self, subject: Subject, notes: &mut Vec<Diagnostic>) -> Result<DesiredVariables> {
+    pub(super) fn unset(
+        &self,
+        subject: Subject,
+        notes: &mut Vec<Diagnostic>,
+    ) -> Result<DesiredVariables> {
         self.refuse_subject_as_key(&subject)?;
         if self.own(&subject).is_none() {
-            let warning = Diagnostic::warning(Code::NotFound, format!("There is no {subject} in {}", self.target));
+            let warning = Diagnostic::warning(
+                Code::NotFound,
+                format!("There is no {subject} in {}", self.target),
+            );
             let guess = did_you_mean(&subject.key, self.own.iter().map(|own| own.key.as_str()));
-            notes.push(match Effective::inherited(&self.effective, &subject, self.module) {
-                Some((_, holder)) => {
-                    warning.help(format!("Runs get it from {}.", holder.describe_as_source_of(&subject)))
-                }
-                None => self.point_to_namesake(&subject.key, warning.clone()).unwrap_or(warning.help_if(guess)),
-            });
+            notes.push(
+                match Effective::inherited(&self.effective, &subject, self.module) {
+                    Some((_, holder)) => warning.help(format!(
+                        "Runs get it from {}.",
+                        holder.describe_as_source_of(&subject)
+                    )),
+                    None => self
+                        .point_to_namesake(&subject.key, warning.clone())
+                        .unwrap_or(warning.help_if(guess)),
+                },
+            );
         }
         Ok([(subject, DesiredVariable::Absent)].into())
     }
@@ -147,18 +204,27 @@ impl Store<'_> {
     /// For a key that one category lacks, and the other has.
     fn point_to_namesake(&self, key: &str, warning: Diagnostic) -> Option<Diagnostic> {
         let other = self.own.iter().find(|own| own.key == key)?;
-        Some(warning.help(format!("There is {}.", other.subject())).remedy(Remedy::ChooseCategory))
+        Some(
+            warning
+                .help(format!("There is {}.", other.subject()))
+                .remedy(Remedy::ChooseCategory),
+        )
     }
 
     /// Our own output says `var.region`, so that is what people type.
     fn refuse_subject_as_key(&self, subject: &Subject) -> Result<()> {
         let remedy = match subject.key.split_once('.') {
             _ if self.own(subject).is_some() => return Ok(()),
-            Some((prefix @ ("var" | "env"), key)) => {
-                Remedy::WriteKeyAs { key: key.to_owned(), is_env: prefix == "env" }
-            }
+            Some((prefix @ ("var" | "env"), key)) => Remedy::WriteKeyAs {
+                key: key.to_owned(),
+                is_env: prefix == "env",
+            },
             _ => return Ok(()),
         };
-        Err(Diagnostic::error(Code::Usage, format!("{} is not a key", subject.key)).remedy(remedy).into())
+        Err(
+            Diagnostic::error(Code::Usage, format!("{} is not a key", subject.key))
+                .remedy(remedy)
+                .into(),
+        )
     }
 }

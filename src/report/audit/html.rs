@@ -41,12 +41,25 @@ struct Entry {
 }
 
 pub(super) fn render(report: &Report) -> String {
-    let codes: Vec<_> =
-        report.findings.iter().map(|finding| finding.code).collect::<BTreeSet<_>>().into_iter().collect();
+    let codes: Vec<_> = report
+        .findings
+        .iter()
+        .map(|finding| finding.code)
+        .collect::<BTreeSet<_>>()
+        .into_iter()
+        .collect();
     let place = |findings: &[Finding]| {
         let cell = |code: &Code| {
-            let matching: Vec<_> = findings.iter().filter(|finding| finding.code == *code).collect();
-            (matching.len(), matching.first().map_or("", |finding| level_name(finding.level)))
+            let matching: Vec<_> = findings
+                .iter()
+                .filter(|finding| finding.code == *code)
+                .collect();
+            (
+                matching.len(),
+                matching
+                    .first()
+                    .map_or("", |finding| level_name(finding.level)),
+            )
         };
         let name = if let Target::Workspace(name) = &findings[0].target {
             name.clone()
@@ -59,10 +72,23 @@ pub(super) fn render(report: &Report) -> String {
             entries: findings.iter().map(entry).collect(),
         }
     };
-    let troubled: BTreeSet<_> = report.findings.iter().map(|finding| &finding.target).collect();
-    let clean =
-        report.workspaces.iter().filter(|name| !troubled.contains(&Target::Workspace((*name).clone()))).collect();
-    Html { report, places: by_target(report).map(place).collect(), codes, clean }.to_string()
+    let troubled: BTreeSet<_> = report
+        .findings
+        .iter()
+        .map(|finding| &finding.target)
+        .collect();
+    let clean = report
+        .workspaces
+        .iter()
+        .filter(|name| !troubled.contains(&Target::Workspace((*name).clone())))
+        .collect();
+    Html {
+        report,
+        places: by_target(report).map(place).collect(),
+        codes,
+        clean,
+    }
+    .to_string()
 }
 
 fn entry(finding: &Finding) -> Entry {
@@ -70,7 +96,11 @@ fn entry(finding: &Finding) -> Entry {
         level: level_name(finding.level),
         code: finding.code,
         summary: printable(&finding.summary).into_owned(),
-        headings: if finding.level == crate::job::Level::Drift { ["Before", "After"] } else { ["Expected", "Found"] },
+        headings: if finding.level == crate::job::Level::Drift {
+            ["Before", "After"]
+        } else {
+            ["Expected", "Found"]
+        },
         rows: finding.changes.iter().map(row).collect(),
         affected: affected(finding),
     }

@@ -10,8 +10,11 @@ use crate::model::Target;
 use crate::text::printable;
 
 pub(super) fn render(report: &Report, strict: bool) -> String {
-    let mut findings: BTreeMap<Target, &[Finding]> =
-        report.workspaces.iter().map(|name| (Target::Workspace(name.clone()), &[][..])).collect();
+    let mut findings: BTreeMap<Target, &[Finding]> = report
+        .workspaces
+        .iter()
+        .map(|name| (Target::Workspace(name.clone()), &[][..]))
+        .collect();
     findings.extend(by_target(report).map(|findings| (findings[0].target.clone(), findings)));
     let case = |target: &Target, status| {
         let mut case = TestCase::new(&*printable(&target.to_string()), status);
@@ -22,15 +25,28 @@ pub(super) fn render(report: &Report, strict: bool) -> String {
     let mut suite = TestSuite::new(&*printable(&report.source));
     for (target, findings) in findings {
         let describe = |finding: &Finding| {
-            [vec![printable(&format!("{} [{}]", finding.summary, finding.code)).into_owned()], details(finding)]
-                .concat()
-                .join("\n")
+            [
+                vec![printable(&format!("{} [{}]", finding.summary, finding.code)).into_owned()],
+                details(finding),
+            ]
+            .concat()
+            .join("\n")
         };
-        let description = findings.iter().map(describe).collect::<Vec<_>>().join("\n\n");
+        let description = findings
+            .iter()
+            .map(describe)
+            .collect::<Vec<_>>()
+            .join("\n\n");
         let mut status = TestCaseStatus::success();
-        if let Some(first) = findings.iter().find(|finding| strict || finding.level != Level::Hint) {
+        if let Some(first) = findings
+            .iter()
+            .find(|finding| strict || finding.level != Level::Hint)
+        {
             status = TestCaseStatus::non_success(NonSuccessKind::Failure);
-            status.set_type(first.code.name()).set_message(&*printable(&first.summary)).set_description(&*description);
+            status
+                .set_type(first.code.name())
+                .set_message(&*printable(&first.summary))
+                .set_description(&*description);
         }
         let mut case = case(&target, status);
         if !findings.is_empty() && matches!(case.status, TestCaseStatus::Success { .. }) {
@@ -45,9 +61,14 @@ pub(super) fn render(report: &Report, strict: bool) -> String {
     }
     for (name, problems) in &report.unreadable {
         let mut status = TestCaseStatus::non_success(NonSuccessKind::Error);
-        status.set_type("unreadable").set_message(&*printable(&problems[0].summary));
+        status
+            .set_type("unreadable")
+            .set_message(&*printable(&problems[0].summary));
         suite.add_test_case(case(&Target::Workspace(name.clone()), status));
     }
-    quick_junit::Report::new("tfvarsync audit").add_test_suite(suite).to_string().expect("XML is written to memory")
+    quick_junit::Report::new("tfvarsync audit")
+        .add_test_suite(suite)
+        .to_string()
+        .expect("XML is written to memory")
         + "\n"
 }

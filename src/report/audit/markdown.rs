@@ -10,16 +10,28 @@ const LONGEST: usize = 60_000;
 const LINES_PER_FINDING: usize = 30;
 
 pub(super) fn render(report: &Report) -> String {
-    let mut out = format!("### Audit of {}\n\n{}\n", code(&report.source), summary(report));
+    let mut out = format!(
+        "### Audit of {}\n\n{}\n",
+        code(&report.source),
+        summary(report)
+    );
     for note in &report.notes {
         out += &format!("\n**Not compared:** {}\n", code(&note.summary));
     }
-    let unreadable = report.unreadable.keys().map(|name| (0, format!("\n**Unreadable:** {}\n", code(name))));
-    let entries = by_target(report).flat_map(|findings| findings.iter().enumerate()).map(|(index, finding)| {
-        let heading =
-            if index == 0 { format!("\n#### {}\n", code(&finding.target.to_string())) } else { String::new() };
-        (1, heading + &entry(finding))
-    });
+    let unreadable = report
+        .unreadable
+        .keys()
+        .map(|name| (0, format!("\n**Unreadable:** {}\n", code(name))));
+    let entries = by_target(report)
+        .flat_map(|findings| findings.iter().enumerate())
+        .map(|(index, finding)| {
+            let heading = if index == 0 {
+                format!("\n#### {}\n", code(&finding.target.to_string()))
+            } else {
+                String::new()
+            };
+            (1, heading + &entry(finding))
+        });
     let mut shown = 0;
     for (findings, text) in unreadable.chain(entries) {
         if out.len() + text.len() > LONGEST {
@@ -35,11 +47,23 @@ pub(super) fn render(report: &Report) -> String {
 }
 
 fn entry(finding: &Finding) -> String {
-    let headline = format!("\n**{}** ({}): {}\n", level_name(finding.level), finding.code, code(&finding.summary));
-    let mut lines: Vec<_> = details(finding).iter().map(|line| shortened(line, 300).into_owned()).collect();
+    let headline = format!(
+        "\n**{}** ({}): {}\n",
+        level_name(finding.level),
+        finding.code,
+        code(&finding.summary)
+    );
+    let mut lines: Vec<_> = details(finding)
+        .iter()
+        .map(|line| shortened(line, 300).into_owned())
+        .collect();
     if lines.len() > LINES_PER_FINDING {
         lines.splice(LINES_PER_FINDING.., ["…".to_owned()]);
     }
     let block = lines.join("\n");
-    if block.is_empty() { headline } else { format!("{headline}\n{}", fenced(&block)) }
+    if block.is_empty() {
+        headline
+    } else {
+        format!("{headline}\n{}", fenced(&block))
+    }
 }

@@ -31,7 +31,13 @@ pub enum ReportFormat {
 impl ReportFormat {
     /// By the file's extension, else text.
     pub fn of(path: &std::path::Path) -> Self {
-        match path.extension().unwrap_or_default().to_string_lossy().to_lowercase().as_str() {
+        match path
+            .extension()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .to_lowercase()
+            .as_str()
+        {
             "json" => Self::Json,
             "md" | "markdown" => Self::Markdown,
             "xml" => Self::Junit,
@@ -54,12 +60,21 @@ impl ReportFormat {
 
 /// Whether `text` is a report, in any format.
 pub(crate) fn is_one(text: &str) -> bool {
-    let marks = ["### Audit of ", "<title>Audit of ", "<testsuites name=\"tfvarsync audit\"", "  \"has_baseline\": "];
+    let marks = [
+        "### Audit of ",
+        "<title>Audit of ",
+        "<testsuites name=\"tfvarsync audit\"",
+        "  \"has_baseline\": ",
+    ];
     let is_summary = |line: &str| {
         line.starts_with(|c: char| c.is_ascii_digit())
-            && [" workspace", " finding", " hint"].iter().all(|word| line.contains(word))
+            && [" workspace", " finding", " hint"]
+                .iter()
+                .all(|word| line.contains(word))
     };
-    text.lines().take(8).any(|line| marks.iter().any(|mark| line.starts_with(mark)))
+    text.lines()
+        .take(8)
+        .any(|line| marks.iter().any(|mark| line.starts_with(mark)))
         || text.lines().next_back().is_some_and(is_summary)
 }
 
@@ -73,14 +88,23 @@ pub(crate) fn text(report: &Report) -> Page {
                 Level::Finding => RED,
                 Level::Hint => PLAIN,
             };
-            page.line(style, format!("  {}: {} [{}]", level_name(finding.level), finding.summary, finding.code));
+            page.line(
+                style,
+                format!(
+                    "  {}: {} [{}]",
+                    level_name(finding.level),
+                    finding.summary,
+                    finding.code
+                ),
+            );
             for (style, line) in styled_details(finding) {
                 page.line(style, format!("    {line}"));
             }
         }
     }
     for name in report.unreadable.keys() {
-        page.gap().line(RED, format!("workspace {name} could not be read"));
+        page.gap()
+            .line(RED, format!("workspace {name} could not be read"));
     }
     for note in &report.notes {
         page.gap().diagnostic(note);
@@ -91,10 +115,19 @@ pub(crate) fn text(report: &Report) -> Page {
 
 pub(crate) fn summary(report: &Report) -> String {
     let totals = report.totals;
-    let extras =
-        [(totals.ignored, "ignored"), (totals.unreadable, "unreadable")].into_iter().filter(|(count, _)| *count > 0);
-    let drift = report.has_baseline.then(|| format!("{} since the baseline", counted(totals.drift, "change")));
-    let parts = drift.into_iter().chain([counted(totals.findings, "finding"), counted(totals.hints, "hint")]);
+    let extras = [
+        (totals.ignored, "ignored"),
+        (totals.unreadable, "unreadable"),
+    ]
+    .into_iter()
+    .filter(|(count, _)| *count > 0);
+    let drift = report
+        .has_baseline
+        .then(|| format!("{} since the baseline", counted(totals.drift, "change")));
+    let parts = drift.into_iter().chain([
+        counted(totals.findings, "finding"),
+        counted(totals.hints, "hint"),
+    ]);
     format!(
         "{}: {}.",
         counted(totals.workspaces, "workspace"),
@@ -116,16 +149,29 @@ fn level_name(level: Level) -> &'static str {
 
 fn affected(finding: &Finding) -> Option<String> {
     const NAMED: usize = 10;
-    let more =
-        finding.affects.len().checked_sub(NAMED).filter(|&more| more > 0).map(|more| format!(" and {more} more"));
-    (!finding.affects.is_empty())
-        .then(|| format!("affects {}{}", listed(finding.affects.iter().take(NAMED)), more.unwrap_or_default()))
+    let more = finding
+        .affects
+        .len()
+        .checked_sub(NAMED)
+        .filter(|&more| more > 0)
+        .map(|more| format!(" and {more} more"));
+    (!finding.affects.is_empty()).then(|| {
+        format!(
+            "affects {}{}",
+            listed(finding.affects.iter().take(NAMED)),
+            more.unwrap_or_default()
+        )
+    })
 }
 
 /// The changes and the affected workspaces.
 fn styled_details(finding: &Finding) -> impl Iterator<Item = (anstyle::Style, String)> {
     let lines = |change: &Change| {
-        let shown = |value: &Option<Value>| value.as_ref().map_or("nothing".to_owned(), Value::to_string);
+        let shown = |value: &Option<Value>| {
+            value
+                .as_ref()
+                .map_or("nothing".to_owned(), Value::to_string)
+        };
         match finding.level {
             Level::Drift => changes::lines(change),
             _ if change.masked => Vec::new(),
@@ -141,9 +187,15 @@ fn styled_details(finding: &Finding) -> impl Iterator<Item = (anstyle::Style, St
             )],
         }
     };
-    finding.changes.iter().flat_map(lines).chain(affected(finding).map(|line| (DIM, line)))
+    finding
+        .changes
+        .iter()
+        .flat_map(lines)
+        .chain(affected(finding).map(|line| (DIM, line)))
 }
 
 fn details(finding: &Finding) -> Vec<String> {
-    styled_details(finding).map(|(_, line)| printable(&line).into_owned()).collect()
+    styled_details(finding)
+        .map(|(_, line)| printable(&line).into_owned())
+        .collect()
 }

@@ -57,10 +57,14 @@ impl OrganizationSets {
 
 impl Client {
     pub(super) async fn inheritance(&self, workspace: &Workspace) -> Result<Inheritance> {
-        let (winners, sets) =
-            tokio::try_join!(async { self.winning_variables(&workspace.id).await.optional() }, async {
-                self.sets_of_workspace(&workspace.id, WithVariables::Yes).await.optional()
-            },)?;
+        let (winners, sets) = tokio::try_join!(
+            async { self.winning_variables(&workspace.id).await.optional() },
+            async {
+                self.sets_of_workspace(&workspace.id, WithVariables::Yes)
+                    .await
+                    .optional()
+            },
+        )?;
         Ok(Inheritance { winners, sets })
     }
 
@@ -72,14 +76,22 @@ impl Client {
         listed: Option<OrganizationSets>,
         inheritance: Inheritance,
     ) -> Result<bool> {
-        let Some(workspace) = organization.workspaces.values().next() else { return Ok(true) };
-        let listing = listed.as_ref().map_or(Listing::Missing, OrganizationSets::listing);
-        let has_whole_list = inheritance.sets.as_ref().is_some_and(|rows| self.lists_inherited_sets(rows));
+        let Some(workspace) = organization.workspaces.values().next() else {
+            return Ok(true);
+        };
+        let listing = listed
+            .as_ref()
+            .map_or(Listing::Missing, OrganizationSets::listing);
+        let has_whole_list = inheritance
+            .sets
+            .as_ref()
+            .is_some_and(|rows| self.lists_inherited_sets(rows));
         let mut rows = listed.and_then(|listed| listed.rows).unwrap_or_default();
         rows.retain(|row| row.names(workspace) || row.lacks_scope && !has_whole_list);
         organization.server.all_vars = inheritance.has_winners();
         let answers = vec![(workspace.name.clone(), inheritance)];
-        self.reconcile(organization, names, rows, listing, answers).await
+        self.reconcile(organization, names, rows, listing, answers)
+            .await
     }
 
     /// Gives a scan's workspaces their sets. Returns whether none can be missing.
@@ -92,20 +104,33 @@ impl Client {
     ) -> Result<bool> {
         let (listing, may_read_all) = (listed.listing(), listed.may_read_all == Some(true));
         organization.server.lists_all_sets = listing != Listing::Missing;
-        self.adopt_sets(organization, names, listed.rows.unwrap_or_default()).await?;
+        self.adopt_sets(organization, names, listed.rows.unwrap_or_default())
+            .await?;
         if listing == Listing::Whole && self.lists_all_sets_or_none() {
             return Ok(true);
         }
 
         let sample = sample(organization, cross_check);
-        let rest: BTreeSet<_> =
-            organization.workspaces.keys().filter(|name| !sample.contains(*name)).cloned().collect();
-        if !self.cross_check(organization, names, listing, &sample).await? {
+        let rest: BTreeSet<_> = organization
+            .workspaces
+            .keys()
+            .filter(|name| !sample.contains(*name))
+            .cloned()
+            .collect();
+        if !self
+            .cross_check(organization, names, listing, &sample)
+            .await?
+        {
             return Ok(false);
         }
-        let is_sample_enough =
-            may_read_all && organization.server.lists_all_sets && !matches!(cross_check, CrossCheck::Every);
-        if is_sample_enough { Ok(true) } else { self.cross_check(organization, names, listing, &rest).await }
+        let is_sample_enough = may_read_all
+            && organization.server.lists_all_sets
+            && !matches!(cross_check, CrossCheck::Every);
+        if is_sample_enough {
+            Ok(true)
+        } else {
+            self.cross_check(organization, names, listing, &rest).await
+        }
     }
 
     async fn cross_check(
@@ -115,9 +140,15 @@ impl Client {
         listing: Listing,
         chosen: &BTreeSet<String>,
     ) -> Result<bool> {
-        let questions: Vec<_> =
-            chosen.iter().map(|name| self.unexplained(&organization.workspaces[name], organization)).collect();
-        let outcomes = Error::collect(self.observer().track("Checking variable sets", questions).await)?;
+        let questions: Vec<_> = chosen
+            .iter()
+            .map(|name| self.unexplained(&organization.workspaces[name], organization))
+            .collect();
+        let outcomes = Error::collect(
+            self.observer()
+                .track("Checking variable sets", questions)
+                .await,
+        )?;
         let mut answers = Vec::new();
         for (name, outcome) in chosen.iter().zip(outcomes) {
             answers.extend(outcome.map(|inheritance| (name.clone(), inheritance)));
@@ -128,11 +159,16 @@ impl Client {
         {
             organization.server.all_vars = false;
         }
-        self.reconcile(organization, names, Vec::new(), listing, answers).await
+        self.reconcile(organization, names, Vec::new(), listing, answers)
+            .await
     }
 
     /// `None` if the sets already known account for all of the server's winners.
-    async fn unexplained(&self, workspace: &Workspace, organization: &Organization) -> Result<Option<Inheritance>> {
+    async fn unexplained(
+        &self,
+        workspace: &Workspace,
+        organization: &Organization,
+    ) -> Result<Option<Inheritance>> {
         let mut winners = None;
         if organization.server.all_vars {
             winners = self.winning_variables(&workspace.id).await.optional()?;
@@ -143,7 +179,10 @@ impl Client {
         {
             return Ok(None);
         }
-        let sets = self.sets_of_workspace(&workspace.id, WithVariables::No).await.optional()?;
+        let sets = self
+            .sets_of_workspace(&workspace.id, WithVariables::No)
+            .await
+            .optional()?;
         Ok(Some(Inheritance { winners, sets }))
     }
 
@@ -158,9 +197,19 @@ impl Client {
     ) -> Result<bool> {
         let mut own_lists = Vec::new();
         for (name, Inheritance { winners, sets }) in answers {
-            let is_whole = sets.as_ref().is_some_and(|rows| self.lists_inherited_sets(rows));
-            let scopes = sets.as_ref().map(|rows| rows.iter().map(|row| (row.set.id.clone(), row.has_no_projects)));
-            own_lists.push((name, winners, scopes.map(Iterator::collect::<Vec<_>>), is_whole));
+            let is_whole = sets
+                .as_ref()
+                .is_some_and(|rows| self.lists_inherited_sets(rows));
+            let scopes = sets.as_ref().map(|rows| {
+                rows.iter()
+                    .map(|row| (row.set.id.clone(), row.has_no_projects))
+            });
+            own_lists.push((
+                name,
+                winners,
+                scopes.map(Iterator::collect::<Vec<_>>),
+                is_whole,
+            ));
             for row in sets.into_iter().flatten() {
                 if let Some(known) = rows.iter_mut().find(|known| known.set.id == row.set.id) {
                     known.listed_for = row.listed_for;
@@ -186,7 +235,8 @@ impl Client {
             if !lists_every_set && winners.is_none() {
                 self.rule_out_hashicorp();
             }
-            let has_all_winners = winners.is_some_and(|winners| self.adopt_unlisted(organization, &name, &winners));
+            let has_all_winners =
+                winners.is_some_and(|winners| self.adopt_unlisted(organization, &name, &winners));
             is_complete &= has_all_winners || is_own_list_whole || listing == Listing::Whole;
         }
         Ok(is_complete)
@@ -194,30 +244,42 @@ impl Client {
 
     /// Whether a workspace's own list can be taken to hold the sets that are not attached to it directly.
     fn lists_inherited_sets(&self, rows: &[SetRow]) -> bool {
-        self.is_named_hashicorp() || self.product() == Product::Otf || rows.iter().any(|row| row.set.global)
+        self.is_named_hashicorp()
+            || self.product() == Product::Otf
+            || rows.iter().any(|row| row.set.global)
     }
 
     /// Takes from `winners` those that come from no known set. Returns whether they can be trusted to be all.
-    fn adopt_unlisted(&self, organization: &mut Organization, name: &str, winners: &[Variable]) -> bool {
+    fn adopt_unlisted(
+        &self,
+        organization: &mut Organization,
+        name: &str,
+        winners: &[Variable],
+    ) -> bool {
         let workspace = &organization.workspaces[name];
         let effective = organization.effective(workspace);
         let mut unlisted = unlisted_winners(&effective, winners);
         for winner in &mut unlisted {
             // Whether all-vars honours priority is not documented. Unless the winner has beaten a
             // workspace variable, it may be an ordinary set's, which a priority set beats.
-            let Some(rivals) = Effective::find(&effective, &winner.category, &winner.key) else { continue };
-            if rivals.winner.has_priority() && !rivals.candidates().any(|candidate| candidate.is_own()) {
+            let Some(rivals) = Effective::find(&effective, &winner.category, &winner.key) else {
+                continue;
+            };
+            if rivals.winner.has_priority()
+                && !rivals.candidates().any(|candidate| candidate.is_own())
+            {
                 (winner.text, winner.hcl) = (None, true);
                 let summary = format!(
                     "Cannot tell whether a priority set or a set that this token cannot list wins {}",
                     winner.subject()
                 );
                 let help = "Use a token that may read all variable sets.";
-                self.observer().report([Diagnostic::warning(Code::HiddenSet, summary).help(help)]);
+                self.observer()
+                    .report([Diagnostic::warning(Code::HiddenSet, summary).help(help)]);
             }
         }
-        let is_trusted =
-            are_all_winners(winners, workspace) || has_own_keys(winners, workspace) && !unlisted.is_empty();
+        let is_trusted = are_all_winners(winners, workspace)
+            || has_own_keys(winners, workspace) && !unlisted.is_empty();
         organization.server.lists_all_sets &= unlisted.is_empty();
         if let Some(workspace) = organization.workspaces.get_mut(name) {
             workspace.unlisted = unlisted;
@@ -227,13 +289,27 @@ impl Client {
 }
 
 fn sample(organization: &Organization, cross_check: CrossCheck) -> BTreeSet<String> {
-    let size = if organization.workspaces.len() <= FEW_WORKSPACES { FEW_WORKSPACES } else { 1 };
+    let size = if organization.workspaces.len() <= FEW_WORKSPACES {
+        FEW_WORKSPACES
+    } else {
+        1
+    };
     let mut sample: BTreeSet<_> = organization.workspaces.keys().take(size).cloned().collect();
     if let CrossCheck::Against(baseline) = cross_check {
-        for old in baseline.sets.iter().filter(|old| !organization.sets.iter().any(|set| set.name == old.name)) {
-            let mut still_here =
-                baseline.workspaces.values().filter(|had| organization.workspaces.contains_key(&had.name));
-            sample.extend(still_here.find(|had| old.applies_to(had)).map(|had| had.name.clone()));
+        for old in baseline
+            .sets
+            .iter()
+            .filter(|old| !organization.sets.iter().any(|set| set.name == old.name))
+        {
+            let mut still_here = baseline
+                .workspaces
+                .values()
+                .filter(|had| organization.workspaces.contains_key(&had.name));
+            sample.extend(
+                still_here
+                    .find(|had| old.applies_to(had))
+                    .map(|had| had.name.clone()),
+            );
         }
     }
     sample
@@ -241,8 +317,16 @@ fn sample(organization: &Organization, cross_check: CrossCheck) -> BTreeSet<Stri
 
 /// The server's winners that are none of the known candidates.
 fn unlisted_winners(effective: &[Effective], winners: &[Variable]) -> Vec<Variable> {
-    let known: HashSet<_> = effective.iter().flat_map(Effective::candidates).map(|known| &known.variable.id).collect();
-    winners.iter().filter(|winner| !known.contains(&winner.id)).cloned().collect()
+    let known: HashSet<_> = effective
+        .iter()
+        .flat_map(Effective::candidates)
+        .map(|known| &known.variable.id)
+        .collect();
+    winners
+        .iter()
+        .filter(|winner| !known.contains(&winner.id))
+        .cloned()
+        .collect()
 }
 
 /// It is not documented whether a workspace in local mode is shown what it inherits.
@@ -252,7 +336,10 @@ fn are_all_winners(winners: &[Variable], workspace: &Workspace) -> bool {
 
 fn has_own_keys(winners: &[Variable], workspace: &Workspace) -> bool {
     let keys: HashSet<_> = winners.iter().map(Variable::identity).collect();
-    workspace.variables.iter().all(|own| keys.contains(&own.identity()))
+    workspace
+        .variables
+        .iter()
+        .all(|own| keys.contains(&own.identity()))
 }
 
 /// The server listed `set` for `workspace`, so it applies even if its scope was not spelled out.

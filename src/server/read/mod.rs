@@ -17,7 +17,8 @@ use super::workspaces::WorkspaceRow;
 use super::{Absent, Client, Owner};
 use crate::model::settings::{Reference, SETTINGS};
 use crate::model::{
-    Address, Capabilities, Fetched, Location, Names, Organization, Part, Product, Selection, Variable, Workspace,
+    Address, Capabilities, Fetched, Location, Names, Organization, Part, Product, Selection,
+    Variable, Workspace,
 };
 use crate::{Code, Diagnostic, Result};
 
@@ -48,15 +49,23 @@ pub(crate) struct Scanned {
 
 impl Scan<'_> {
     pub fn of(selection: Selection, parts: BTreeSet<Part>) -> Self {
-        Self { selection, parts, wanted: &|_| true, cross_check: CrossCheck::AsNeeded }
+        Self {
+            selection,
+            parts,
+            wanted: &|_| true,
+            cross_check: CrossCheck::AsNeeded,
+        }
     }
 }
 
 impl Client {
     /// Reads a workspace and its variable sets.
     pub async fn fetch(&self, organization: &str, workspace: &str) -> Result<Fetched> {
-        let location =
-            Location { host: self.host().clone(), organization: organization.to_owned(), name: workspace.to_owned() };
+        let location = Location {
+            host: self.host().clone(),
+            organization: organization.to_owned(),
+            name: workspace.to_owned(),
+        };
         self.read_workspace(&location, true, Depth::ForRun).await
     }
 
@@ -65,32 +74,51 @@ impl Client {
     /// A workspace that cannot be read is named in [`Organization::unreadable`].
     /// A selection that matches nothing is an error.
     pub async fn scan(&self, organization: &str, selection: Selection) -> Result<Organization> {
-        self.read_selection(organization, Scan::of(selection, [Part::Sets].into())).await
+        self.read_selection(organization, Scan::of(selection, [Part::Sets].into()))
+            .await
     }
 
     /// Like [`Self::read_workspaces`], but it must find a workspace, and every set that applies.
     pub(crate) async fn read_selection(&self, name: &str, scan: Scan<'_>) -> Result<Organization> {
-        let Scanned { organization, names, has_every_winner } = self.read_workspaces(name, scan).await?;
+        let Scanned {
+            organization,
+            names,
+            has_every_winner,
+        } = self.read_workspaces(name, scan).await?;
         if organization.workspaces.is_empty() && organization.unreadable.is_empty() {
             return Err(self.nothing_matches(&organization, names).await);
         }
         if !has_every_winner {
-            return Err(sets_unreadable(&organization.location(&organization.selection.name)));
+            return Err(sets_unreadable(
+                &organization.location(&organization.selection.name),
+            ));
         }
-        self.observer().report(organization.undecided_warnings(organization.workspaces.values()));
+        self.observer()
+            .report(organization.undecided_warnings(organization.workspaces.values()));
         Ok(organization)
     }
 
     /// Takes two round trips where the server has `all-vars`: the workspace, then all its lists at once.
-    pub(crate) async fn read_workspace(&self, location: &Location, with_sets: bool, depth: Depth) -> Result<Fetched> {
+    pub(crate) async fn read_workspace(
+        &self,
+        location: &Location,
+        with_sets: bool,
+        depth: Depth,
+    ) -> Result<Fetched> {
         let row = self.look_up(location).await?;
-        let mut organization = self.start(&location.organization, Selection::named(&location.name), &[&row]);
+        let mut organization = self.start(
+            &location.organization,
+            Selection::named(&location.name),
+            &[&row],
+        );
         let mut names = Names::default();
         names.insert(Reference::Workspace, &row.workspace.id, &row.workspace.name);
 
         let inherited = async {
             if with_sets {
-                self.ask_about_one(&location.organization, &row.workspace).await.map(Some)
+                self.ask_about_one(&location.organization, &row.workspace)
+                    .await
+                    .map(Some)
             } else {
                 Ok(None)
             }
@@ -102,32 +130,72 @@ impl Client {
             }
         };
         let remote_operations = async {
-            if depth == Depth::ForRun { self.has_remote_operations(&location.organization).await } else { Ok(true) }
+            if depth == Depth::ForRun {
+                self.has_remote_operations(&location.organization).await
+            } else {
+                Ok(true)
+            }
         };
-        let (variables, inherited, project_name, remote_operations) =
-            tokio::try_join!(self.own_variables(location, &row), inherited, project_name, remote_operations)?;
+        let (variables, inherited, project_name, remote_operations) = tokio::try_join!(
+            self.own_variables(location, &row),
+            inherited,
+            project_name,
+            remote_operations
+        )?;
         organization.server.remote_operations = remote_operations;
-        organization.workspaces.insert(location.name.clone(), Workspace { variables, ..row.workspace });
+        organization.workspaces.insert(
+            location.name.clone(),
+            Workspace {
+                variables,
+                ..row.workspace
+            },
+        );
         if let Some((listed, inheritance)) = inherited {
-            let has_every_winner = self.inherit_one(&mut organization, &names, listed, inheritance).await?;
+            let has_every_winner = self
+                .inherit_one(&mut organization, &names, listed, inheritance)
+                .await?;
             if !has_every_winner {
                 return Err(sets_unreadable(location));
             }
         }
         self.finish(&mut organization);
-        self.observer().report(organization.undecided_warnings(organization.workspaces.values()));
+        self.observer()
+            .report(organization.undecided_warnings(organization.workspaces.values()));
         let sets = std::mem::take(&mut organization.sets);
-        let workspace = organization.workspaces.remove(&location.name).unwrap_or_default();
-        Ok(Fetched { project_name, ..organization.fetched(workspace, sets) })
+        let workspace = organization
+            .workspaces
+            .remove(&location.name)
+            .unwrap_or_default();
+        Ok(Fetched {
+            project_name,
+            ..organization.fetched(workspace, sets)
+        })
     }
 
     /// Filters are applied here whatever was asked of the server, since some servers ignore them.
     pub(crate) async fn read_workspaces(&self, name: &str, scan: Scan<'_>) -> Result<Scanned> {
-        let Scan { selection, parts, wanted, cross_check } = scan;
-        let search = selection.name.split(['*', '?']).max_by_key(|literal| literal.len()).unwrap_or_default();
-        let sets =
-            async { if parts.contains(&Part::Sets) { self.organization_sets(name).await.map(Some) } else { Ok(None) } };
-        let (rows, listed) = tokio::try_join!(async { self.workspaces(name, search).await.optional() }, sets)?;
+        let Scan {
+            selection,
+            parts,
+            wanted,
+            cross_check,
+        } = scan;
+        let search = selection
+            .name
+            .split(['*', '?'])
+            .max_by_key(|literal| literal.len())
+            .unwrap_or_default();
+        let sets = async {
+            if parts.contains(&Part::Sets) {
+                self.organization_sets(name).await.map(Some)
+            } else {
+                Ok(None)
+            }
+        };
+        let (rows, listed) = tokio::try_join!(
+            async { self.workspaces(name, search).await.optional() },
+            sets
+        )?;
         self.require_variables()?;
         let mut rows = rows.ok_or_else(|| missing::no_such_organization(self.host(), name))?;
 
@@ -136,20 +204,34 @@ impl Client {
         let mut names = self.name_projects(name, &mut rows, listed.as_ref()).await?;
 
         // Tags may still be incomplete, so they are judged once the rest has been read.
-        let untagged = Selection { tags: Vec::new(), ..organization.selection.clone() };
+        let untagged = Selection {
+            tags: Vec::new(),
+            ..organization.selection.clone()
+        };
         rows.retain(|row| wanted(&row.workspace) && untagged.matches(&row.workspace));
         self.complete_workspaces(&mut organization, rows).await?;
 
         let mut has_every_winner = true;
         if let Some(listed) = listed {
-            has_every_winner = self.inherit_many(&mut organization, &names, listed, cross_check).await?;
+            has_every_winner = self
+                .inherit_many(&mut organization, &names, listed, cross_check)
+                .await?;
         }
         for set in &organization.sets {
             names.sets.insert(set.name.clone(), set.id.clone());
         }
-        self.spell_out(name, organization.workspaces.values_mut().collect(), &mut names).await?;
+        self.spell_out(
+            name,
+            organization.workspaces.values_mut().collect(),
+            &mut names,
+        )
+        .await?;
         self.finish(&mut organization);
-        Ok(Scanned { organization, names, has_every_winner })
+        Ok(Scanned {
+            organization,
+            names,
+            has_every_winner,
+        })
     }
 
     /// An organization's sets alone. What they are attached to is left out.
@@ -157,8 +239,12 @@ impl Client {
         let listed = self.organization_sets(name).await?;
         self.require_variables()?;
         let mut organization = self.start(name, Selection::named(""), &[]);
-        let rows = listed.rows.into_iter().flatten().map(|row| SetRow { lacks_scope: false, ..row });
-        self.adopt_sets(&mut organization, &Names::default(), rows.collect()).await?;
+        let rows = listed.rows.into_iter().flatten().map(|row| SetRow {
+            lacks_scope: false,
+            ..row
+        });
+        self.adopt_sets(&mut organization, &Names::default(), rows.collect())
+            .await?;
         self.finish(&mut organization);
         Ok(organization)
     }
@@ -167,20 +253,29 @@ impl Client {
     fn start(&self, name: &str, selection: Selection, rows: &[&WorkspaceRow]) -> Organization {
         let mut server = Capabilities::of(self.product());
         if !rows.is_empty() {
-            let always_reported =
-                SETTINGS.iter().filter(|setting| setting.refers_to.is_none() && !setting.is_absent_when_unset());
+            let always_reported = SETTINGS
+                .iter()
+                .filter(|setting| setting.refers_to.is_none() && !setting.is_absent_when_unset());
             for setting in always_reported {
-                if !rows.iter().any(|row| row.workspace.settings.reports(setting.name)) {
+                if !rows
+                    .iter()
+                    .any(|row| row.workspace.settings.reports(setting.name))
+                {
                     server.missing_settings.insert(setting.name);
                 }
             }
             server.tag_bindings &= rows.iter().any(|row| row.mentions_tag_bindings);
         }
-        if server.product == Product::Hashicorp && !server.has_setting("setting-overwrites.execution-mode") {
+        if server.product == Product::Hashicorp
+            && !server.has_setting("setting-overwrites.execution-mode")
+        {
             // Both came to Terraform Enterprise after inherited settings did.
             (server.priority_sets, server.project_sets) = (false, false);
         }
-        Organization { server, ..Organization::empty(self.host().clone(), name, selection) }
+        Organization {
+            server,
+            ..Organization::empty(self.host().clone(), name, selection)
+        }
     }
 
     fn finish(&self, organization: &mut Organization) {
@@ -200,10 +295,16 @@ impl Client {
     /// The workspace of exactly this name.
     async fn look_up(&self, location: &Location) -> Result<WorkspaceRow> {
         if !Address::is_name(&location.name) {
-            let summary = format!("This needs one workspace's name, and not a glob such as {}", location.name);
+            let summary = format!(
+                "This needs one workspace's name, and not a glob such as {}",
+                location.name
+            );
             return Err(Diagnostic::error(Code::Usage, summary).into());
         }
-        let found = self.find_workspace(&location.organization, &location.name).await.optional()?;
+        let found = self
+            .find_workspace(&location.organization, &location.name)
+            .await
+            .optional()?;
         self.require_variables()?;
         match found {
             Some(row) if row.workspace.name == location.name => Ok(row),
@@ -219,15 +320,23 @@ impl Client {
         sets: Option<&OrganizationSets>,
     ) -> Result<Names> {
         let mut names = Names::default();
-        for WorkspaceRow { workspace, project_name, .. } in &*rows {
+        for WorkspaceRow {
+            workspace,
+            project_name,
+            ..
+        } in &*rows
+        {
             names.insert(Reference::Workspace, &workspace.id, &workspace.name);
             if let (Some(id), Some(name)) = (&workspace.project, project_name) {
                 names.insert(Reference::Project, id, name);
             }
         }
         let mut ids = rows.iter().filter_map(|row| row.workspace.project.as_ref());
-        if ids.any(|id| names.name(id).is_none()) || sets.is_some_and(|sets| sets.has_unnamed_project(&names)) {
-            self.load_names(organization, [Reference::Project], &mut names).await?;
+        if ids.any(|id| names.name(id).is_none())
+            || sets.is_some_and(|sets| sets.has_unnamed_project(&names))
+        {
+            self.load_names(organization, [Reference::Project], &mut names)
+                .await?;
         }
         for row in rows {
             if let Some(project) = &mut row.workspace.project {
@@ -237,14 +346,23 @@ impl Client {
         Ok(names)
     }
 
-    async fn complete_workspaces(&self, organization: &mut Organization, rows: Vec<WorkspaceRow>) -> Result<()> {
-        let identities: Vec<_> =
-            rows.iter().map(|row| (row.workspace.name.clone(), row.workspace.id.clone())).collect();
+    async fn complete_workspaces(
+        &self,
+        organization: &mut Organization,
+        rows: Vec<WorkspaceRow>,
+    ) -> Result<()> {
+        let identities: Vec<_> = rows
+            .iter()
+            .map(|row| (row.workspace.name.clone(), row.workspace.id.clone()))
+            .collect();
         // Boxed, so that a workspace which is waiting for its turn takes no more memory than its row.
         let listed = &*organization;
         let complete = |row| async move { Box::pin(self.complete_workspace(row, listed)).await };
         let completions: Vec<_> = rows.into_iter().map(complete).collect();
-        let outcomes = self.observer().track("Reading workspaces", completions).await;
+        let outcomes = self
+            .observer()
+            .track("Reading workspaces", completions)
+            .await;
         for ((name, id), outcome) in identities.into_iter().zip(outcomes) {
             match outcome {
                 Ok(Some(workspace)) => {
@@ -271,7 +389,9 @@ impl Client {
             return Ok(None);
         }
         if row.lacks_variables {
-            row.workspace.variables = self.own_variables(&organization.location(&row.workspace.name), &row).await?;
+            row.workspace.variables = self
+                .own_variables(&organization.location(&row.workspace.name), &row)
+                .await?;
         }
         for &part in &organization.parts {
             self.read_part(&mut row.workspace, part).await?;
@@ -279,8 +399,16 @@ impl Client {
         Ok(Some(row.workspace))
     }
 
-    async fn own_variables(&self, location: &Location, row: &WorkspaceRow) -> Result<Vec<Variable>> {
-        match self.variables(Owner::Workspace(&row.workspace.id)).await.optional()? {
+    async fn own_variables(
+        &self,
+        location: &Location,
+        row: &WorkspaceRow,
+    ) -> Result<Vec<Variable>> {
+        match self
+            .variables(Owner::Workspace(&row.workspace.id))
+            .await
+            .optional()?
+        {
             Some(variables) if !row.is_forbidden || !variables.is_empty() => Ok(variables),
             _ => Err(missing::variables_unreadable(location)),
         }
@@ -298,10 +426,15 @@ impl Client {
             if inheritance.has_winners() {
                 return Ok((None, inheritance));
             }
-            return Ok((Some(self.organization_sets(organization).await?), inheritance));
+            return Ok((
+                Some(self.organization_sets(organization).await?),
+                inheritance,
+            ));
         }
-        let (listed, inheritance) =
-            tokio::try_join!(self.organization_sets(organization), self.inheritance(workspace))?;
+        let (listed, inheritance) = tokio::try_join!(
+            self.organization_sets(organization),
+            self.inheritance(workspace)
+        )?;
         Ok((Some(listed), inheritance))
     }
 }

@@ -33,7 +33,10 @@ impl Client {
 
     /// Whether a token that gets the organization's list of sets gets all of it.
     pub(super) fn lists_all_sets_or_none(&self) -> bool {
-        matches!(self.product(), Product::Otf | Product::Terrapod | Product::Terrence)
+        matches!(
+            self.product(),
+            Product::Otf | Product::Terrapod | Product::Terrence
+        )
     }
 
     /// Completes `rows` and adds them to the organization, with names in place of IDs.
@@ -45,11 +48,21 @@ impl Client {
     ) -> Result<()> {
         let product = Capabilities::of(self.product());
         let completions: Vec<_> = rows.into_iter().map(|row| self.complete_set(row)).collect();
-        for row in Error::collect(self.observer().track("Reading variable sets", completions).await)? {
+        for row in Error::collect(
+            self.observer()
+                .track("Reading variable sets", completions)
+                .await,
+        )? {
             organization.server.priority_sets = product.priority_sets && row.reports_priority;
             organization.server.project_sets = product.project_sets && row.reports_owner;
             // HashiCorp's variables had versions before its sets had priority.
-            if row.reports_priority && row.set.variables.iter().any(|variable| variable.version.is_none()) {
+            if row.reports_priority
+                && row
+                    .set
+                    .variables
+                    .iter()
+                    .any(|variable| variable.version.is_none())
+            {
                 self.rule_out_hashicorp();
             }
 
@@ -57,16 +70,30 @@ impl Client {
             set.name.project = set.name.project.map(|id| names.name_or_id(&id));
             set.projects = set.projects.iter().map(|id| names.name_or_id(id)).collect();
             let attached = set.workspaces.iter().filter_map(|id| names.name(id));
-            set.workspaces =
-                attached.filter(|name| organization.workspaces.contains_key(*name)).map(str::to_owned).collect();
+            set.workspaces = attached
+                .filter(|name| organization.workspaces.contains_key(*name))
+                .map(str::to_owned)
+                .collect();
             organization.sets.push(set);
         }
         Ok(())
     }
 
     async fn complete_set(&self, mut row: SetRow) -> Result<SetRow> {
-        let variables = async { if row.lacks_variables { self.set_variables(&row).await.map(Some) } else { Ok(None) } };
-        let scope = async { if row.lacks_scope { self.scope_of_set(&row.set.id).await } else { Ok(None) } };
+        let variables = async {
+            if row.lacks_variables {
+                self.set_variables(&row).await.map(Some)
+            } else {
+                Ok(None)
+            }
+        };
+        let scope = async {
+            if row.lacks_scope {
+                self.scope_of_set(&row.set.id).await
+            } else {
+                Ok(None)
+            }
+        };
         let (variables, scope) = tokio::try_join!(variables, scope)?;
         if let Some(variables) = variables {
             row.set.variables = variables;
@@ -74,8 +101,12 @@ impl Client {
         if let Some(scope) = scope {
             (row.set.workspaces, row.set.projects) = (scope.workspaces, scope.projects);
         } else if row.lacks_scope && row.listed_for.is_none() {
-            let summary = format!("The server does not say what {} is attached to", row.set.name);
-            let problem = Diagnostic::error(Code::Unreadable, summary).help("Use a token that may read that set.");
+            let summary = format!(
+                "The server does not say what {} is attached to",
+                row.set.name
+            );
+            let problem = Diagnostic::error(Code::Unreadable, summary)
+                .help("Use a token that may read that set.");
             return Err(problem.remedy(Remedy::GoWithoutSets).into());
         }
         Ok(row)
@@ -85,7 +116,14 @@ impl Client {
     async fn set_variables(&self, row: &SetRow) -> Result<Vec<Variable>> {
         let mut variables = self.variables(Owner::Set(&row.set.id)).await.optional()?;
         if let (None, Some(workspace)) = (&variables, &row.listed_for) {
-            let path = ["workspaces", workspace, "varsets", &row.set.id, "relationships", "vars"];
+            let path = [
+                "workspaces",
+                workspace,
+                "varsets",
+                &row.set.id,
+                "relationships",
+                "vars",
+            ];
             variables = self.variables_at(&path).await.optional()?;
         }
         let summary = || format!("The variables of {} cannot be read", row.set.name);

@@ -17,8 +17,8 @@ use crate::model::settings::Reference;
 use crate::model::{Candidate, Organization, Part, Target, Variable, Workspace};
 use crate::plan::current::Current;
 use crate::plan::desired::{
-    Desired, DesiredState, DesiredVariable, DesiredVariables, DesiredWorkspace, Extent, Original, SourceLock,
-    SourceState,
+    Desired, DesiredState, DesiredVariable, DesiredVariables, DesiredWorkspace, Extent, Original,
+    SourceLock, SourceState,
 };
 use crate::plan::draft::Draft;
 use crate::{Code, Diagnostic};
@@ -40,15 +40,25 @@ pub(crate) struct Translation<'a, 'c> {
 }
 
 fn lock_of(source: &Workspace) -> SourceLock {
-    SourceLock { workspace_id: source.id.clone(), workspace_name: source.name.clone(), present: source.lock.clone() }
+    SourceLock {
+        workspace_id: source.id.clone(),
+        workspace_name: source.name.clone(),
+        present: source.lock.clone(),
+    }
 }
 
 impl<'a> Translation<'a, '_> {
     pub fn desired(&self, remarks: Draft) -> Desired<'a> {
-        let mut desired = Desired { remarks, ..Desired::default() };
+        let mut desired = Desired {
+            remarks,
+            ..Desired::default()
+        };
         if self.choices.unlock_source {
             for source in self.source.workspaces.values() {
-                desired.source_unlocks.push((Target::Workspace(self.pairs[&source.name].clone()), lock_of(source)));
+                desired.source_unlocks.push((
+                    Target::Workspace(self.pairs[&source.name].clone()),
+                    lock_of(source),
+                ));
             }
             return desired;
         }
@@ -72,7 +82,11 @@ impl<'a> Translation<'a, '_> {
         let notes = &mut desired.remarks.plan.notes;
         notes.extend(references.unmatched());
         notes.extend(self.unused_secrets());
-        let has_projects = self.source.workspaces.values().any(|source| source.project.is_some());
+        let has_projects = self
+            .source
+            .workspaces
+            .values()
+            .any(|source| source.project.is_some());
         if has_projects && self.choices.moves(Kind::Project) && !self.current.has_projects() {
             notes.push(Diagnostic::note(
                 Code::NotMigrated,
@@ -89,7 +103,9 @@ impl<'a> Translation<'a, '_> {
     /// Which kinds of things a plan with no steps shows to be the same on both ends.
     pub fn compared(&self) -> Vec<Kind> {
         let is_live = self.source_kind == SourceKind::Server;
-        let has = |part| self.source.server.has_part(part) && (is_live || self.source.parts.contains(&part));
+        let has = |part| {
+            self.source.server.has_part(part) && (is_live || self.source.parts.contains(&part))
+        };
         let is_compared = |kind: &Kind| match kind {
             _ if !self.choices.moves(*kind) => false,
             Kind::State => is_live && self.choices.state != Some(false),
@@ -110,7 +126,12 @@ impl<'a> Translation<'a, '_> {
             return None;
         }
         let name = self.map.translate(Reference::Project, name)?;
-        Some(self.current.names.find(Reference::Project, name).unwrap_or_else(|| name.to_owned()))
+        Some(
+            self.current
+                .names
+                .find(Reference::Project, name)
+                .unwrap_or_else(|| name.to_owned()),
+        )
     }
 
     fn workspace(
@@ -122,7 +143,10 @@ impl<'a> Translation<'a, '_> {
         let (choices, name) = (self.choices, &self.pairs[&source.name]);
         let mut wanted = DesiredWorkspace {
             name: name.clone(),
-            project: source.project.as_deref().and_then(|project| self.project(project)),
+            project: source
+                .project
+                .as_deref()
+                .and_then(|project| self.project(project)),
             settings: references.settings(&source.settings, choices),
             state: self.state(source),
             original: Some(Original {
@@ -136,10 +160,15 @@ impl<'a> Translation<'a, '_> {
             (wanted.tags, wanted.tag_bindings) = (source.tags.clone(), source.tag_bindings.clone());
         }
         if choices.moves(Kind::Variables) {
-            wanted.variables =
-                self.variables(&Target::Workspace(name.clone()), self.stored_variables(source), Some(source), remarks);
+            wanted.variables = self.variables(
+                &Target::Workspace(name.clone()),
+                self.stored_variables(source),
+                Some(source),
+                remarks,
+            );
         }
-        let moves = |part| choices.moves(Kind::of(part)) && !self.gaps.contains(&(&source.name, part));
+        let moves =
+            |part| choices.moves(Kind::of(part)) && !self.gaps.contains(&(&source.name, part));
         if moves(Part::Access) {
             for (team, access) in &source.access {
                 if let Some((_, team)) = references.counterpart(Reference::Team, team) {
@@ -148,10 +177,12 @@ impl<'a> Translation<'a, '_> {
             }
         }
         if moves(Part::Triggers) {
-            wanted.triggers = self.neighbours(name, &source.triggers, "The run trigger from", remarks);
+            wanted.triggers =
+                self.neighbours(name, &source.triggers, "The run trigger from", remarks);
         }
         if moves(Part::Consumers) {
-            wanted.consumers = self.neighbours(name, &source.consumers, "The state consumer", remarks);
+            wanted.consumers =
+                self.neighbours(name, &source.consumers, "The state consumer", remarks);
         }
         if moves(Part::Notifications) {
             wanted.notifications.clone_from(&source.notifications);
@@ -163,7 +194,10 @@ impl<'a> Translation<'a, '_> {
     }
 
     fn extent(&self) -> Extent {
-        match (self.choices.moves(Kind::Variables), self.choices.moves(Kind::Sets)) {
+        match (
+            self.choices.moves(Kind::Variables),
+            self.choices.moves(Kind::Sets),
+        ) {
             (false, _) => Extent::Nothing,
             (true, false) => Extent::OwnVariables,
             (true, true) if self.choices.flatten_sets => Extent::Flattened,
@@ -172,8 +206,8 @@ impl<'a> Translation<'a, '_> {
     }
 
     fn state(&self, source: &Workspace) -> DesiredState {
-        let may_stay_behind =
-            self.source_kind != SourceKind::Server || source.claims_state && !self.choices.moves(Kind::State);
+        let may_stay_behind = self.source_kind != SourceKind::Server
+            || source.claims_state && !self.choices.moves(Kind::State);
         match self.states.get(&source.name) {
             Some(state) => DesiredState::Copy(state.clone()),
             None if may_stay_behind && !self.choices.forgoes_state() => DesiredState::Elsewhere,
@@ -182,19 +216,29 @@ impl<'a> Translation<'a, '_> {
     }
 
     /// The target's names for `others`, which the workspace that will be called `name` is linked to.
-    fn neighbours(&self, name: &str, others: &BTreeSet<String>, link: &str, remarks: &mut Draft) -> BTreeSet<String> {
+    fn neighbours(
+        &self,
+        name: &str,
+        others: &BTreeSet<String>,
+        link: &str,
+        remarks: &mut Draft,
+    ) -> BTreeSet<String> {
         let mut found = BTreeSet::new();
         for other in others {
             let on_target = || {
-                self.current
-                    .names
-                    .find(Reference::Workspace, self.map.translate(Reference::Workspace, other).unwrap_or(other))
+                self.current.names.find(
+                    Reference::Workspace,
+                    self.map
+                        .translate(Reference::Workspace, other)
+                        .unwrap_or(other),
+                )
             };
             match self.pairs.get(other).cloned().or_else(on_target) {
                 Some(counterpart) if counterpart == name => {}
                 Some(counterpart) => found.extend([counterpart]),
                 None => {
-                    let summary = format!("{link} {other} stays behind: the target has no such workspace");
+                    let summary =
+                        format!("{link} {other} stays behind: the target has no such workspace");
                     remarks.stays_behind(&Target::Workspace(name.to_owned()), summary);
                 }
             }
@@ -206,10 +250,22 @@ impl<'a> Translation<'a, '_> {
     fn stored_variables(&self, source: &'a Workspace) -> Vec<(Holder, &'a Variable)> {
         let own = Holder::workspace(&source.name);
         if !self.choices.flatten_sets {
-            return source.variables.iter().map(|variable| (own.clone(), variable)).collect();
+            return source
+                .variables
+                .iter()
+                .map(|variable| (own.clone(), variable))
+                .collect();
         }
-        let holder = |winner: &Candidate| winner.set.map_or_else(|| own.clone(), |set| Holder::set(&set.name));
-        self.source.effective(source).iter().map(|rivals| (holder(&rivals.winner), rivals.winner.variable)).collect()
+        let holder = |winner: &Candidate| {
+            winner
+                .set
+                .map_or_else(|| own.clone(), |set| Holder::set(&set.name))
+        };
+        self.source
+            .effective(source)
+            .iter()
+            .map(|rivals| (holder(&rivals.winner), rivals.winner.variable))
+            .collect()
     }
 
     /// Whatever else `target` stores is unlisted. A secret that is supplied for `workspace` beats its holder's.
@@ -221,12 +277,17 @@ impl<'a> Translation<'a, '_> {
         remarks: &mut Draft,
     ) -> DesiredVariables {
         let stored = self.current.organization.variables_in(target);
-        let mut desired: DesiredVariables =
-            stored.iter().map(|variable| (variable.subject(), DesiredVariable::Unlisted)).collect();
+        let mut desired: DesiredVariables = stored
+            .iter()
+            .map(|variable| (variable.subject(), DesiredVariable::Unlisted))
+            .collect();
         for (holder, source) in sources {
             let mut variable = source.clone();
-            let supplied_for =
-                |holder: Holder| self.secrets.0.get(&(holder, source.category.clone(), source.key.clone()));
+            let supplied_for = |holder: Holder| {
+                self.secrets
+                    .0
+                    .get(&(holder, source.category.clone(), source.key.clone()))
+            };
             if source.text.is_none()
                 && let Some(value) = workspace
                     .and_then(|own| supplied_for(Holder::workspace(&own.name)))
@@ -238,8 +299,13 @@ impl<'a> Translation<'a, '_> {
                     value.as_str().map(str::to_owned)
                 };
                 if variable.text.is_none() {
-                    let summary = format!("The secret for {} in {holder} must be a string", source.subject());
-                    remarks.plan.notes.push(Diagnostic::error(Code::WrongType, summary).help("Put it in quotes."));
+                    let summary = format!(
+                        "The secret for {} in {holder} must be a string",
+                        source.subject()
+                    );
+                    remarks.plan.notes.push(
+                        Diagnostic::error(Code::WrongType, summary).help("Put it in quotes."),
+                    );
                 }
             }
             // What a person supplies is the value itself, not the source server's spelling of it.

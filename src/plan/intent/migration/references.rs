@@ -18,7 +18,11 @@ pub(super) struct References<'a> {
 
 impl<'a> References<'a> {
     pub fn new(current: &'a Current, map: &'a NameMap) -> Self {
-        Self { current, map, unmatched: BTreeSet::new() }
+        Self {
+            current,
+            map,
+            unmatched: BTreeSet::new(),
+        }
     }
 
     /// The target's kind and name for something. `None` if the map drops it or nothing matches.
@@ -29,7 +33,9 @@ impl<'a> References<'a> {
                 match self.current.names.find(kind, mapped) {
                     Some(found) => return Some((kind, found)),
                     // The token may be unable to list what the map names by ID.
-                    None if mapped != name && kind.is_id(mapped) => return Some((kind, mapped.to_owned())),
+                    None if mapped != name && kind.is_id(mapped) => {
+                        return Some((kind, mapped.to_owned()));
+                    }
                     None => {}
                 }
             }
@@ -51,7 +57,8 @@ impl<'a> References<'a> {
             if !choices.moves(if is_vcs { Kind::Vcs } else { Kind::Settings }) {
                 continue;
             }
-            let is_supported = server.has_setting(setting.name) || is_vcs && server.has_setting("vcs-repo.identifier");
+            let is_supported = server.has_setting(setting.name)
+                || is_vcs && server.has_setting("vcs-repo.identifier");
             match (setting.refers_to, value.as_str()) {
                 (None, Some(version)) if setting.name == "terraform-version" => {
                     settings.set(setting, self.map.terraform_version(version).into());
@@ -59,7 +66,9 @@ impl<'a> References<'a> {
                 (Some(kind), Some(name)) if is_supported => {
                     // An inherited pool is the target organization's own affair, if it knows inheritance.
                     if source.inherits(setting)
-                        && setting.inherited_when.is_some_and(|(flag, _)| server.has_setting(flag))
+                        && setting
+                            .inherited_when
+                            .is_some_and(|(flag, _)| server.has_setting(flag))
                     {
                         continue;
                     }
@@ -67,7 +76,10 @@ impl<'a> References<'a> {
                         drops_repository |= is_vcs;
                         continue;
                     };
-                    for naming in SETTINGS.iter().filter(|other| other.refers_to == Some(kind)) {
+                    for naming in SETTINGS
+                        .iter()
+                        .filter(|other| other.refers_to == Some(kind))
+                    {
                         settings.set(naming, name.as_str().into());
                     }
                 }
@@ -82,8 +94,11 @@ impl<'a> References<'a> {
         {
             settings.set(identifier, source.get(identifier.name).clone());
         }
-        let kept = settings.iter().filter(|(setting, _)| !drops_repository || setting.stage != Stage::Vcs);
-        kept.map(|(setting, value)| (setting, value.clone())).collect()
+        let kept = settings
+            .iter()
+            .filter(|(setting, _)| !drops_repository || setting.stage != Stage::Vcs);
+        kept.map(|(setting, value)| (setting, value.clone()))
+            .collect()
     }
 
     /// One error for everything that has found no counterpart.
@@ -93,14 +108,32 @@ impl<'a> References<'a> {
         }
         let mut offers = BTreeMap::new();
         for (kind, _) in &self.unmatched {
-            let names = listed(kind.alternatives().into_iter().flat_map(|kind| self.current.names.all(kind)));
-            let names = if names.is_empty() { "none that the token can see" } else { &names };
-            offers.insert(kind.noun(), format!("The target's {}s: {names}", kind.noun()));
+            let names = listed(
+                kind.alternatives()
+                    .into_iter()
+                    .flat_map(|kind| self.current.names.all(kind)),
+            );
+            let names = if names.is_empty() {
+                "none that the token can see"
+            } else {
+                &names
+            };
+            offers.insert(
+                kind.noun(),
+                format!("The target's {}s: {names}", kind.noun()),
+            );
         }
-        let things = listed(self.unmatched.iter().map(|(kind, name)| format!("{} \"{name}\"", kind.noun())));
-        let problem = Diagnostic::error(Code::Unmatched, format!("The target has no counterpart for {things}"))
-            .detail(offers.into_values().collect::<Vec<_>>().join("\n"))
-            .help("Fill in the target's names or IDs in a map, or null to go without.");
+        let things = listed(
+            self.unmatched
+                .iter()
+                .map(|(kind, name)| format!("{} \"{name}\"", kind.noun())),
+        );
+        let problem = Diagnostic::error(
+            Code::Unmatched,
+            format!("The target has no counterpart for {things}"),
+        )
+        .detail(offers.into_values().collect::<Vec<_>>().join("\n"))
+        .help("Fill in the target's names or IDs in a map, or null to go without.");
         Some(problem.remedy(Remedy::Map(NameMap::blanks(&self.unmatched))))
     }
 }
