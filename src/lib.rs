@@ -13,6 +13,8 @@
 
 #![warn(missing_docs)]
 #![cfg_attr(not(test), warn(unused_crate_dependencies))]
+// Some pages of text are only printed by the command line. Its builds still report dead code.
+#![cfg_attr(not(feature = "cli"), allow(dead_code))]
 
 mod audit;
 mod check;
