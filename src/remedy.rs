@@ -67,6 +67,7 @@ pub(crate) enum Remedy {
     CopyAllWorkspaces,
     SupplyToMigration,
     NameSecretsFolder,
+    NameInputFormat,
     /// The word for a kind of thing that a migration moves.
     Skip(&'static str),
     FlattenSets,

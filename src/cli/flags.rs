@@ -26,6 +26,14 @@ pub(super) struct Global {
     /// Also trust the certificates in this PEM file
     #[arg(long, global = true, value_name = "FILE")]
     ca_cert: Option<PathBuf>,
+    /// What a pipe holds, or a file whose name does not say: tfvars, json, dotenv or shell [default: tfvars]
+    #[arg(
+        long,
+        global = true,
+        value_name = "FORMAT",
+        hide_possible_values = true
+    )]
+    input_format: Option<crate::Format>,
     /// Give a request up after this much silence
     #[arg(long, global = true, value_name = "SECONDS", default_value_t = SILENCE.as_secs(), value_parser = clap::value_parser!(u64).range(1..=3600))]
     timeout: u64,
@@ -67,6 +75,7 @@ impl Global {
         let mut session = Session::open_for(environment, options, tool)?;
         (session.workdir.hostname, session.workdir.organization) =
             (self.hostname.clone(), self.organization.clone());
+        session.input_format = self.input_format;
         Ok(session)
     }
 }
@@ -127,6 +136,13 @@ impl Narrowing {
     pub fn is_used(&self) -> bool {
         self.project.is_some() || !self.tag.is_empty()
     }
+}
+
+#[derive(Args)]
+pub(super) struct Rotation {
+    /// Overwrite stored secrets, which cannot be recovered: all, or with =GLOB the keys that match
+    #[arg(long, value_name = "GLOB", num_args = 0..=1, require_equals = true, default_missing_value = "*", value_delimiter = ',')]
+    pub update_secrets: Vec<String>,
 }
 
 #[derive(Args)]

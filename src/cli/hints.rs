@@ -96,6 +96,9 @@ fn hint(remedy: Remedy) -> String {
             "Give it with --secrets. --secrets-template writes the blanks to fill in."
         }
         Remedy::NameSecretsFolder => "Or fill in the .hcl file that --secrets-template writes.",
+        Remedy::NameInputFormat => {
+            "Say what it holds with --input-format tfvars, json, dotenv or shell."
+        }
         Remedy::Skip(kind) => &format!("Pass --skip {kind} to go without."),
         Remedy::FlattenSets => "Pass --flatten-sets to store the sets' values in the workspaces.",
         Remedy::AllowSideEffects => "Pass --allow-side-effects to go ahead.",

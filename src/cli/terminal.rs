@@ -7,7 +7,6 @@ use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 
 use super::prompt;
-use crate::limits::FILE_BYTES;
 use crate::local::files;
 use crate::report::page::{DIM, PLAIN, Page};
 use crate::report::versioned;
@@ -120,16 +119,15 @@ impl Terminal {
         if io::stdin().is_terminal() {
             return self.ask_hidden(question);
         }
-        let input = files::read_stream(Path::new("standard input"), io::stdin(), FILE_BYTES)?;
-        Ok(as_value(input.text))
+        files::read_verbatim(Path::new("standard input"), io::stdin()).map(as_value)
     }
 }
 
 /// A file's text as one variable's value; `None` if it is empty. `echo` and editors end a single
 /// line with a line break that nobody means. A longer text, such as a key, keeps its last one.
 pub(super) fn as_value(text: String) -> Option<String> {
-    let line = text.trim_end_matches('\n');
-    Some(if line.contains('\n') {
+    let line = text.trim_end_matches(['\r', '\n']);
+    Some(if line.contains(['\r', '\n']) {
         text
     } else {
         line.to_owned()

@@ -60,8 +60,18 @@ impl<'a> Comparison<'a> {
         let is_same_text = left_text == right_text
             && left.is_read_as_hcl() == right.is_read_as_hcl()
             && (left.is_read_as_hcl() || left.syntax == right.syntax);
+        let is_other_reading = |filed: &Variable, stored: &Variable| {
+            filed.with_crlf.as_deref().is_some_and(|reading| {
+                self.is_same_value(
+                    &Variable::holding(&filed.category, &filed.key, reading),
+                    stored,
+                ) == Some(true)
+            })
+        };
         Some(
             is_same_text
+                || is_other_reading(left, right)
+                || is_other_reading(right, left)
                 || matches!((self.meaning(left), self.meaning(right)), (Ok(left), Ok(right)) if means_the_same(&left, &right)),
         )
     }

@@ -91,6 +91,29 @@ pub(super) fn read(format: Format, text: &str) -> impl Iterator<Item = Result<St
     })
 }
 
+/// Whether `line`, which parses as an assignment only for its padding, ends base64 that `above` starts.
+pub(super) fn continues_base64(above: &str, line: &str) -> bool {
+    let is_base64 = |text: &str| {
+        text.chars()
+            .all(|c| c.is_ascii_alphanumeric() || "+/-_".contains(c))
+    };
+    let start = above
+        .split_once('=')
+        .map_or("", |(_, value)| value)
+        .trim_end();
+    let end = line.trim();
+    start.len() >= 16
+        && is_base64(start)
+        && is_base64(end.trim_end_matches('='))
+        && (start.len() + end.len()).is_multiple_of(4)
+}
+
+pub(super) fn has_bare_line_break(statement: &str) -> bool {
+    statement
+        .split_once('=')
+        .is_some_and(|(_, raw)| !raw.starts_with('"') && raw.contains("\\n"))
+}
+
 /// A statement ends at the first line break outside quotes. In dotenv, only a quote that starts
 /// the value counts, and a backslash escapes inside single quotes too.
 fn statement_length(format: Format, text: &str) -> usize {

@@ -1,13 +1,15 @@
-//! Values for a migration's secrets, by the source's workspace or set.
+//! The secrets that a user supplies, by the workspace or set that they are for.
 
 use std::collections::BTreeMap;
 
 use super::body::{Body, Syntax};
+use super::sops::holds_ciphertext;
 use super::{Source, VariableFile};
-use crate::Result;
-use crate::hcl::render;
-use crate::model::{Category, SetName, Variable};
-use crate::value::Value;
+use crate::hcl::{Fault, render};
+use crate::model::{Assignment, Category, Origin, SetName, Subject, Variable, glob_matches};
+use crate::{Code, Diagnostic, Result};
+
+const HOLDERS: [&str; 2] = ["workspace", "set"];
 
 const TEMPLATE_HEADER: &str = "\
 # Secrets for `tfvarsync migrate --secrets`, under the source's names. Keep this file out of version control.
@@ -21,6 +23,22 @@ pub(crate) struct Holder(&'static str, String);
 impl Holder {
     pub fn workspace(name: &str) -> Self {
         Self("workspace", name.to_owned())
+    }
+
+    pub fn set_labelled(label: &str) -> Self {
+        Self("set", label.to_owned())
+    }
+
+    pub fn is_glob(&self) -> bool {
+        self.1.contains(['*', '?'])
+    }
+
+    fn is_glob_for(&self, holder: &Self) -> bool {
+        self.0 == holder.0 && self.is_glob() && glob_matches(&self.1, &holder.1)
+    }
+
+    pub fn covers(&self, holder: &Self) -> bool {
+        self == holder || self.is_glob_for(holder)
     }
 
     /// A project's set is labelled `PROJECT/NAME`.
@@ -40,59 +58,117 @@ impl std::fmt::Display for Holder {
     }
 }
 
+/// Its keys and labels are as private as its values: a line that was wrapped or mistyped may be any of the three.
 #[derive(Clone, Default)]
-pub(crate) struct Secrets(pub BTreeMap<(Holder, Category, String), Value>);
+pub(crate) struct Secrets(BTreeMap<Subject, BTreeMap<Holder, Assignment>>);
 
 impl Secrets {
+    pub fn starts_with_a_block(source: &Source) -> bool {
+        let file = Body::parse(source, Syntax::Hcl);
+        file.items
+            .first()
+            .is_some_and(|item| item.is_block && HOLDERS.contains(&&*item.name))
+    }
+
     /// Reads `workspace` and `set` blocks.
     pub fn add_blocks(&mut self, source: &Source) -> Result<()> {
         let mut file = Body::parse(source, Syntax::Hcl);
-        // A stray word in this file may be a secret, so an unknown name is not repeated.
-        let strays = file
-            .items
-            .iter()
-            .filter(|item| !matches!(&*item.name, "workspace" | "set"));
-        file.faults.extend(
-            strays
-                .map(|item| item.fault("Expected a workspace or set block.".into()))
-                .collect::<Vec<_>>(),
-        );
-        for kind in ["workspace", "set"] {
+        let mut faults = strays(&file, &HOLDERS, "Expected a workspace or set block.");
+        for kind in HOLDERS {
             for block in file.blocks(kind, 1) {
-                let mut body = block.body();
-                body.allow_only(&["terraform", "env"]);
-                for category in [Category::Terraform, Category::Env] {
-                    self.add(
-                        &Holder(kind, block.labels[0].clone()),
-                        &category,
-                        body.map(&category.to_string()),
-                    );
+                let (mut body, names) = (block.body(), ["terraform", "env"]);
+                let unknown = strays(
+                    &body,
+                    &names,
+                    "Expected terraform = { ... } or env = { ... }.",
+                );
+                if unknown.is_empty() {
+                    body.allow_only(&names);
                 }
-                file.faults.append(&mut body.faults);
+                let holder = Holder(kind, block.labels[0].clone());
+                let origin = Origin::File {
+                    path: source.name.clone(),
+                    line: source.line(block.span.start),
+                };
+                for category in [Category::Terraform, Category::Env] {
+                    for (key, value) in body.map(&category.to_string()) {
+                        if holds_ciphertext(&value) {
+                            faults.push(
+                                block.fault("A value in this block is still encrypted.".into()),
+                            );
+                        }
+                        self.add(
+                            &holder,
+                            category.subject(&key),
+                            Assignment::new(value, origin.clone()),
+                        );
+                    }
+                }
+                faults.extend(unknown.into_iter().chain(body.faults));
             }
         }
-        source.refuse(&file.faults)
+        faults.extend(file.faults);
+        source.refuse(&faults)
     }
 
     pub fn add_file(&mut self, holder: &Holder, file: VariableFile) {
-        self.add(
-            holder,
-            &file.format.category(),
-            file.values
-                .into_iter()
-                .map(|(key, assignment)| (key, assignment.value)),
-        );
+        for (key, assignment) in file.values {
+            self.add(holder, file.format.category().subject(&key), assignment);
+        }
     }
 
-    pub fn add(
-        &mut self,
-        holder: &Holder,
-        category: &Category,
-        values: impl IntoIterator<Item = (String, Value)>,
-    ) {
-        let filled = values.into_iter().filter(|(_, value)| !value.is_blank());
-        self.0
-            .extend(filled.map(|(key, value)| ((holder.clone(), category.clone(), key), value)));
+    /// A blank supplies nothing.
+    pub fn add(&mut self, holder: &Holder, subject: Subject, assignment: Assignment) {
+        if !assignment.value.is_blank() {
+            self.0
+                .entry(subject)
+                .or_default()
+                .insert(holder.clone(), assignment.as_secret());
+        }
+    }
+
+    /// What the first of `holders` is given by name, else the next, and only then by a glob.
+    pub fn find(&self, holders: &[Holder], subject: &Subject) -> Option<&Assignment> {
+        let given = self.0.get(subject)?;
+        let by_glob = |holder| given.iter().find(|(label, _)| label.is_glob_for(holder));
+        let by_name = holders.iter().find_map(|holder| given.get(holder));
+        by_name.or_else(|| Some(holders.iter().find_map(by_glob)?.1))
+    }
+
+    pub fn entries(&self) -> impl Iterator<Item = (&Holder, &Subject, &Assignment)> {
+        self.0.iter().flat_map(|(subject, given)| {
+            given
+                .iter()
+                .map(move |(holder, assignment)| (holder, subject, assignment))
+        })
+    }
+
+    /// Neither of two globs wins over the other, so they must agree wherever no name settles it.
+    pub fn refuse_rival_globs(&self, holders: &[Holder]) -> Result<()> {
+        for given in self.0.values() {
+            let globs: Vec<_> = given.iter().filter(|(label, _)| label.is_glob()).collect();
+            for holder in holders
+                .iter()
+                .filter(|holder| globs.len() > 1 && !given.contains_key(holder))
+            {
+                let mut matching = globs.iter().filter(|(label, _)| label.is_glob_for(holder));
+                if let Some((_, first)) = matching.next()
+                    && let Some((_, rival)) = matching.find(|(_, other)| other.value != first.value)
+                {
+                    let problem = Diagnostic::error(
+                        Code::Conflict,
+                        format!("Two globs give {holder} different values for one secret"),
+                    )
+                    .detail(format!(
+                        "They are at {} and {}.",
+                        first.origin, rival.origin
+                    ))
+                    .help("Narrow one of them, or add a block with the exact name.");
+                    return Err(problem.into());
+                }
+            }
+        }
+        Ok(())
     }
 
     /// A file of blanks for the `missing` secrets.
@@ -119,4 +195,13 @@ impl Secrets {
         }
         out
     }
+}
+
+/// A stray word may be a secret, so it is not repeated.
+fn strays(body: &Body, known: &[&str], message: &str) -> Vec<Fault> {
+    let unknown = body
+        .items
+        .iter()
+        .filter(|item| !known.contains(&&*item.name));
+    unknown.map(|item| item.fault(message.to_owned())).collect()
 }

@@ -204,7 +204,7 @@ fn entry(variable: Variable) -> VariableEntry {
         value: variable.text,
         hcl: variable.hcl,
         sensitive: variable.sensitive,
-        declared_sensitive: variable.declared_sensitive,
+        declared_sensitive: variable.is_secret,
         description: variable.description,
         id: String::new(),
     }
@@ -338,7 +338,8 @@ fn variables(entries: Vec<VariableEntry>) -> Result<Vec<Variable>, String> {
         text: if entry.sensitive { None } else { entry.value },
         hcl: entry.hcl,
         sensitive: entry.sensitive,
-        declared_sensitive: entry.declared_sensitive,
+        is_secret: entry.declared_sensitive,
+        with_crlf: None,
         description: entry.description,
         id: entry.id,
         version: entry.version_id,

@@ -9,6 +9,8 @@ const MOST_FAULTS: usize = 100;
 pub(crate) struct Source {
     pub name: String,
     pub text: String,
+    /// Whether its lines ended in CRLF as it was saved.
+    pub had_crlf: bool,
     line_breaks: std::sync::OnceLock<Vec<usize>>,
 }
 
@@ -16,6 +18,7 @@ impl Source {
     /// Line endings become `\n`, so a file means the same wherever it was checked out.
     pub fn new(name: impl Into<String>, text: String) -> Self {
         let ending = if text.contains('\n') { "\r\n" } else { "\r" };
+        let had_crlf = text.contains("\r\n");
         let text = if text.contains(ending) {
             text.replace(ending, "\n")
         } else {
@@ -24,6 +27,7 @@ impl Source {
         Self {
             name: name.into(),
             text,
+            had_crlf,
             line_breaks: Default::default(),
         }
     }
@@ -44,6 +48,12 @@ impl Source {
                 .into()),
             None => Ok(source),
         }
+    }
+
+    /// Like [`Self::decode`], with the line ends left as they are.
+    pub fn decode_verbatim(name: String, bytes: &[u8]) -> Result<String> {
+        Self::decode(name, bytes)?;
+        Ok(encoding_rs::UTF_8.decode(bytes).0.into_owned())
     }
 
     pub fn line(&self, offset: usize) -> usize {

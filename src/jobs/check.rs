@@ -4,10 +4,9 @@ use std::path::PathBuf;
 
 use super::Session;
 use crate::check::against_module;
-use crate::format::{Format, VariableFile};
+use crate::format::VariableFile;
 use crate::jobs::validate::validate;
 use crate::jobs::workspace::{in_module_of, inputs};
-use crate::local::files;
 use crate::model::injected::may_be_injected;
 use crate::model::{Assignment, Assignments, Category, Fetched, Inputs, Module, Origin, tf_var};
 use crate::{Code, Diagnostic, Error, Result, Type, Value};
@@ -96,7 +95,10 @@ pub(super) fn check_files(session: &Session, files: &[VariableFile]) -> Result<V
 pub(super) fn check_paths(session: &Session, paths: &[PathBuf]) -> Result<Vec<Diagnostic>> {
     let declarations = &session.workdir.required_module()?.declarations;
     let open = |path: &PathBuf| {
-        VariableFile::as_terraform_reads(files::read(path)?, Format::of(path), declarations)
+        VariableFile::as_terraform_reads(
+            session.open_input(path, crate::limits::FILE_BYTES)?,
+            declarations,
+        )
     };
     let is_malformed =
         |problem: &Diagnostic| matches!(problem.code, Code::InvalidFile | Code::InvalidExpression);

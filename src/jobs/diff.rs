@@ -7,7 +7,7 @@ use super::Session;
 use crate::audit::{Finding, drift};
 use crate::diff::{Change, ChangeKind, Comparison};
 use crate::format::pulled::Record;
-use crate::format::{Format, VariableFile, snapshot};
+use crate::format::{Format, Input, VariableFile, snapshot};
 use crate::jobs::survey::pick;
 use crate::jobs::workspace::fetch_stored;
 use crate::limits::{FILE_BYTES, SNAPSHOT_BYTES};
@@ -28,22 +28,33 @@ pub enum Side {
 impl Side {
     /// Reads a variable file or a snapshot, whichever `path` is.
     pub fn open(path: &Path) -> Result<Self> {
-        let format = Format::of(path);
-        let source = files::read_within(
-            path,
-            if format == Format::Json {
-                SNAPSHOT_BYTES
-            } else {
-                FILE_BYTES
-            },
-        )?;
-        if snapshot::is_one(&source.text) {
-            return Ok(Self::Snapshot(snapshot::parse(&source)?.into()));
+        let source = files::read_within(path, Self::limit(path))?;
+        Self::of(path, Input::plain(source, Format::of(path)))
+    }
+
+    /// The same, from a pipe or an encrypted file too.
+    pub fn open_in(session: &Session, path: &Path) -> Result<Self> {
+        let side = Self::of(path, session.open_input(path, Self::limit(path))?)?;
+        session
+            .observer()
+            .report(side.file().and_then(VariableFile::assumed_format));
+        Ok(side)
+    }
+
+    fn limit(path: &Path) -> usize {
+        if Format::of(path) == Format::Json {
+            SNAPSHOT_BYTES
+        } else {
+            FILE_BYTES
         }
-        files::require_within(path, source.text.len(), FILE_BYTES)?;
-        Ok(Self::File(
-            VariableFile::from_source(source, format)?.into(),
-        ))
+    }
+
+    fn of(path: &Path, input: Input) -> Result<Self> {
+        if snapshot::is_one(&input.source.text) {
+            return Ok(Self::Snapshot(snapshot::parse(&input.source)?.into()));
+        }
+        files::require_within(path, input.source.text.len(), FILE_BYTES)?;
+        Ok(Self::File(VariableFile::from_input(input)?.into()))
     }
 
     fn file(&self) -> Option<&VariableFile> {
@@ -103,7 +114,7 @@ pub(super) fn diff(
             .flat_map(Finding::into_changes)
             .collect());
     }
-    let masking = session.masking()?;
+    let mut masking = session.masking()?;
     let (left_pick, right_pick) = (
         stand_in(session, left, right, address)?,
         stand_in(session, right, left, address)?,
@@ -112,6 +123,11 @@ pub(super) fn diff(
         left_pick.as_ref().unwrap_or(left),
         right_pick.as_ref().unwrap_or(right),
     );
+    for side in [left, right] {
+        if let Side::Workspace(fetched) = side {
+            masking = masking.with_twins_of(fetched.winners());
+        }
+    }
     let mut comparison = Comparison::new(session.workdir.module()?, &masking);
     if let (Side::Workspace(left), Side::Workspace(right)) = (left, right) {
         comparison.shares_versions =

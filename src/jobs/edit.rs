@@ -11,7 +11,7 @@ use crate::plan::intent::{Edit, Round};
 use crate::plan::{Current, Desired, Plan, Policy};
 use crate::server::{Client, Depth};
 use crate::text::{did_you_mean, listed};
-use crate::{Code, Diagnostic, Result, Type, Value};
+use crate::{Code, Diagnostic, Result, Type, Value, VariableFile};
 
 /// Where an [`Edit`] goes.
 #[derive(Clone, Debug)]
@@ -99,10 +99,21 @@ pub(super) async fn prepare_edit<'a>(
         }
     };
 
-    let (client, masking) = (
-        session.servers.client(&organization.host).await?,
-        session.masking()?,
-    );
+    let client = session.servers.client(&organization.host).await?;
+    let effective = organization.effective_in(&target);
+    let mut masking = session
+        .masking()?
+        .with_twins_of(organization.variables_in(&target))
+        .with_twins_of(effective.iter().map(|rivals| rivals.winner.variable));
+    if let Edit::Push(push) = edit {
+        masking = masking.with_twins_of(
+            &push
+                .files
+                .iter()
+                .flat_map(VariableFile::secrets)
+                .collect::<Vec<_>>(),
+        );
+    }
     let goal = EditGoal {
         session,
         masking,

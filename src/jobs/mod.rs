@@ -12,6 +12,7 @@ mod login;
 pub(crate) mod migrate;
 pub(crate) mod pull;
 pub(crate) mod run;
+mod secrets;
 mod servers;
 
 mod session;

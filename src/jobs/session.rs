@@ -1,7 +1,11 @@
 //! What every job starts from.
 
+use std::path::Path;
+
 use super::servers::Servers;
-use crate::local::{Environment, Tool, Workdir};
+use crate::format::{Format, Input, VariableFile};
+use crate::limits::FILE_BYTES;
+use crate::local::{Environment, Tool, Workdir, input};
 use crate::model::Masking;
 use crate::server::Options;
 use crate::{Observer, Result};
@@ -17,6 +21,8 @@ pub struct Session {
     pub reveal: bool,
     /// Whether to take variable sets into account. On at first.
     pub sets: bool,
+    /// What a pipe holds, or a file whose name does not say. `None` means tfvars.
+    pub input_format: Option<Format>,
 }
 
 impl Session {
@@ -42,7 +48,17 @@ impl Session {
             workdir,
             reveal: false,
             sets: true,
+            input_format: None,
         }
+    }
+
+    /// Reads a variable file, a pipe or `-` for standard input. The user's `sops` decrypts what SOPS has encrypted.
+    pub fn open_file(&self, path: &Path) -> Result<VariableFile> {
+        VariableFile::from_input(self.open_input(path, FILE_BYTES)?)
+    }
+
+    pub(crate) fn open_input(&self, path: &Path, limit: usize) -> Result<Input> {
+        input::open(path, limit, self.input_format, &self.workdir.environment)
     }
 
     pub(crate) fn observer(&self) -> &Observer {

@@ -236,7 +236,7 @@ pub(super) fn snapshot(session: &Session, mut organization: Organization) -> Res
             .iter_mut()
             .filter(|variable| variable.text.is_some() && masking.hides(variable))
         {
-            variable.declared_sensitive = !variable
+            variable.is_secret |= !variable
                 .text
                 .take()
                 .is_some_and(|text| looks_secret(&variable.key, &text));

@@ -32,13 +32,28 @@ pub(crate) fn read_within(path: &Path, limit: usize) -> Result<Source> {
 }
 
 pub(crate) fn read_stream(name: &Path, stream: impl Read, limit: usize) -> Result<Source> {
+    Source::decode(
+        name.display().to_string(),
+        &read_bytes(name, stream, limit)?,
+    )
+}
+
+/// The text of one value, whose line ends are part of it.
+pub(crate) fn read_verbatim(name: &Path, stream: impl Read) -> Result<String> {
+    Source::decode_verbatim(
+        name.display().to_string(),
+        &read_bytes(name, stream, FILE_BYTES)?,
+    )
+}
+
+fn read_bytes(name: &Path, stream: impl Read, limit: usize) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     stream
         .take(limit as u64 + 1)
         .read_to_end(&mut bytes)
         .map_err(|error| failure("read", name, error))?;
     require_within(name, bytes.len(), limit)?;
-    Source::decode(name.display().to_string(), &bytes)
+    Ok(bytes)
 }
 
 pub(crate) fn require_within(path: &Path, size: usize, limit: usize) -> Result<()> {
@@ -138,7 +153,8 @@ impl Rules {
 }
 
 impl VariableFile {
-    /// Reads a file in the format that its name implies.
+    /// Reads a plain file in the format that its name implies. [`Session::open_file`](crate::Session::open_file) takes
+    /// pipes and encrypted files too.
     pub fn open(path: &Path) -> Result<Self> {
         Self::from_source(read(path)?, Format::of(path))
     }

@@ -9,9 +9,11 @@ pub(crate) mod engine;
 mod environment;
 pub(crate) mod exposure;
 pub(crate) mod files;
+pub(crate) mod input;
 pub(crate) mod keyring;
 pub(crate) mod module_files;
 pub(crate) mod platform;
+mod sops;
 mod values_file;
 mod workdir;
 

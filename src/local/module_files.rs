@@ -21,7 +21,10 @@ pub(crate) fn read(
     } else {
         Format::Tfvars
     };
-    VariableFile::as_terraform_reads(files::read(path)?, format, declarations)
+    VariableFile::as_terraform_reads(
+        crate::format::Input::plain(files::read(path)?, format),
+        declarations,
+    )
 }
 
 /// The declared values in the file that a stored `-var-file` names. `holder` is where that is stored.

@@ -20,6 +20,8 @@ pub(crate) struct Assignment {
     pub via_env: bool,
     /// Whether it is a secret although it can be read, as one that the user supplied is.
     pub is_secret: bool,
+    /// What Terraform makes of a heredoc in a file with CRLF line ends, which it keeps.
+    pub with_crlf: Option<Box<Value>>,
 }
 
 /// Leaves out the expression, which spells the value.
@@ -40,6 +42,7 @@ impl Assignment {
             description: String::new(),
             via_env: false,
             is_secret: false,
+            with_crlf: None,
         }
     }
 
@@ -72,6 +75,7 @@ impl Assignment {
         };
         Variable {
             sensitive: variable.sensitive || self.is_secret,
+            with_crlf: self.with_crlf.clone(),
             ..variable
         }
     }

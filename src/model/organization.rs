@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::capabilities::Syntax;
 use super::{
     Capabilities, Category, Effective, Fetched, Host, Location, Selection, Target, Variable,
-    VariableSet, Workspace,
+    VariableSet, Workspace, tf_var,
 };
 use crate::text::listed;
 use crate::{Code, Diagnostic, Error};
@@ -143,6 +143,47 @@ impl Organization {
             interpret(&mut workspace.variables, precedence.workspace_syntax);
             interpret(&mut workspace.unlisted, precedence.set_syntax);
             workspace.undecided = precedence.undecided(workspace, &self.sets);
+        }
+        self.mark_twins_of_secrets();
+    }
+
+    /// `var.x` and `TF_VAR_x` are one secret, even if only one of the two has the flag.
+    fn mark_twins_of_secrets(&mut self) {
+        let is_input = |variable: &Variable| tf_var::key(&variable.key).is_some();
+        let is_any_shared = self
+            .sets
+            .iter()
+            .flat_map(|set| &set.variables)
+            .any(is_input);
+        for workspace in self.workspaces.values_mut() {
+            if !is_any_shared
+                && !workspace
+                    .variables
+                    .iter()
+                    .chain(&workspace.unlisted)
+                    .any(is_input)
+            {
+                continue;
+            }
+            let sets: Vec<_> = self
+                .sets
+                .iter_mut()
+                .filter(|set| set.applies_to(workspace))
+                .collect();
+            let own = workspace
+                .variables
+                .iter_mut()
+                .chain(&mut workspace.unlisted);
+            let seen: Vec<_> = own
+                .chain(sets.into_iter().flat_map(|set| &mut set.variables))
+                .collect();
+            let secrets = seen.iter().filter(|variable| variable.sensitive);
+            let twins: BTreeSet<_> = secrets.filter_map(|secret| secret.twin()).collect();
+            for variable in seen.into_iter().filter(|variable| !variable.sensitive) {
+                variable.is_secret |= twins
+                    .iter()
+                    .any(|twin| variable.identity() == (&twin.category, &twin.key));
+            }
         }
     }
 

@@ -2,13 +2,14 @@
 
 use std::collections::BTreeSet;
 
-use super::{Category, Module, Variable, tf_var};
+use super::{Category, Module, Subject, Variable, tf_var};
 use crate::value::Value;
 
 /// Decides what is masked: what the server or the module calls sensitive, and what looks secret.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Masking {
     declared: BTreeSet<String>,
+    twins: BTreeSet<Subject>,
     reveal: bool,
 }
 
@@ -19,12 +20,30 @@ impl Masking {
         let secret =
             declarations.filter(|(_, declaration)| declaration.sensitive || declaration.ephemeral);
         let declared = secret.map(|(key, _)| key.clone()).collect();
-        Self { declared, reveal }
+        Self {
+            declared,
+            twins: BTreeSet::new(),
+            reveal,
+        }
+    }
+
+    /// Also masks the twins of the secrets among `variables`, wherever those turn up.
+    pub fn with_twins_of<'a>(mut self, variables: impl IntoIterator<Item = &'a Variable>) -> Self {
+        let secrets = variables
+            .into_iter()
+            .filter(|variable| variable.sensitive || variable.is_secret);
+        self.twins.extend(secrets.filter_map(Variable::twin));
+        self
+    }
+
+    pub fn is_twin_of_a_secret(&self, subject: &Subject) -> bool {
+        self.twins.contains(subject)
     }
 
     /// Whether the variable's value must not be shown.
     pub fn hides(&self, variable: &Variable) -> bool {
         variable.sensitive
+            || variable.is_secret
             || variable
                 .text
                 .as_ref()
@@ -56,6 +75,7 @@ impl Masking {
             tf_var::key(key)
         };
         name.is_some_and(|name| self.declared.contains(name))
+            || !self.twins.is_empty() && self.is_twin_of_a_secret(&category.subject(key))
     }
 }
 

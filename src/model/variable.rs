@@ -5,9 +5,9 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::Subject;
 use super::capabilities::Syntax;
 use super::spelling::pasted_value;
+use super::{Subject, tf_var};
 use crate::hcl::{Budget, Fault, render};
 use crate::limits::VALUE_BYTES;
 use crate::value::{Type, Value};
@@ -76,8 +76,10 @@ pub struct Variable {
     pub sensitive: bool,
     /// Its description, which may be empty.
     pub description: String,
-    /// Whether a snapshot leaves its text out because a module declares it sensitive.
-    pub(crate) declared_sensitive: bool,
+    /// Whether it is known to be a secret without the flag: by a module's word, by its twin, or by where it was read.
+    pub(crate) is_secret: bool,
+    /// For a file's heredoc, another reading that counts as the same value.
+    pub(crate) with_crlf: Option<Box<Value>>,
     pub(crate) syntax: Syntax,
     pub(crate) id: String,
     /// Changes on every write, which is all that can be known of a secret.
@@ -125,7 +127,16 @@ impl Variable {
     }
 
     pub(crate) fn is_omitted_as_likely_secret(&self) -> bool {
-        self.text.is_none() && !self.sensitive && !self.declared_sensitive
+        self.text.is_none() && !self.sensitive && !self.is_secret
+    }
+
+    /// `TF_VAR_x` for `var.x`, and the other way round. The two give a run the same input.
+    pub(crate) fn twin(&self) -> Option<Subject> {
+        match self.category {
+            Category::Terraform => Some(Category::Env.subject(&tf_var::name(&self.key))),
+            Category::Env => Some(Category::Terraform.subject(tf_var::key(&self.key)?)),
+            Category::Other(_) => None,
+        }
     }
 
     /// The flag has no effect outside the `terraform` category.

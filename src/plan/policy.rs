@@ -7,14 +7,14 @@ use super::draft::Draft;
 use super::step::StepKey;
 use crate::Diagnostic;
 use crate::diff::Comparison;
-use crate::model::{Module, Target};
+use crate::model::{Module, Target, matches_any};
 
 pub(crate) struct Policy<'a> {
     pub comparison: Comparison<'a>,
     /// What given values must fit.
     pub module: Option<&'a Module>,
     pub prune: Prune,
-    pub overwrites_secrets: bool,
+    pub overwrites: Overwrites,
     /// The steps that this run has made. A secret never compares equal, so the proof takes those as written.
     pub written: BTreeSet<(Target, StepKey)>,
     pub obstacles: Obstacles,
@@ -22,6 +22,29 @@ pub(crate) struct Policy<'a> {
     /// Whether to write the settings that schedule a destroy.
     pub auto_destroy: bool,
     pub disconnects_repositories: bool,
+}
+
+/// Which stored secrets may be overwritten.
+pub(crate) enum Overwrites {
+    All,
+    Matching(Vec<String>),
+}
+
+impl Overwrites {
+    pub fn of(all: bool, globs: &[String]) -> Self {
+        if all {
+            Self::All
+        } else {
+            Self::Matching(globs.to_vec())
+        }
+    }
+
+    pub fn admits(&self, key: &str) -> bool {
+        match self {
+            Self::All => true,
+            Self::Matching(globs) => matches_any(globs, key),
+        }
+    }
 }
 
 /// Which of the variables that the source lacks are deleted. A secret never is.
@@ -55,7 +78,7 @@ impl<'a> Policy<'a> {
             comparison,
             module: None,
             prune: Prune::Nothing,
-            overwrites_secrets: false,
+            overwrites: Overwrites::Matching(Vec::new()),
             written: BTreeSet::new(),
             obstacles: Obstacles::Refuse,
             side_effects: SideEffects::Refuse,

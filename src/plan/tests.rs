@@ -127,15 +127,15 @@ fn a_secret_is_overwritten_only_by_policy_and_never_by_a_blank() {
         );
         assert_eq!(
             for_one(Some(secret("k")), wanted(new("x")), |policy| policy
-                .overwrites_secrets =
-                true),
+                .overwrites =
+                super::policy::Overwrites::All),
             ["update var.k"]
         );
     }
     assert_eq!(
         for_one(Some(secret("k")), given(new("")), |policy| policy
-            .overwrites_secrets =
-            true),
+            .overwrites =
+            super::policy::Overwrites::All),
         ["refused"]
     );
 }

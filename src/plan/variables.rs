@@ -114,7 +114,7 @@ impl Store<'_> {
         let replaces_secret =
             stored_secret.is_some() || inherited.is_some_and(|(winner, _)| winner.text.is_none());
         if replaces_secret && wanted.text.is_some() {
-            if !policy.overwrites_secrets && !self.was_written(&subject) {
+            if !policy.overwrites.admits(&subject.key) && !self.was_written(&subject) {
                 let summary = format!("{subject} is skipped: its stored value is a secret");
                 let note = Diagnostic::note(Code::ValueUnavailable, summary).subject(subject);
                 return self
@@ -187,7 +187,7 @@ impl Store<'_> {
         }
         let policy = self.planner.policy;
         if let Some(secret) = stored.filter(|stored| stored.sensitive)
-            && (self.was_written(&subject) || !policy.overwrites_secrets)
+            && (self.was_written(&subject) || !policy.overwrites.admits(&subject.key))
         {
             wanted.text = None;
             if self.was_written(&subject) {

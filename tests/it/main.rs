@@ -38,6 +38,8 @@ mod real_import;
 #[cfg(unix)]
 mod real_otf;
 #[cfg(unix)]
+mod real_sops;
+#[cfg(unix)]
 mod real_terraform;
 mod reports;
 mod restore;
@@ -45,6 +47,7 @@ mod restore_properties;
 #[cfg(unix)]
 mod run;
 mod sandbox;
+mod secrets;
 mod servers;
 #[cfg(unix)]
 mod shells;

@@ -437,7 +437,8 @@ fn missing_secrets_are_outstanding_and_hold_back_whatever_starts_a_run() {
     pair.migrate("--state --secrets secrets")
         .exits(0)
         .prints("var.password is left alone")
-        .prints("env.KYE");
+        .prints("shared.env:2")
+        .never("KYE");
     pair.assert_equal();
     pair.migrate("--state --secrets secrets --update-secrets")
         .exits(0);

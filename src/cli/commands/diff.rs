@@ -120,7 +120,12 @@ impl Diff {
 
     async fn side(&self, session: &Session, operand: Option<String>) -> Result<Side> {
         let address = match operand {
-            Some(path) if Address::names_a_file(&path) => return Side::open(Path::new(&path)),
+            Some(path)
+                if Address::names_a_file(&path)
+                    || crate::local::input::is_pipe(Path::new(&path)) =>
+            {
+                return Side::open_in(session, Path::new(&path));
+            }
             Some(address) => Some(address.parse()?),
             None => self.workspace.address.clone(),
         };

@@ -3,7 +3,7 @@
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
-use crate::cli::flags::{OneWorkspace, ReadingFlags};
+use crate::cli::flags::{OneWorkspace, ReadingFlags, Rotation};
 use crate::cli::hints;
 use crate::cli::terminal::as_value;
 use crate::cli::writing::{Conclusion, Proposal, Writing};
@@ -12,7 +12,7 @@ use crate::job::{Applied, Destination, Edit, Step, TextSource};
 use crate::local::files;
 use crate::report::page::{BOLD, GREEN, Page, RED};
 use crate::text::counted;
-use crate::{Category, Code, Diagnostic, Error, Result, Session, VariableFile};
+use crate::{Category, Code, Diagnostic, Error, Result, Session};
 
 /// Make a workspace or a variable set match a file
 #[derive(clap::Args)]
@@ -21,7 +21,7 @@ Examples:
   tfvarsync push --var-file prod.tfvars --dry-run
   tfvarsync push --var-file aws.env --varset aws-defaults --sensitive '*_SECRET_*'")]
 pub struct Push {
-    /// A tfvars, JSON or dotenv file; may be repeated, and a later one wins
+    /// A tfvars, JSON, dotenv or SOPS file, or - for standard input; may be repeated, and a later one wins
     #[arg(long, value_name = "FILE", required = true)]
     var_file: Vec<PathBuf>,
     /// Delete non-sensitive variables of the files' category that they lack
@@ -30,9 +30,8 @@ pub struct Push {
     /// Store keys that match as sensitive; may be repeated
     #[arg(long, value_name = "GLOB", value_delimiter = ',')]
     sensitive: Vec<String>,
-    /// Overwrite stored secrets, which cannot be recovered
-    #[arg(long)]
-    update_secrets: bool,
+    #[command(flatten)]
+    rotation: Rotation,
     #[command(flatten)]
     editing: Editing,
 }
@@ -119,11 +118,12 @@ impl Push {
         session: Session,
         terminal: &Terminal,
     ) -> Result<Status> {
-        let files = Error::collect(self.var_file.iter().map(|path| VariableFile::open(path)))?;
+        let files = Error::collect(self.var_file.iter().map(|path| session.open_file(path)))?;
         let push = crate::job::Push {
             files,
             sensitive: self.sensitive,
-            update_secrets: self.update_secrets,
+            update_secrets: false,
+            secrets_to_update: self.rotation.update_secrets,
             prune: self.prune,
         };
         self.editing
@@ -157,7 +157,9 @@ impl Set {
                 let text = if path == Path::new("-") {
                     terminal.read_secret(&question)?
                 } else {
-                    as_value(files::read(&path)?.text)
+                    let file = std::fs::File::open(&path)
+                        .map_err(|error| files::failure("read", &path, error))?;
+                    as_value(files::read_verbatim(&path, file)?)
                 };
                 let is_empty =
                     || Diagnostic::error(Code::Usage, "No value was given: --value-file is empty");

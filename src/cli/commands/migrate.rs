@@ -59,15 +59,14 @@ pub struct Migrate {
     /// The target's names for workspaces, projects, agent pools, teams, SSH keys and VCS connections
     #[arg(long, value_name = "FILE")]
     map: Option<PathBuf>,
-    /// Take secrets from this file or folder; may be repeated
+    /// Take secrets from this file, folder or pipe; may be repeated
     #[arg(long, value_name = "PATH")]
     secrets: Vec<PathBuf>,
     /// Write blanks for the missing secrets to this .hcl file or folder, and stop
     #[arg(long, value_name = "PATH", conflicts_with = "auto_approve")]
     secrets_template: Option<PathBuf>,
-    /// Overwrite secrets that the target already has
-    #[arg(long)]
-    update_secrets: bool,
+    #[command(flatten)]
+    rotation: crate::cli::flags::Rotation,
     /// Store inherited values as workspace variables, and move no sets
     #[arg(long)]
     flatten_sets: bool,
@@ -158,7 +157,6 @@ impl Migrate {
             auto_destroy,
             allow_side_effects,
             prune,
-            update_secrets,
             ..
         } = *self;
         let choices = Choices {
@@ -173,7 +171,8 @@ impl Migrate {
             auto_destroy,
             allow_side_effects,
             prune,
-            update_secrets,
+            update_secrets: false,
+            secrets_to_update: self.rotation.update_secrets.clone(),
         };
         Migration {
             source: self.narrowing.of(self.source.clone()),

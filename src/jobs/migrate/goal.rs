@@ -2,13 +2,14 @@
 
 use std::collections::BTreeMap;
 
+use super::Migration;
 use super::pairing::Pairing;
 use super::reading::{Gaps, read_target};
 use super::source::{self, Source};
-use super::{Migration, secrets};
 use crate::format::map::NameMap;
 use crate::format::secrets::Secrets;
 use crate::jobs::Session;
+use crate::jobs::secrets::{self, Recipients};
 
 use crate::jobs::write::{Goal, Reading, StateMover};
 use crate::local::files;
@@ -118,7 +119,13 @@ impl MigrationGoal {
         if source_kind == SourceKind::OwnSnapshot && choices.workspaces.is_none() {
             pairing.refuse_ambiguity(&organization, &pairs)?;
         }
-        let secrets = secrets::read(&secrets, &organization)?;
+        let workspaces: Vec<_> = organization.workspaces.keys().map(String::as_str).collect();
+        let recipients = Recipients {
+            only: (workspaces.len() == 1).then(|| organization.location(workspaces[0])),
+            workspaces,
+            sets: &organization.sets,
+        };
+        let secrets = secrets::read(session, &secrets, &recipients)?;
         let (mut mover, mut gaps) = (None, Gaps::new());
         if source_kind == SourceKind::Server {
             let source_client = session.servers.client(&organization.host).await?;

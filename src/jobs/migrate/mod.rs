@@ -4,14 +4,17 @@ mod conclusion;
 mod goal;
 mod pairing;
 mod reading;
-mod secrets;
 mod source;
+mod template;
 
 use std::path::PathBuf;
 
 use goal::MigrationGoal;
 
-pub(super) use secrets::write_template;
+use super::secrets::ask_until_valid;
+use super::write::Goal;
+use crate::model::{Assignment, Origin};
+pub(super) use template::write_template;
 
 use super::Session;
 use super::survey::Survey;
@@ -74,21 +77,23 @@ impl PreparedMigration {
         ask: impl Fn(&str) -> Result<Option<String>>,
     ) -> Result<()> {
         for (holder, secret) in &self.0.draft.missing {
-            let Some(text) = ask(&format!("{} in {holder}", secret.subject()))? else {
-                continue;
-            };
-            let value = if secret.is_expression() {
+            let read = |text: &str| {
+                if !secret.is_expression() {
+                    return Ok(Value::String(text.to_owned()));
+                }
                 let invalid = Diagnostic::invalid_expression(secret.subject());
                 Budget::default()
-                    .evaluate(&text)
-                    .map_err(|fault| fault.explain(invalid, &text))?
-            } else {
-                Value::String(text)
+                    .evaluate(text)
+                    .map_err(|fault| fault.explain(invalid, text).into())
             };
-            self.0
-                .goal
-                .secrets
-                .add(holder, &secret.category, [(secret.key.clone(), value)]);
+            let question = || ask(&format!("{} in {holder}", secret.subject()));
+            if let Some(value) = ask_until_valid(self.0.goal.client().observer(), question, read)? {
+                self.0.goal.secrets.add(
+                    holder,
+                    secret.subject(),
+                    Assignment::new(value, Origin::User),
+                );
+            }
         }
         self.0.plan_again().await
     }

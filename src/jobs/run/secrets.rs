@@ -5,12 +5,11 @@ use crate::jobs::Session;
 use crate::jobs::env_export::unavailable;
 use crate::jobs::foresight::Foresight;
 use crate::jobs::run::child_module;
+use crate::jobs::secrets::ask_until_valid;
 use crate::local::Tool;
 use crate::model::{Assignment, Assignments, Category, Origin, tf_var};
 use crate::remedy::Remedy;
-use crate::{Code, Error, Result, Value};
-
-const ATTEMPTS: usize = 3;
+use crate::{Error, Result, Value};
 
 pub(super) fn settle_secrets(
     session: &Session,
@@ -64,24 +63,15 @@ pub(super) fn settle_secrets(
     Ok(())
 }
 
-/// An invalid answer is asked for again, so that one slip does not cost all the earlier answers.
 fn ask_for(session: &Session, key: &str, origin: &Origin, ask: Ask<'_>) -> Result<Option<Value>> {
     let why = if *origin == Origin::Run {
         "only a remote run has it"
     } else {
         "sensitive"
     };
-    let ask_once = || match ask(&format!("var.{key} ({why}; leave blank to go without)"))? {
-        Some(text) => session.workdir.read_given(key, &text).map(Some),
-        None => Ok(None),
-    };
-    for _ in 1..ATTEMPTS {
-        match ask_once() {
-            Err(problem) if problem.code() == Code::InvalidExpression => {
-                session.observer().report(problem)
-            }
-            answer => return answer,
-        }
-    }
-    ask_once()
+    ask_until_valid(
+        session.observer(),
+        || ask(&format!("var.{key} ({why}; leave blank to go without)")),
+        |text| session.workdir.read_given(key, text),
+    )
 }

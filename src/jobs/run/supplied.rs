@@ -1,11 +1,13 @@
 //! The values that `--secrets` files hold.
 
 use super::Call;
-use crate::format::VariableFile;
+use crate::format::secrets::Holder;
 use crate::jobs::Session;
+use crate::jobs::secrets::{self, Recipients};
+use crate::model::Effective;
 use crate::model::{Assignment, Assignments, Category, Fetched, tf_var};
 use crate::text::did_you_mean;
-use crate::{Code, Diagnostic, Error, Result};
+use crate::{Code, Diagnostic, Result};
 
 /// By the name under which the child takes each.
 #[derive(Default)]
@@ -20,36 +22,50 @@ pub(super) fn supplied_secrets(
     run: &Call<'_>,
     fetched: &Fetched,
 ) -> Result<Supplied> {
-    let files = Error::collect(
-        run.request
-            .secrets
-            .iter()
-            .map(|path| VariableFile::open(path)),
-    )?;
-    session.observer().report(
-        files
-            .iter()
-            .filter_map(|file| file.pulled_elsewhere(&fetched.location)),
-    );
+    let name = &fetched.location.name;
+    let recipients = Recipients {
+        only: Some(fetched.location.clone()),
+        workspaces: vec![name],
+        sets: &fetched.sets,
+    };
+    let secrets = secrets::read(session, &run.request.secrets, &recipients)?;
+    let (own, effective) = (Holder::workspace(name), fetched.effective());
+    let holders_of = |key: &str| {
+        let rivals = effective.iter().filter(|rivals| {
+            let stored = &rivals.winner.variable.key;
+            tf_var::key(stored).unwrap_or(stored) == key
+        });
+        let sets = rivals
+            .filter_map(|rivals| rivals.winner.set)
+            .map(|set| Holder::set(&set.name));
+        [own.clone()].into_iter().chain(sets).collect::<Vec<_>>()
+    };
     let stored: std::collections::BTreeSet<_> = fetched
         .winners()
         .map(|variable| variable.identity())
         .collect();
-    let injected = fetched.injected(&fetched.effective());
+    let injected = fetched.injected(&effective);
     let mut supplied = Supplied::default();
-    for (category, name, assignment) in files.iter().flat_map(|file| {
-        file.values
-            .iter()
-            .map(|(name, assignment)| (file.format.category(), name, assignment))
-    }) {
+    for (label, subject, assignment) in secrets.entries() {
+        let (category, name) = (subject.category.clone(), &subject.key);
         let key = tf_var::key(name).unwrap_or(name);
+        let chosen = secrets.find(&holders_of(key), subject);
+        if !chosen.is_some_and(|chosen| std::ptr::eq(chosen, assignment)) {
+            continue;
+        }
+        // A glob is meant for secrets, and this workspace may well have a readable value under that key.
+        let is_withheld = |rivals: &Effective| {
+            let variable = rivals.winner.variable;
+            variable.text.is_none() && tf_var::key(&variable.key).unwrap_or(&variable.key) == key
+        };
+        if label.is_glob() && !effective.iter().any(is_withheld) {
+            continue;
+        }
         let is_env = stored.contains(&(&Category::Env, name.as_str()));
         let is_terraform = stored.contains(&(&Category::Terraform, key))
             || injected.get(key).is_some_and(|value| !value.is_known())
             || stored.contains(&(&Category::Env, tf_var::name(key).as_str()));
-        if assignment.value.is_blank() {
-            continue;
-        } else if !is_env && !is_terraform {
+        if !is_env && !is_terraform {
             // A stray word in this file may be a secret, so the name is not repeated.
             let warning = Diagnostic::warning(
                 Code::LeftOut,

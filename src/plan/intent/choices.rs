@@ -2,7 +2,7 @@
 
 use crate::diff::Comparison;
 use crate::model::{Masking, Part};
-use crate::plan::policy::{Obstacles, Policy, Prune, SideEffects};
+use crate::plan::policy::{Obstacles, Overwrites, Policy, Prune, SideEffects};
 
 /// A kind of thing that a migration moves.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
@@ -112,6 +112,8 @@ pub struct Choices {
     pub prune: bool,
     /// Whether to overwrite secrets that the target has.
     pub update_secrets: bool,
+    /// Globs for the keys of the only secrets to overwrite, without `update_secrets`.
+    pub secrets_to_update: Vec<String>,
 }
 
 impl Choices {
@@ -134,7 +136,7 @@ impl Choices {
         };
         Policy {
             prune,
-            overwrites_secrets: self.update_secrets,
+            overwrites: Overwrites::of(self.update_secrets, &self.secrets_to_update),
             obstacles: Obstacles::LeaveOutstanding,
             side_effects: if self.allow_side_effects {
                 SideEffects::Warn

@@ -9,7 +9,7 @@ use crate::diff::Comparison;
 use crate::model::{Category, Masking, Module, Target};
 use crate::plan::current::Current;
 use crate::plan::desired::{Desired, DesiredSet, DesiredWorkspace};
-use crate::plan::policy::{Policy, Prune, SideEffects};
+use crate::plan::policy::{Overwrites, Policy, Prune, SideEffects};
 
 /// What to write to a workspace or a set.
 pub enum Edit {
@@ -31,21 +31,21 @@ impl Edit {
         // A set serves other modules too, and a value that is given outright is stored as given.
         let converts = matches!((target, self), (Target::Workspace(_), Self::Push(_)));
         let comparison = Comparison::new(if converts { module } else { None }, masking);
-        let (prune, overwrites_secrets) = match self {
+        let (prune, overwrites) = match self {
             Self::Push(push) => (
                 if push.prune {
                     Prune::Readable
                 } else {
                     Prune::Nothing
                 },
-                push.update_secrets,
+                Overwrites::of(push.update_secrets, &push.secrets_to_update),
             ),
-            Self::Set(_) | Self::Unset(..) => (Prune::Nothing, true),
+            Self::Set(_) | Self::Unset(..) => (Prune::Nothing, Overwrites::All),
         };
         Policy {
             module,
             prune,
-            overwrites_secrets,
+            overwrites,
             side_effects: SideEffects::Intended,
             ..Policy::cautious(comparison)
         }

@@ -20,26 +20,37 @@ pub struct Push {
     pub sensitive: Vec<String>,
     /// Whether to overwrite stored secrets.
     pub update_secrets: bool,
+    /// Globs for the keys of the only secrets to overwrite, without `update_secrets`.
+    pub secrets_to_update: Vec<String>,
     /// Whether to delete non-sensitive variables that the files lack.
     pub prune: bool,
 }
 
 impl Push {
-    /// A slip in `sensitive` would store a secret readable. A wildcard may well match nothing, a name may not.
+    /// A slip would leave a secret readable, or not rotated. A wildcard may well match nothing, a name may not.
     fn unmatched_globs(&self) -> impl Iterator<Item = Diagnostic> {
+        let sensitive = self
+            .sensitive
+            .iter()
+            .map(|glob| (glob, "makes nothing sensitive"));
+        let rotated = self
+            .secrets_to_update
+            .iter()
+            .filter(|glob| *glob != "*")
+            .map(|glob| (glob, "updates no secret"));
         let keys = || {
             self.files
                 .iter()
                 .flat_map(|file| file.values.keys())
                 .map(String::as_str)
         };
-        self.sensitive
-            .iter()
-            .filter(move |glob| !keys().any(|key| glob_matches(glob, key)))
-            .map(move |glob| {
+        sensitive
+            .chain(rotated)
+            .filter(move |(glob, _)| !keys().any(|key| glob_matches(glob, key)))
+            .map(move |(glob, outcome)| {
                 let problem = Diagnostic::error(
                     Code::Usage,
-                    format!("{glob} matches no key in the files, so it makes nothing sensitive"),
+                    format!("{glob} matches no key in the files, so it {outcome}"),
                 )
                 .help_if(did_you_mean(glob, keys()));
                 if glob.contains(['*', '?']) {
@@ -54,6 +65,7 @@ impl Push {
 impl Store<'_> {
     pub(super) fn push(&self, push: &Push, notes: &mut Vec<Diagnostic>) -> DesiredVariables {
         notes.extend(push.unmatched_globs());
+        notes.extend(push.files.iter().filter_map(VariableFile::assumed_format));
         let mut desired = DesiredVariables::new();
         // Env comes first: a TF_VAR_x that this very push changes is nothing to inherit from.
         for category in [Category::Env, Category::Terraform] {
@@ -81,6 +93,7 @@ impl Store<'_> {
                 let is_secret = assignment.is_secret || matches_any(&push.sensitive, key);
                 let given = Variable {
                     sensitive: is_secret,
+                    with_crlf: assignment.with_crlf.clone(),
                     ..Variable::holding(&category, key, &assignment.value)
                 };
                 if let Some(origin) = self.gives_already(&given, &desired) {
@@ -173,6 +186,8 @@ impl Store<'_> {
         wanted.description.clone_from(&own.description);
         if self.means_the_same(own, &wanted) {
             (wanted.text, wanted.hcl, wanted.syntax) = (own.text.clone(), own.hcl, own.syntax);
+        } else if !own.sensitive && self.comparison.masking.is_twin_of_a_secret(&subject) {
+            wanted.sensitive = true;
         } else if own.sensitive && own.is_expression() != wanted.is_expression() {
             // A secret's HCL flag cannot change, but the same value may be written under the other.
             let text = if own.hcl {

@@ -2,6 +2,7 @@
 
 use super::round::Round;
 use super::store::Store;
+use crate::format::sops::{Encrypted, is_ciphertext};
 use crate::hcl::Budget;
 use crate::model::capabilities::Syntax;
 use crate::model::{Assignment, Category, Effective, Origin, Subject, Variable};
@@ -84,6 +85,16 @@ impl Store<'_> {
         let mut wanted = set.applied_to(own.unwrap_or(&fresh));
 
         let refuse = |summary: String| Diagnostic::error(Code::Usage, summary).subject(&subject);
+        if set
+            .text
+            .as_deref()
+            .is_some_and(|text| is_ciphertext(text) || Encrypted::recognise(text).is_some())
+        {
+            let problem = refuse(format!(
+                "The value for {subject} is still encrypted with SOPS"
+            ));
+            return Err(problem.help("Pass it through `sops --decrypt`.").into());
+        }
         let is_secret = is_secret || wanted.sensitive;
         if set.text_source == TextSource::CommandLine && is_secret {
             let problem = refuse(format!(

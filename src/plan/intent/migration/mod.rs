@@ -12,6 +12,7 @@ use super::choices::{Choices, Kind, SourceKind};
 use crate::format::map::NameMap;
 use crate::format::secrets::{Holder, Secrets};
 use crate::hcl::render;
+use crate::model::Assignment;
 use crate::model::capabilities::Syntax;
 use crate::model::settings::Reference;
 use crate::model::{Candidate, Organization, Part, Target, Variable, Workspace};
@@ -283,16 +284,13 @@ impl<'a> Translation<'a, '_> {
             .collect();
         for (holder, source) in sources {
             let mut variable = source.clone();
-            let supplied_for = |holder: Holder| {
-                self.secrets
-                    .0
-                    .get(&(holder, source.category.clone(), source.key.clone()))
-            };
+            let own = workspace.map(|own| Holder::workspace(&own.name));
             if source.text.is_none()
-                && let Some(value) = workspace
-                    .and_then(|own| supplied_for(Holder::workspace(&own.name)))
-                    .or_else(|| supplied_for(holder.clone()))
+                && let holders = own.into_iter().chain([holder.clone()]).collect::<Vec<_>>()
+                && let Some(Assignment { value, .. }) =
+                    self.secrets.find(&holders, &source.subject())
             {
+                variable.is_secret = true;
                 variable.text = if source.is_expression() {
                     Some(render::expanded(value))
                 } else {

@@ -1,15 +1,16 @@
 //! What a migration leaves alone, and should say so.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 use super::Translation;
 use crate::format::secrets::Holder;
+use crate::model::Subject;
 use crate::model::settings::Reference;
 use crate::model::{Target, Variable, Workspace};
 use crate::plan::desired::DesiredWorkspace;
 use crate::plan::draft::Draft;
 use crate::plan::intent::choices::Kind;
-use crate::text::listed;
+use crate::text::{did_you_mean, listed};
 use crate::{Code, Diagnostic};
 
 impl Translation<'_, '_> {
@@ -110,41 +111,46 @@ impl Translation<'_, '_> {
 
     /// Probably a slip of the keyboard, which would otherwise show only as a missing secret.
     pub(super) fn unused_secrets(&self) -> Vec<Diagnostic> {
-        if self.secrets.0.is_empty() {
+        if self.secrets.entries().next().is_none() {
             return Vec::new();
         }
-        let mut unused: BTreeSet<_> = self.secrets.0.keys().cloned().collect();
-        let mut uses = |holder: Holder, variable: &Variable| {
-            unused.remove(&(holder, variable.category.clone(), variable.key.clone()))
+        let mut holders_of: BTreeMap<Subject, Vec<Holder>> = BTreeMap::new();
+        let mut note = |holder: Holder, variable: &Variable| {
+            holders_of
+                .entry(variable.subject())
+                .or_default()
+                .push(holder);
         };
         for set in &self.source.sets {
             for variable in &set.variables {
-                uses(Holder::set(&set.name), variable);
+                note(Holder::set(&set.name), variable);
             }
         }
-        let named: BTreeSet<_> = self.secrets.0.keys().map(|(holder, ..)| holder).collect();
-        for workspace in self
-            .source
-            .workspaces
-            .values()
-            .filter(|workspace| named.contains(&Holder::workspace(&workspace.name)))
-        {
-            for candidate in self
-                .source
-                .effective(workspace)
-                .iter()
-                .flat_map(|rivals| rivals.candidates())
-            {
-                uses(Holder::workspace(&workspace.name), candidate.variable);
+        for workspace in self.source.workspaces.values() {
+            for rivals in self.source.effective(workspace) {
+                for candidate in rivals.candidates() {
+                    note(Holder::workspace(&workspace.name), candidate.variable);
+                }
             }
         }
+
         let mut warnings = Vec::new();
-        for (holder, category, key) in unused {
-            let summary = format!(
-                "A secret was given for {} in {holder}, which this migration does not have",
-                category.subject(&key)
+        for (label, subject, assignment) in self.secrets.entries() {
+            let summary = match holders_of.get(subject) {
+                Some(holders) if holders.iter().any(|holder| label.covers(holder)) => continue,
+                Some(_) => format!(
+                    "A secret was given for {subject} where this migration does not have it"
+                ),
+                // It may be a piece of a secret, so it is not repeated.
+                None => "A secret was given for a key that this migration does not have".to_owned(),
+            };
+            let known = holders_of.keys().filter(|known| *known != subject);
+            let guess = did_you_mean(&subject.key, known.map(|known| known.key.as_str()));
+            warnings.push(
+                Diagnostic::warning(Code::Undeclared, summary)
+                    .source(&assignment.origin)
+                    .help_if(guess),
             );
-            warnings.push(Diagnostic::warning(Code::Undeclared, summary));
         }
         warnings
     }

@@ -1,0 +1,156 @@
+//! Taking secrets from the user: out of files, folders and pipes, or at a prompt.
+
+use std::path::{Path, PathBuf};
+
+use super::Session;
+use crate::format::secrets::{Holder, Secrets};
+use crate::format::{Secrecy, VariableFile};
+use crate::limits::FILE_BYTES;
+use crate::local::files;
+use crate::model::{Location, VariableSet};
+use crate::remedy::Remedy;
+use crate::{Code, Diagnostic, Error, Observer, Result, Value};
+
+const ATTEMPTS: usize = 3;
+
+/// What a folder's files may end in. Longer ones come first.
+const SUFFIXES: [&str; 7] = [
+    ".tfvars.json",
+    ".tfvars",
+    ".json",
+    ".env",
+    ".hcl",
+    ".yaml",
+    ".yml",
+];
+
+/// Whom secrets are read for.
+pub(super) struct Recipients<'a> {
+    /// The workspace, if there is only one.
+    pub only: Option<Location>,
+    pub workspaces: Vec<&'a str>,
+    pub sets: &'a [VariableSet],
+}
+
+/// Each path is a file, a pipe or a folder. A file of blocks says itself whom they are for. Any other is a variable
+/// file: for the workspace that it is named after, under `sets/` for that set, and on its own for the only workspace.
+pub(super) fn read(
+    session: &Session,
+    paths: &[PathBuf],
+    recipients: &Recipients,
+) -> Result<Secrets> {
+    let mut reader = Reader {
+        session,
+        recipients,
+        secrets: Secrets::default(),
+    };
+    Error::collect(paths.iter().map(|path| reader.add_path(path)))?;
+    let workspaces = recipients
+        .workspaces
+        .iter()
+        .map(|name| Holder::workspace(name));
+    let sets = recipients.sets.iter().map(|set| Holder::set(&set.name));
+    reader
+        .secrets
+        .refuse_rival_globs(&workspaces.chain(sets).collect::<Vec<_>>())?;
+    Ok(reader.secrets)
+}
+
+struct Reader<'a> {
+    session: &'a Session,
+    recipients: &'a Recipients<'a>,
+    secrets: Secrets,
+}
+
+impl Reader<'_> {
+    fn add_path(&mut self, path: &Path) -> Result<()> {
+        if !path.is_dir() {
+            let only = self.recipients.only.as_ref();
+            return self.add_file(path, only.map(|only| Holder::workspace(&only.name)));
+        }
+        let mut outcomes = Vec::new();
+        for (name, file) in files::list(path)? {
+            if let Some(stem) = stem(&name) {
+                outcomes.push(self.add_file(&file, Some(Holder::workspace(stem))));
+            }
+        }
+        for (name, file) in files::list(&path.join("sets"))? {
+            if let Some(stem) = stem(&name) {
+                let mut sets = self.recipients.sets.iter().map(|set| &set.name);
+                let holder = sets
+                    .find(|set| set.name == stem)
+                    .map_or(Holder::set_labelled(stem), Holder::set);
+                outcomes.push(self.add_file(&file, Some(holder)));
+            }
+        }
+        Error::collect(outcomes).map(drop)
+    }
+
+    fn add_file(&mut self, path: &Path, holder: Option<Holder>) -> Result<()> {
+        let input = self.session.open_input(path, FILE_BYTES)?;
+        let has_extension = |wanted: &str| {
+            path.extension()
+                .is_some_and(|found| found.eq_ignore_ascii_case(wanted))
+        };
+        if has_extension("hcl") || Secrets::starts_with_a_block(&input.source) {
+            return self.secrets.add_blocks(&input.source);
+        }
+        if (has_extension("yaml") || has_extension("yml"))
+            && matches!(input.secrecy, Secrecy::Plain)
+        {
+            let problem = Diagnostic::error(
+                Code::InvalidFile,
+                format!("{} is YAML, which is read only from SOPS", path.display()),
+            );
+            return Err(problem
+                .help("Encrypt it with sops, or save it as JSON.")
+                .into());
+        }
+        let Some(holder) = holder else {
+            let problem = Diagnostic::error(
+                Code::Usage,
+                format!("Nothing says which workspace {} is for", input.source.name),
+            );
+            return Err(problem
+                .help("Name a folder of WORKSPACE.tfvars and WORKSPACE.env files.")
+                .remedy(Remedy::NameSecretsFolder)
+                .into());
+        };
+        let file = VariableFile::of_secrets(input)?;
+        if let Some(only) = &self.recipients.only
+            && holder == Holder::workspace(&only.name)
+        {
+            self.session.observer().report(file.pulled_elsewhere(only));
+        }
+        self.secrets.add_file(&holder, file);
+        Ok(())
+    }
+}
+
+/// Whom a folder's file is named after: `shop` for `shop.tfvars`, `shop.enc.env` and `shop.env.sops`.
+fn stem(name: &str) -> Option<&str> {
+    fn without<'a>(name: &'a str, suffixes: &[&str]) -> Option<&'a str> {
+        let lowered = name.to_ascii_lowercase();
+        let suffix = suffixes.iter().find(|suffix| lowered.ends_with(*suffix))?;
+        Some(&name[..name.len() - suffix.len()])
+    }
+    let unmarked = |name| without(name, &[".enc", ".sops"]).unwrap_or(name);
+    // Nothing is left of .sops.yaml, which is SOPS's configuration.
+    Some(unmarked(without(unmarked(name), &SUFFIXES)?)).filter(|stem| !stem.is_empty())
+}
+
+/// An invalid answer is asked for again, so that one slip does not cost all the earlier answers.
+pub(super) fn ask_until_valid(
+    observer: &Observer,
+    ask: impl Fn() -> Result<Option<String>>,
+    read: impl Fn(&str) -> Result<Value>,
+) -> Result<Option<Value>> {
+    let ask_once = || ask()?.map(|text| read(&text)).transpose();
+    for _ in 1..ATTEMPTS {
+        match ask_once() {
+            Err(problem) if problem.code() == Code::InvalidExpression => observer.report(problem),
+            answer => return answer,
+        }
+    }
+    ask_once()
+}
