@@ -6,6 +6,7 @@ use std::fmt::Display;
 use serde::Serialize;
 
 use crate::format::json;
+use crate::model::Redacted;
 use crate::value::{Path, Value};
 
 /// What happened to something between two sides.
@@ -44,6 +45,12 @@ pub struct Change {
     pub after: Option<Value>,
     /// Whether the values are left out as secret.
     pub masked: bool,
+    /// For a value that is only partly masked, the changes as a person may see them.
+    #[serde(skip)]
+    pub(crate) parts: Vec<Change>,
+    /// Whether the value is unknown only because a snapshot left it out.
+    #[serde(skip)]
+    pub(crate) is_left_out: bool,
 }
 
 impl Change {
@@ -60,6 +67,8 @@ impl Change {
             before,
             after,
             masked: false,
+            parts: Vec::new(),
+            is_left_out: false,
         }
     }
 
@@ -68,6 +77,61 @@ impl Change {
             kind,
             masked: true,
             ..Self::new(subject, None, None)
+        }
+    }
+
+    /// How two values differ, with their secret parts masked.
+    pub(crate) fn around_secrets(
+        subject: impl Display + Copy,
+        before: Option<Redacted>,
+        after: Option<Redacted>,
+    ) -> Vec<Self> {
+        let (Some(before), Some(after)) = (&before, &after) else {
+            return vec![Self::new(
+                subject,
+                before.map(|side| side.outline),
+                after.map(|side| side.outline),
+            )];
+        };
+        let mut changes = Self::within(subject, &before.outline, &after.outline);
+        // What took a secret's place, or gave way to one, is probably another version of it.
+        changes.retain(|change| {
+            change.kind != ChangeKind::Changed
+                || !before.secrets.contains_key(&change.path)
+                    && !after.secrets.contains_key(&change.path)
+        });
+        let paths: BTreeSet<_> = before.secrets.keys().chain(after.secrets.keys()).collect();
+        for path in paths {
+            let is_told = changes.iter().any(|change| path.starts_with(&change.path));
+            if !is_told && before.secrets.get(path) != after.secrets.get(path) {
+                changes.push(Self {
+                    path: path.clone(),
+                    ..Self::masked(subject, ChangeKind::Changed)
+                });
+            }
+        }
+        changes
+    }
+
+    /// The changes to show a person.
+    pub(crate) fn shown_parts(&self) -> Vec<Self> {
+        if self.parts.is_empty() {
+            return vec![self.clone()];
+        }
+        // A report may have put the workspace's name before the subject.
+        let named = |part: &Self| Self {
+            subject: self.subject.clone(),
+            ..part.clone()
+        };
+        self.parts.iter().map(named).collect()
+    }
+
+    /// Why a value is not known.
+    pub(crate) fn unknown_as(&self) -> &'static str {
+        if self.is_left_out {
+            "(left out)"
+        } else {
+            "(sensitive)"
         }
     }
 

@@ -6,7 +6,7 @@ use std::collections::btree_map::{BTreeMap, IntoValues};
 use super::change::{Change, ChangeKind, means_the_same};
 use crate::hcl::Budget;
 use crate::model::settings::{SETTINGS, Settings};
-use crate::model::{Category, Masking, Module, Variable, looks_secret};
+use crate::model::{Category, Masking, Module, Redacted, Variable, mentions_a_secret};
 use crate::value::Value;
 
 /// A variable before and after. At least one side is there.
@@ -76,12 +76,12 @@ impl<'a> Comparison<'a> {
         )
     }
 
-    /// A snapshot leaves out a readable value only if it looks secret, so one that does not is another.
+    /// A snapshot leaves out a readable value only if it looks secret, so one that no guess would is another.
     fn has_turned_secret(&self, plain: &Variable, omitted: &Variable) -> bool {
         let is_plain = plain
             .text
             .as_ref()
-            .is_some_and(|text| !looks_secret(&plain.key, text))
+            .is_some_and(|text| !mentions_a_secret(&plain.key, text))
             && !self.masking.hides(plain);
         is_plain && plain.version.is_none() && omitted.is_omitted_as_likely_secret()
     }
@@ -107,7 +107,20 @@ impl<'a> Comparison<'a> {
             .chain(after)
             .any(|variable| self.masking.hides(variable))
         {
-            return vec![Change::masked(&subject, kind)];
+            let redact = |side: Option<&Variable>| {
+                side.map(|variable| self.redacted(variable).ok_or(()))
+                    .transpose()
+            };
+            let parts = match (redact(before), redact(after)) {
+                (Ok(before), Ok(after)) => Change::around_secrets(&subject, before, after),
+                _ => Vec::new(),
+            };
+            let is_left_out = before.into_iter().chain(after).any(Variable::is_left_out);
+            return vec![Change {
+                parts,
+                is_left_out,
+                ..Change::masked(&subject, kind)
+            }];
         }
         match (
             before.map(|variable| self.meaning(variable)),
@@ -119,6 +132,10 @@ impl<'a> Comparison<'a> {
                 vec![Change::new(&subject, before.map(shown), after.map(shown))]
             }
         }
+    }
+
+    fn redacted(&self, variable: &Variable) -> Option<Redacted> {
+        self.masking.redact(variable, &self.meaning(variable).ok()?)
     }
 
     /// How a variable's value, flags and description differ.

@@ -243,6 +243,8 @@ fn placeholder(key: &str, assignment: &Assignment) -> String {
     };
     let reason = if matches!(assignment.origin, Origin::Undecided | Origin::Run) {
         ""
+    } else if assignment.is_left_out {
+        "left out, "
     } else {
         "sensitive, "
     };

@@ -340,6 +340,7 @@ fn variables(entries: Vec<VariableEntry>) -> Result<Vec<Variable>, String> {
         sensitive: entry.sensitive,
         is_secret: entry.declared_sensitive,
         with_crlf: None,
+        is_undecided: false,
         description: entry.description,
         id: entry.id,
         version: entry.version_id,

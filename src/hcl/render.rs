@@ -119,28 +119,48 @@ pub(crate) fn aligned<'a>(
 /// HCL on one line. An unknown, which HCL cannot spell, shows as `(sensitive)`.
 impl fmt::Display for Value {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Unknown(_) => f.write_str("(sensitive)"),
-            Self::Null(_) => f.write_str("null"),
-            Self::Bool(flag) => flag.fmt(f),
-            Self::Number(number) => number.fmt(f),
-            Self::String(text) => f.write_str(&quoted(text)),
-            Self::Tuple(items) | Self::List(_, items) | Self::Set(_, items) => {
-                write!(f, "[{}]", listed(items))
+        OneLine {
+            value: self,
+            unknown: "(sensitive)",
+        }
+        .fmt(f)
+    }
+}
+
+/// A value whose secret parts have been replaced by unknowns.
+pub(crate) fn outline(value: &Value) -> String {
+    OneLine {
+        value,
+        unknown: "(masked)",
+    }
+    .to_string()
+}
+
+struct OneLine<'a> {
+    value: &'a Value,
+    unknown: &'static str,
+}
+
+impl fmt::Display for OneLine<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let part = |value| OneLine { value, ..*self };
+        match self.value {
+            Value::Unknown(_) => f.write_str(self.unknown),
+            Value::Null(_) => f.write_str("null"),
+            Value::Bool(flag) => flag.fmt(f),
+            Value::Number(number) => number.fmt(f),
+            Value::String(text) => f.write_str(&quoted(text)),
+            Value::Tuple(items) | Value::List(_, items) | Value::Set(_, items) => {
+                write!(f, "[{}]", listed(items.iter().map(part)))
             }
-            Self::Object(entries) | Self::Map(_, entries) if entries.is_empty() => {
+            Value::Object(entries) | Value::Map(_, entries) if entries.is_empty() => {
                 f.write_str("{}")
             }
-            Self::Object(entries) | Self::Map(_, entries) => {
-                write!(
-                    f,
-                    "{{ {} }}",
-                    listed(
-                        entries
-                            .iter()
-                            .map(|(name, value)| format!("{} = {value}", key(name)))
-                    )
-                )
+            Value::Object(entries) | Value::Map(_, entries) => {
+                let entries = entries
+                    .iter()
+                    .map(|(name, value)| format!("{} = {}", key(name), part(value)));
+                write!(f, "{{ {} }}", listed(entries))
             }
         }
     }

@@ -39,6 +39,7 @@ impl Export {
                 .map_or(Value::Unknown(Type::String), Value::String);
             let assignment = Assignment {
                 description: winner.variable.description.clone(),
+                is_left_out: winner.variable.is_left_out(),
                 ..Assignment::new(value, winner.origin())
             };
             export
@@ -112,6 +113,9 @@ pub(super) fn unavailable(category: &Category, key: &str, assignment: &Assignmen
     let cause = match &assignment.origin {
         Origin::Undecided => format!("It comes from {}.", assignment.origin),
         Origin::Run => "Only a remote run has it.".to_owned(),
+        _ if assignment.is_left_out => {
+            "The snapshot left it out, since it may be a secret.".to_owned()
+        }
         origin => format!("It is sensitive in {origin}, so its value cannot be read."),
     };
     Diagnostic::warning(

@@ -20,6 +20,8 @@ pub(crate) struct Assignment {
     pub via_env: bool,
     /// Whether it is a secret although it can be read, as one that the user supplied is.
     pub is_secret: bool,
+    /// Whether it is unknown only because a snapshot left it out.
+    pub is_left_out: bool,
     /// What Terraform makes of a heredoc in a file with CRLF line ends, which it keeps.
     pub with_crlf: Option<Box<Value>>,
 }
@@ -42,6 +44,7 @@ impl Assignment {
             description: String::new(),
             via_env: false,
             is_secret: false,
+            is_left_out: false,
             with_crlf: None,
         }
     }

@@ -244,6 +244,8 @@ impl Inputs {
                     },
                     description: variable.description.clone(),
                     via_env: stored.variable.category == Category::Env,
+                    is_secret: variable.is_secret,
+                    is_left_out: variable.is_left_out(),
                     ..Assignment::new(value, stored.origin())
                 };
                 self.values.insert(variable.key.clone(), assignment);

@@ -9,6 +9,7 @@ mod fetched;
 mod host;
 pub(crate) mod injected;
 mod inputs;
+mod lookalike;
 mod module;
 mod names;
 mod organization;
@@ -36,9 +37,9 @@ pub use module::Module;
 pub(crate) use names::Names;
 pub use organization::{Organization, Part};
 
+pub(crate) use lookalike::{Redacted, looks_secret, mentions_a_secret};
 pub use precedence::{Candidate, Effective, Origin};
 pub(crate) use secrecy::Masking;
-pub(crate) use secrecy::looks_secret;
 pub use selection::Selection;
 pub(crate) use selection::{KeyFilter, glob_matches, matches_any};
 pub(crate) use spelling::Unstorable;

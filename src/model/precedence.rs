@@ -370,6 +370,7 @@ impl Precedence {
                 category: best.variable.category.clone(),
                 hcl: tied().any(Variable::is_read_as_hcl),
                 sensitive: tied().any(|variable| variable.sensitive),
+                is_undecided: true,
                 ..Variable::default()
             });
         }

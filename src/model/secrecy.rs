@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Category, Module, Subject, Variable, tf_var};
+use super::{Category, Module, Redacted, Subject, Variable, looks_secret, tf_var};
 use crate::value::Value;
 
 /// Decides what is masked: what the server or the module calls sensitive, and what looks secret.
@@ -50,6 +50,14 @@ impl Masking {
                 .is_none_or(|text| self.hides_text(&variable.category, &variable.key, text))
     }
 
+    /// For a map or a list that is hidden only because some part looks secret, the rest of it.
+    pub fn redact(&self, variable: &Variable, value: &Value) -> Option<Redacted> {
+        let is_guess = !variable.sensitive
+            && !variable.is_secret
+            && !self.is_declared(&variable.category, &variable.key);
+        (is_guess && value.is_collection()).then(|| Redacted::of(&variable.key, value))
+    }
+
     pub(crate) fn hides_value(&self, category: &Category, key: &str, value: &Value) -> bool {
         match value.as_str() {
             Some(text) => self.hides_text(category, key, text),
@@ -76,203 +84,5 @@ impl Masking {
         };
         name.is_some_and(|name| self.declared.contains(name))
             || !self.twins.is_empty() && self.is_twin_of_a_secret(&category.subject(key))
-    }
-}
-
-const SECRET_STEMS: &[&str] = &[
-    "password",
-    "passwd",
-    "passphrase",
-    "secret",
-    "token",
-    "credential",
-    "apikey",
-    "privatekey",
-];
-const SECRET_WORDS: &[&str] = &[
-    "pass",
-    "pwd",
-    "pw",
-    "pat",
-    "psk",
-    "creds",
-    "dsn",
-    "authorization",
-];
-const KINDS_OF_KEY: &[&str] = &[
-    "access",
-    "account",
-    "admin",
-    "api",
-    "app",
-    "auth",
-    "client",
-    "encryption",
-    "license",
-    "master",
-    "private",
-    "shared",
-    "signing",
-    "ssh",
-];
-/// A name that ends like this is about a secret and is not one: `token_ttl`, `secret_arn`.
-const DESCRIBING_WORDS: &[&str] = &[
-    "age", "arn", "arns", "count", "days", "enabled", "endpoint", "expiry", "file", "id", "ids",
-    "length", "lifetime", "name", "names", "path", "policy", "prefix", "rotation", "ttl", "type",
-    "validity", "version",
-];
-const TOKEN_PREFIXES: &[&str] = &[
-    "AIza",
-    "AKIA",
-    "ASIA",
-    "SG.",
-    "dop_v1_",
-    "eyJ",
-    "gho_",
-    "ghp_",
-    "ghr_",
-    "ghs_",
-    "ghu_",
-    "github_pat_",
-    "glpat-",
-    "hvs.",
-    "npm_",
-    "pypi-",
-    "rk_live_",
-    "sk-ant-",
-    "sk-proj-",
-    "sk_live_",
-    "xoxa-",
-    "xoxb-",
-    "xoxp-",
-];
-const SECRET_FRAGMENTS: &[&str] = &[
-    "PRIVATE KEY",
-    ".atlasv1.",
-    "hooks.slack.com/",
-    "AccountKey=",
-];
-
-/// A guess, from the name or from the text. It never changes what is stored or pulled.
-pub(crate) fn looks_secret(key: &str, text: &str) -> bool {
-    !matches!(text.trim(), "" | "true" | "false" | "null" | "[]" | "{}")
-        && (names_a_secret(key) || holds_a_secret(text))
-}
-
-fn names_a_secret(name: &str) -> bool {
-    let mut spaced = String::with_capacity(name.len() + 4);
-    let mut after_lower = false;
-    for c in name.chars() {
-        if after_lower && c.is_ascii_uppercase() {
-            spaced.push(' ');
-        }
-        after_lower = c.is_ascii_lowercase();
-        spaced.push(if c.is_ascii_alphabetic() {
-            c.to_ascii_lowercase()
-        } else {
-            ' '
-        });
-    }
-    let words: Vec<_> = spaced.split_ascii_whitespace().collect();
-    let is_secret_word = |word: &&str| {
-        let singular = word.strip_suffix('s').unwrap_or(word);
-        SECRET_WORDS.contains(word)
-            || SECRET_STEMS.iter().any(|stem| singular.ends_with(stem))
-            || word.starts_with("secret")
-    };
-    let is_secret_pair = |pair: &[&str]| {
-        matches!(pair[1], "key" | "keys") && KINDS_OF_KEY.contains(&pair[0])
-            || matches!(pair, ["connection", "string"] | ["webhook", "url"])
-    };
-    // Vault's secret_id is the secret itself.
-    words.ends_with(&["secret", "id"])
-        || !words
-            .last()
-            .is_some_and(|last| DESCRIBING_WORDS.contains(last))
-            && (words.iter().any(is_secret_word) || words.windows(2).any(is_secret_pair))
-}
-
-fn holds_a_secret(text: &str) -> bool {
-    let is_word = |c: char| c.is_ascii_alphanumeric() || matches!(c, '_' | '-' | '.');
-    let is_token = |word: &str| {
-        word.len() >= 20 && TOKEN_PREFIXES.iter().any(|prefix| word.starts_with(prefix))
-    };
-    let has_password = |after_scheme: &str| {
-        after_scheme
-            .split([' ', '/', '"'])
-            .next()
-            .and_then(|authority| authority.split_once('@'))
-            .is_some_and(|(user, _)| user.contains(':'))
-    };
-    // `password = ...` in a map, JSON, YAML or a connection string. The colons of an ARN are not that.
-    let assigns_secret = |piece: &str| {
-        let before = piece
-            .strip_suffix(['=', ':'])
-            .unwrap_or_default()
-            .trim_end_matches([' ', '\t', '"', '\\', '\'']);
-        let name = &before[before.trim_end_matches(is_word).len()..];
-        (piece.ends_with('=') || name.len() < before.len() || text.starts_with(piece))
-            && names_a_secret(name)
-    };
-    SECRET_FRAGMENTS
-        .iter()
-        .any(|fragment| text.contains(fragment))
-        || text.split(|c| !is_word(c)).any(is_token)
-        || text.split("://").skip(1).any(has_password)
-        || text.split_inclusive(['=', ':']).any(assigns_secret)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn secrets_are_recognized_by_name() {
-        for name in [
-            "db_password",
-            "PGPASSWORD",
-            "apiKey",
-            "AWS_SECRET_ACCESS_KEY",
-            "github-token",
-            "ssh_private_key",
-            "secret_id",
-        ] {
-            assert!(looks_secret(name, "x"), "{name}");
-        }
-        for name in [
-            "region",
-            "password_length",
-            "secret_arn",
-            "kms_key",
-            "ssh_key_name",
-            "bypass",
-            "tokenizer",
-            "public_key",
-        ] {
-            assert!(!looks_secret(name, "x"), "{name}");
-        }
-        assert!(!looks_secret("create_password", "true"));
-    }
-
-    #[test]
-    fn secrets_are_recognized_by_text() {
-        let token = format!("[\"ghp_{}\"]", "a".repeat(36));
-        for text in [
-            &token,
-            "-----BEGIN RSA PRIVATE KEY-----",
-            "postgres://app:x@db/shop",
-            "{ db = { password = \"x\" } }",
-            r#"{"api_key":"x"}"#,
-            "Server=a;Pwd=x",
-        ] {
-            assert!(looks_secret("config", text), "{text}");
-        }
-        for text in [
-            "https://example.test:8443/a@b",
-            "arn:aws:secretsmanager:eu-west-1:1:secret:db",
-            "{ team = \"web\" }",
-        ] {
-            assert!(!looks_secret("config", text), "{text}");
-        }
     }
 }

@@ -78,6 +78,8 @@ pub struct Variable {
     pub description: String,
     /// Whether it is known to be a secret without the flag: by a module's word, by its twin, or by where it was read.
     pub(crate) is_secret: bool,
+    /// Whether it stands for a tie among sets, which has no known winner.
+    pub(crate) is_undecided: bool,
     /// For a file's heredoc, another reading that counts as the same value.
     pub(crate) with_crlf: Option<Box<Value>>,
     pub(crate) syntax: Syntax,
@@ -127,7 +129,12 @@ impl Variable {
     }
 
     pub(crate) fn is_omitted_as_likely_secret(&self) -> bool {
-        self.text.is_none() && !self.sensitive && !self.is_secret
+        self.is_left_out() && !self.is_secret
+    }
+
+    /// Whether the server would give its text, and only a snapshot does not.
+    pub(crate) fn is_left_out(&self) -> bool {
+        self.text.is_none() && !self.sensitive && !self.is_undecided
     }
 
     /// `TF_VAR_x` for `var.x`, and the other way round. The two give a run the same input.

@@ -6,18 +6,23 @@ use similar::{ChangeTag, TextDiff};
 use super::page::{DIM, GREEN, Page, RED, YELLOW};
 use crate::Value;
 use crate::diff::{Change, ChangeKind};
+use crate::hcl::render::outline;
 
 /// Past this, a rougher line diff will do.
 const LINE_DIFF_TIME: std::time::Duration = std::time::Duration::from_millis(200);
 
 /// A change as lines, each with its style. Reports without colour take the lines alone.
 pub(crate) fn lines(change: &Change) -> Vec<(Style, String)> {
+    change
+        .shown_parts()
+        .iter()
+        .flat_map(lines_of_part)
+        .collect()
+}
+
+fn lines_of_part(change: &Change) -> Vec<(Style, String)> {
     let name = format!("{}{}", change.subject, change.path);
-    let shown = |value: &Option<Value>| {
-        value
-            .as_ref()
-            .map_or("(masked)".to_owned(), Value::to_string)
-    };
+    let shown = |value: &Option<Value>| value.as_ref().map_or("(masked)".to_owned(), outline);
     let texts = change
         .before
         .as_ref()
@@ -26,9 +31,17 @@ pub(crate) fn lines(change: &Change) -> Vec<(Style, String)> {
     let line = match change.kind {
         ChangeKind::Added => (GREEN, format!("+ {name}: {}", shown(&change.after))),
         ChangeKind::Removed => (RED, format!("- {name}: {}", shown(&change.before))),
-        ChangeKind::CannotTell => (DIM, format!("? {name}: cannot tell (sensitive)")),
-        ChangeKind::Rewritten => (YELLOW, format!("~ {name}: rewritten (sensitive)")),
-        _ if change.masked && change.path.is_empty() => (YELLOW, format!("~ {name}: (masked)")),
+        ChangeKind::CannotTell => (
+            DIM,
+            format!("? {name}: cannot tell {}", change.unknown_as()),
+        ),
+        ChangeKind::Rewritten => (
+            YELLOW,
+            format!("~ {name}: rewritten {}", change.unknown_as()),
+        ),
+        _ if change.masked && !change.path.starts_with(' ') => {
+            (YELLOW, format!("~ {name}: (masked)"))
+        }
         _ if change.masked => (YELLOW, format!("~ {name}")),
         // Texts that differ only in line endings would look the same line by line.
         _ if let Some((before, after)) = texts.filter(|(a, b)| {

@@ -66,6 +66,11 @@ pub struct Entry {
     pub sensitive: bool,
     /// Where it comes from.
     pub origin: String,
+    /// For the table, a masked value without its secret parts.
+    #[serde(skip)]
+    outline: Option<Value>,
+    #[serde(skip)]
+    is_left_out: bool,
 }
 
 /// As much of a value as may be shown.
@@ -103,6 +108,8 @@ impl Entry {
             hcl: candidate.variable.is_expression(),
             sensitive: *sensitive,
             origin: candidate.origin().to_string(),
+            outline: None,
+            is_left_out: candidate.variable.is_left_out(),
         }
     }
 
@@ -111,8 +118,12 @@ impl Entry {
         let is_masked = assignment.is_masked(&Category::Terraform, key, masking);
         let origin = assignment.origin.to_string();
         Self {
+            outline: None,
             hcl: assignment.expression.is_some() && assignment.origin.is_stored(),
-            sensitive: !assignment.value.is_known() && assignment.origin.is_stored(),
+            sensitive: !assignment.value.is_known()
+                && assignment.origin.is_stored()
+                && !assignment.is_left_out,
+            is_left_out: assignment.is_left_out,
             origin: if assignment.via_env {
                 format!("TF_VAR_{key} in {origin}")
             } else {
@@ -228,11 +239,15 @@ fn row(workspace: &str, rivals: &Effective, masking: &Masking, budget: &mut Budg
         description,
         ..
     } = rivals.winner.variable.clone();
-    let winner = Entry::new(
-        &rivals.winner,
-        masking.hides(rivals.winner.variable),
-        budget,
-    );
+    let variable = rivals.winner.variable;
+    let mut winner = Entry::new(&rivals.winner, masking.hides(variable), budget);
+    if matches!(winner.shown, Shown::Masked)
+        && let Ok(value) = variable.value(budget)
+    {
+        winner.outline = masking
+            .redact(variable, &value)
+            .map(|redacted| redacted.outline);
+    }
     let hides = rivals
         .hidden
         .iter()
@@ -290,7 +305,11 @@ fn value(entry: &Entry, width: usize) -> String {
     match &entry.shown {
         Shown::Known { value } => shortened(&value.to_string(), width).into_owned(),
         Shown::Unknown if entry.sensitive => "(sensitive)".to_owned(),
+        Shown::Unknown if entry.is_left_out => "(left out)".to_owned(),
         Shown::Unknown => "(unknown)".to_owned(),
+        Shown::Masked if let Some(rest) = &entry.outline => {
+            shortened(&crate::hcl::render::outline(rest), width).into_owned()
+        }
         Shown::Masked => "(masked)".to_owned(),
         Shown::Invalid => "(invalid HCL)".to_owned(),
     }

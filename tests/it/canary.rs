@@ -48,6 +48,14 @@ const COMMANDS: &[&str] = &[
     "set declared --hcl --auto-approve",
     "set fresh --sensitive --hcl --auto-approve",
     "unset api_token --auto-approve",
+    "migrate shop other --no-state --secrets globs.hcl --secrets stray.env --dry-run --format markdown",
+    "migrate shop other --no-state --secrets wrapped.env --dry-run --json",
+    "migrate shop other --no-state --secrets - --input-format dotenv --dry-run",
+    "run --secrets globs.hcl --secrets stray.env -- tfvarsync-has-no-such-program",
+    "diff twin.env",
+    "push --var-file twin.env --dry-run --format json",
+    "push --var-file twin.env --dry-run --format markdown",
+    "push --var-file twin.env --var-file parts.tfvars --auto-approve",
     "login",
     "logout",
     "status",
@@ -88,6 +96,10 @@ fn planted(are_valid: bool) -> Sandbox {
     };
     world.workspace("shop").vars.extend(secrets("1"));
     world
+        .workspace("shop")
+        .vars
+        .push(Var::new("license", CANARY).sensitive());
+    world
         .add_set(
             "older",
             [Var::new("declared", CANARY), Var::new("api_token", CANARY)],
@@ -118,6 +130,19 @@ fn planted(are_valid: bool) -> Sandbox {
         .write(
             "broken.tfvars",
             format!("a = {CANARY}\n{CANARY}\nb = \"{CANARY}"),
+        )
+        .write(
+            "globs.hcl",
+            format!(
+                "workspace \"*\" {{ terraform = {{ password = \"{CANARY}\", {CANARY} = \"x\" }} }}"
+            ),
+        )
+        .write("stray.env", format!("{CANARY}=x"))
+        .write("wrapped.env", format!("KEY={}\n{CANARY}==", "A".repeat(64)))
+        .write("twin.env", format!("TF_VAR_license={CANARY}"))
+        .write(
+            "parts.tfvars",
+            format!("nested = {{ size = 2, admins = [{{ password = \"{CANARY}\" }}] }}"),
         )
         .write("broken.json", format!("[\"{CANARY}\"]"))
         .write("broken.hcl", format!("{CANARY} = {CANARY}"));

@@ -21,6 +21,7 @@ mod keyring;
 mod library;
 #[cfg(target_os = "linux")]
 mod machine;
+mod masking;
 mod migrate;
 mod migrate_locks;
 mod migrate_proof;

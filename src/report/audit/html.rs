@@ -101,7 +101,12 @@ fn entry(finding: &Finding) -> Entry {
         } else {
             ["Expected", "Found"]
         },
-        rows: finding.changes.iter().map(row).collect(),
+        rows: finding
+            .changes
+            .iter()
+            .flat_map(Change::shown_parts)
+            .map(|part| row(&part))
+            .collect(),
         affected: affected(finding),
     }
 }
@@ -111,9 +116,10 @@ fn row(change: &Change) -> [String; 3] {
         Some(Value::String(text)) if text.trim_end().contains('\n') => {
             text.lines().map(|line| printable(line) + "\n").collect()
         }
-        Some(value) => expanded(value),
+        Some(value) if value.is_known() => expanded(value),
+        Some(value) => crate::hcl::render::outline(value),
         None if is_absent => String::new(),
-        None if change.kind == ChangeKind::Rewritten => "(sensitive)".to_owned(),
+        None if change.kind == ChangeKind::Rewritten => change.unknown_as().to_owned(),
         None => "(masked)".to_owned(),
     };
     let name = printable(&format!("{}{}", change.subject, change.path)).into_owned();
