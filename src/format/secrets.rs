@@ -135,6 +135,23 @@ impl Secrets {
         by_name.or_else(|| Some(holders.iter().find_map(by_glob)?.1))
     }
 
+    /// The names under which `variable` may be supplied, best first: its own, its twin's, and its key in a file of
+    /// the other category.
+    pub fn names_for(variable: &Variable) -> impl Iterator<Item = Subject> {
+        let other = if variable.category == Category::Env {
+            Category::Terraform
+        } else {
+            Category::Env
+        };
+        [
+            Some(variable.subject()),
+            variable.twin(),
+            Some(other.subject(&variable.key)),
+        ]
+        .into_iter()
+        .flatten()
+    }
+
     pub fn entries(&self) -> impl Iterator<Item = (&Holder, &Subject, &Assignment)> {
         self.0.iter().flat_map(|(subject, given)| {
             given

@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 
 use super::Session;
 use crate::format::secrets::{Holder, Secrets};
-use crate::format::{Secrecy, VariableFile};
+use crate::format::{Input, Secrecy, VariableFile};
 use crate::limits::FILE_BYTES;
 use crate::local::files;
-use crate::model::{Location, VariableSet};
+use crate::model::{Location, VariableSet, glob_matches};
 use crate::remedy::Remedy;
 use crate::{Code, Diagnostic, Error, Observer, Result, Value};
 
@@ -66,12 +66,23 @@ impl Reader<'_> {
     fn add_path(&mut self, path: &Path) -> Result<()> {
         if !path.is_dir() {
             let only = self.recipients.only.as_ref();
-            return self.add_file(path, only.map(|only| Holder::workspace(&only.name)));
+            return self.add(
+                self.session.open_input(path, FILE_BYTES)?,
+                only.map(|only| Holder::workspace(&only.name)),
+            );
         }
         let mut outcomes = Vec::new();
         for (name, file) in files::list(path)? {
-            if let Some(stem) = stem(&name) {
-                outcomes.push(self.add_file(&file, Some(Holder::workspace(stem))));
+            // Another workspace's file may be encrypted for a key that this user lacks.
+            let is_wanted = |stem: &&str| {
+                self.recipients
+                    .only
+                    .as_ref()
+                    .is_none_or(|only| glob_matches(stem, &only.name))
+                    || has_extension(&name, ".hcl")
+            };
+            if let Some(stem) = stem(&name).filter(is_wanted) {
+                outcomes.push(self.add_from_folder(&file, Holder::workspace(stem)));
             }
         }
         for (name, file) in files::list(&path.join("sets"))? {
@@ -80,31 +91,31 @@ impl Reader<'_> {
                 let holder = sets
                     .find(|set| set.name == stem)
                     .map_or(Holder::set_labelled(stem), Holder::set);
-                outcomes.push(self.add_file(&file, Some(holder)));
+                outcomes.push(self.add_from_folder(&file, holder));
             }
         }
         Error::collect(outcomes).map(drop)
     }
 
-    fn add_file(&mut self, path: &Path, holder: Option<Holder>) -> Result<()> {
+    fn add_from_folder(&mut self, path: &Path, holder: Holder) -> Result<()> {
         let input = self.session.open_input(path, FILE_BYTES)?;
-        let has_extension = |wanted: &str| {
-            path.extension()
-                .is_some_and(|found| found.eq_ignore_ascii_case(wanted))
-        };
-        if has_extension("hcl") || Secrets::starts_with_a_block(&input.source) {
-            return self.secrets.add_blocks(&input.source);
-        }
-        if (has_extension("yaml") || has_extension("yml"))
+        let name = &input.source.name;
+        if (has_extension(name, ".yaml") || has_extension(name, ".yml"))
             && matches!(input.secrecy, Secrecy::Plain)
         {
-            let problem = Diagnostic::error(
-                Code::InvalidFile,
-                format!("{} is YAML, which is read only from SOPS", path.display()),
-            );
-            return Err(problem
-                .help("Encrypt it with sops, or save it as JSON.")
-                .into());
+            let summary = format!("{name} is passed over: YAML is read only from SOPS");
+            self.session
+                .observer()
+                .report([Diagnostic::warning(Code::LeftOut, summary)]);
+            return Ok(());
+        }
+        self.add(input, Some(holder))
+    }
+
+    fn add(&mut self, input: Input, holder: Option<Holder>) -> Result<()> {
+        if has_extension(&input.source.name, ".hcl") || Secrets::starts_with_a_block(&input.source)
+        {
+            return self.secrets.add_blocks(&input.source);
         }
         let Some(holder) = holder else {
             let problem = Diagnostic::error(
@@ -125,6 +136,15 @@ impl Reader<'_> {
         self.secrets.add_file(&holder, file);
         Ok(())
     }
+}
+
+/// Also with `.enc` or the like after it.
+fn has_extension(name: &str, extension: &str) -> bool {
+    let lowered = name.to_ascii_lowercase();
+    lowered
+        .trim_end_matches(".enc")
+        .trim_end_matches(".sops")
+        .ends_with(extension)
 }
 
 /// Whom a folder's file is named after: `shop` for `shop.tfvars`, `shop.enc.env` and `shop.env.sops`.

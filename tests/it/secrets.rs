@@ -132,6 +132,40 @@ fn run_takes_the_same_secrets_as_migrate() {
 }
 
 #[test]
+fn migrate_takes_a_secret_under_any_name_that_run_does() {
+    let sandbox = Sandbox::new(shop([
+        Var::new("license", "old").sensitive(),
+        Var::new("users", "[]").hcl().sensitive(),
+        Var::new("both", "old").sensitive(),
+        Var::new("both", "readable").env(),
+    ]));
+    sandbox
+        .write(
+            "secrets/shop.env",
+            "license=new\nTF_VAR_users='[\"a\"]'\nboth=for-env",
+        )
+        .write("secrets/shop.yaml", "not: encrypted")
+        .write("secrets/other.tfvars", "never read");
+    sandbox
+        .run("migrate shop copy --no-state --secrets secrets --auto-approve")
+        .exits(2)
+        .prints("var.both is missing")
+        .warns("YAML is read only from SOPS");
+    assert_eq!(
+        ["license", "users"].map(|key| value(&sandbox, "copy", key)),
+        ["new", "[\"a\"]"]
+    );
+    sandbox.write("f.env", "TF_VAR_users=[CANARY");
+    sandbox
+        .run("migrate shop again --no-state --secrets f.env --dry-run")
+        .fails("must be valid HCL")
+        .never("CANARY");
+    sandbox
+        .run("migrate shop copy --no-state --update-secrets=licence --dry-run")
+        .fails("updates no secret");
+}
+
+#[test]
 fn globs_that_disagree_are_refused() {
     let sandbox = Sandbox::new(fleet());
     let rivals = format!("{GLOBS}workspace \"a-*\" {{ terraform = {{ license = \"for-a\" }} }}");

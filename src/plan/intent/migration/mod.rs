@@ -11,8 +11,9 @@ use references::References;
 use super::choices::{Choices, Kind, SourceKind};
 use crate::format::map::NameMap;
 use crate::format::secrets::{Holder, Secrets};
+use crate::hcl::Budget;
 use crate::hcl::render;
-use crate::model::Assignment;
+use crate::model::Category;
 use crate::model::capabilities::Syntax;
 use crate::model::settings::Reference;
 use crate::model::{Candidate, Organization, Part, Target, Variable, Workspace};
@@ -83,6 +84,7 @@ impl<'a> Translation<'a, '_> {
         let notes = &mut desired.remarks.plan.notes;
         notes.extend(references.unmatched());
         notes.extend(self.unused_secrets());
+        notes.extend(self.idle_rotations());
         let has_projects = self
             .source
             .workspaces
@@ -282,27 +284,45 @@ impl<'a> Translation<'a, '_> {
             .iter()
             .map(|variable| (variable.subject(), DesiredVariable::Unlisted))
             .collect();
+        let taken: BTreeSet<_> = sources.iter().map(|(_, source)| source.subject()).collect();
         for (holder, source) in sources {
             let mut variable = source.clone();
             let own = workspace.map(|own| Holder::workspace(&own.name));
             if source.text.is_none()
                 && let holders = own.into_iter().chain([holder.clone()]).collect::<Vec<_>>()
-                && let Some(Assignment { value, .. }) =
-                    self.secrets.find(&holders, &source.subject())
+                && let Some((name, supplied)) = Secrets::names_for(source)
+                    .filter(|name| *name == source.subject() || !taken.contains(name))
+                    .find_map(|name| {
+                        self.secrets
+                            .find(&holders, &name)
+                            .map(|supplied| (name, supplied))
+                    })
             {
                 variable.is_secret = true;
-                variable.text = if source.is_expression() {
-                    Some(render::expanded(value))
-                } else {
-                    value.as_str().map(str::to_owned)
+                // As in a real TF_VAR_x, the text of an env value is the expression.
+                variable.text = match supplied.value.as_str() {
+                    Some(text) if !source.is_expression() => Some(text.to_owned()),
+                    Some(text) if name.category == Category::Env => Budget::default()
+                        .evaluate(text)
+                        .ok()
+                        .map(|_| text.to_owned()),
+                    _ => source
+                        .is_expression()
+                        .then(|| render::expanded(&supplied.value)),
                 };
                 if variable.text.is_none() {
+                    let wanted = if source.is_expression() {
+                        "valid HCL"
+                    } else {
+                        "a string"
+                    };
                     let summary = format!(
-                        "The secret for {} in {holder} must be a string",
+                        "The secret for {} in {holder} must be {wanted}",
                         source.subject()
                     );
                     remarks.plan.notes.push(
-                        Diagnostic::error(Code::WrongType, summary).help("Put it in quotes."),
+                        Diagnostic::error(Code::WrongType, summary)
+                            .help("If it is text, put it in quotes."),
                     );
                 }
             }

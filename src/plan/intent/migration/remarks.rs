@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::Translation;
-use crate::format::secrets::Holder;
+use crate::format::secrets::{Holder, Secrets};
 use crate::model::Subject;
 use crate::model::settings::Reference;
 use crate::model::{Target, Variable, Workspace};
@@ -109,6 +109,32 @@ impl Translation<'_, '_> {
         }
     }
 
+    /// A slip in one would leave a secret as it is, in a run that reports a match.
+    pub(super) fn idle_rotations(&self) -> impl Iterator<Item = Diagnostic> {
+        let is_idle = |glob: &&String| {
+            let workspaces = self
+                .source
+                .workspaces
+                .values()
+                .map(|workspace| &workspace.variables);
+            let mut variables = workspaces
+                .chain(self.source.sets.iter().map(|set| &set.variables))
+                .flatten();
+            *glob != "*"
+                && !variables.any(|variable| crate::model::glob_matches(glob, &variable.key))
+        };
+        self.choices
+            .secrets_to_update
+            .iter()
+            .filter(is_idle)
+            .map(|glob| {
+                Diagnostic::error(
+                    Code::Usage,
+                    format!("{glob} matches no key in the source, so it updates no secret"),
+                )
+            })
+    }
+
     /// Probably a slip of the keyboard, which would otherwise show only as a missing secret.
     pub(super) fn unused_secrets(&self) -> Vec<Diagnostic> {
         if self.secrets.entries().next().is_none() {
@@ -116,10 +142,9 @@ impl Translation<'_, '_> {
         }
         let mut holders_of: BTreeMap<Subject, Vec<Holder>> = BTreeMap::new();
         let mut note = |holder: Holder, variable: &Variable| {
-            holders_of
-                .entry(variable.subject())
-                .or_default()
-                .push(holder);
+            for name in Secrets::names_for(variable) {
+                holders_of.entry(name).or_default().push(holder.clone());
+            }
         };
         for set in &self.source.sets {
             for variable in &set.variables {
@@ -144,7 +169,7 @@ impl Translation<'_, '_> {
                 // It may be a piece of a secret, so it is not repeated.
                 None => "A secret was given for a key that this migration does not have".to_owned(),
             };
-            let known = holders_of.keys().filter(|known| *known != subject);
+            let known = holders_of.keys().filter(|known| known.key != subject.key);
             let guess = did_you_mean(&subject.key, known.map(|known| known.key.as_str()));
             warnings.push(
                 Diagnostic::warning(Code::Undeclared, summary)
