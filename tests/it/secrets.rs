@@ -393,3 +393,35 @@ fn a_pulled_file_opens_whatever_the_server_holds() {
     sandbox.run("pull -w shop --out f.tfvars").exits(0);
     sandbox.run("diff shop f.tfvars").exits(0);
 }
+
+#[test]
+fn a_readable_twin_in_a_set_moves_and_does_not_drift() {
+    let mut world = shop([Var::new("license", "old").sensitive()]);
+    world
+        .add_set("all", [Var::new("TF_VAR_license", "CANARY").env()])
+        .global = true;
+    let sandbox = Sandbox::new(world);
+    sandbox.write("f.tfvars", "license = \"new\"");
+    for command in [
+        "snapshot '*' --out base.json",
+        "audit '*' --baseline base.json",
+        "migrate base.json '*' --auto-approve",
+        "list '*' --reveal",
+        "migrate shop copy --no-state --secrets f.tfvars --auto-approve",
+    ] {
+        sandbox.run(command).exits(0).never("CANARY");
+    }
+    assert!(!sandbox.read("base.json").contains("CANARY"));
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn migrate_asks_again_after_an_invalid_answer() {
+    let sandbox = Sandbox::new(shop([Var::new("users", "[]").hcl().sensitive()]));
+    let mut terminal = sandbox.at_terminal("migrate shop copy --no-state");
+    sandbox.answer(&mut terminal, "leaves it missing", "[CANARY\r");
+    sandbox.answer(&mut terminal, "Invalid expression", "[\"CANARY\"]\r");
+    sandbox.answer(&mut terminal, "[y/N]", "y\n");
+    crate::sandbox::finish(terminal).exits(0).never("CANARY");
+    assert_eq!(value(&sandbox, "copy", "users"), "[\"CANARY\"]");
+}
