@@ -102,10 +102,11 @@ pub(super) fn continues_base64(above: &str, line: &str) -> bool {
         .map_or("", |(_, value)| value)
         .trim_end();
     let end = line.trim();
-    start.len() >= 16
+    // NAME= is an ordinary empty variable, so it takes more evidence than NAME==.
+    let adds_up = start.len() >= 16 && (start.len() + end.len()).is_multiple_of(4);
+    (adds_up || start.len() >= 4 && end.ends_with("=="))
         && is_base64(start)
         && is_base64(end.trim_end_matches('='))
-        && (start.len() + end.len()).is_multiple_of(4)
 }
 
 pub(super) fn has_bare_line_break(statement: &str) -> bool {

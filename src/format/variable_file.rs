@@ -11,7 +11,6 @@ use super::pulled::Record;
 use super::reader::{Contents, Declarations, Purpose, Reader};
 use super::sops::Encrypted;
 use super::{Source, snapshot};
-use crate::model::Variable;
 use crate::model::{Assignment, Assignments, Category, Origin};
 use crate::remedy::Remedy;
 use crate::value::Value;
@@ -173,15 +172,6 @@ impl VariableFile {
         );
         self.is_format_assumed
             .then(|| Diagnostic::warning(Code::Usage, summary).remedy(Remedy::NameInputFormat))
-    }
-
-    /// Those that are secrets because of where they were read.
-    pub(crate) fn secrets(&self) -> impl Iterator<Item = Variable> {
-        let secrets = self
-            .values
-            .iter()
-            .filter(|(_, assignment)| assignment.is_secret);
-        secrets.map(|(key, assignment)| assignment.as_written(&self.format.category(), key))
     }
 
     /// Whether `pull` wrote this key's value, and took it from somewhere else than the stored variables.

@@ -11,7 +11,7 @@ use crate::plan::intent::{Edit, Round};
 use crate::plan::{Current, Desired, Plan, Policy};
 use crate::server::{Client, Depth};
 use crate::text::{did_you_mean, listed};
-use crate::{Code, Diagnostic, Result, Type, Value, VariableFile};
+use crate::{Code, Diagnostic, Result, Type, Value};
 
 /// Where an [`Edit`] goes.
 #[derive(Clone, Debug)]
@@ -106,13 +106,7 @@ pub(super) async fn prepare_edit<'a>(
         .with_twins_of(organization.variables_in(&target))
         .with_twins_of(effective.iter().map(|rivals| rivals.winner.variable));
     if let Edit::Push(push) = edit {
-        masking = masking.with_twins_of(
-            &push
-                .files
-                .iter()
-                .flat_map(VariableFile::secrets)
-                .collect::<Vec<_>>(),
-        );
+        masking = masking.with_twins_of(&push.secrets());
     }
     let goal = EditGoal {
         session,

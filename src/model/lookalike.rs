@@ -147,7 +147,7 @@ pub(crate) fn mentions_a_secret(key: &str, text: &str) -> bool {
             .any(|word| lowered.contains(word))
     };
     mentions(key)
-        || text.contains(['=', ':']) && mentions(text)
+        || text.contains(['=', ':', '[']) && mentions(text)
         || gives_itself_away(text)
         || tokens(text).any(is_access_key_id)
 }
@@ -179,12 +179,16 @@ impl Redacted {
 
 fn redact(name: Name, value: &Value, path: &Path, secrets: &mut BTreeMap<String, Value>) -> Value {
     if let Some(items) = value.items() {
-        let items = items.iter().enumerate();
-        return Value::Tuple(
-            items
-                .map(|(index, item)| redact(name, item, &path.index(index), secrets))
-                .collect(),
-        );
+        let (mut redacted, mut item_name) = (Vec::new(), name);
+        for (index, item) in items.iter().enumerate() {
+            redacted.push(redact(item_name, item, &path.index(index), secrets));
+            // In a command line, a flag names the word after it.
+            let flag = item
+                .as_str()
+                .filter(|word| word.starts_with("--") && !word.contains('='));
+            item_name = flag.map_or(name, |flag| name.max(Name::of(flag)));
+        }
+        return Value::Tuple(redacted);
     }
     let is_secret = match (value, value.entries()) {
         (_, Some(entries)) if !entries.keys().any(|key| gives_itself_away(key)) => {
@@ -496,6 +500,7 @@ mod tests {
             r#"[{ name = "DB_PASSWORD", value = "x" }]"#,
             r#"{"api_key":"x"}"#,
             "Server=a;Pwd=x",
+            r#"["--password", "x"]"#,
             "db:\n  password: x\n",
         ] {
             assert!(looks_secret("config", text), "{text}");

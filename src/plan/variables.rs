@@ -115,7 +115,12 @@ impl Store<'_> {
             stored_secret.is_some() || inherited.is_some_and(|(winner, _)| winner.text.is_none());
         if replaces_secret && wanted.text.is_some() {
             if !policy.overwrites.admits(&subject.key) && !self.was_written(&subject) {
-                let summary = format!("{subject} is skipped: its stored value is a secret");
+                let reason = if stored_secret.is_some() {
+                    "its stored value is a secret"
+                } else {
+                    "it would override a secret"
+                };
+                let summary = format!("{subject} is skipped: {reason}");
                 let note = Diagnostic::note(Code::ValueUnavailable, summary).subject(subject);
                 return self
                     .draft
@@ -155,6 +160,18 @@ impl Store<'_> {
                 .plan
                 .notes
                 .push(warning.subject(&subject).remedy(Remedy::StoreAsSecret));
+        }
+        if subject.category == Category::Env
+            && let Some(twin) = wanted.twin()
+            && Effective::find(&self.effective, &twin.category, &twin.key).is_some()
+        {
+            let summary =
+                format!("Terraform will not take its value from {subject}: {twin} hides it");
+            let warning = Diagnostic::warning(Code::Overridden, summary).subject(&subject);
+            self.draft
+                .plan
+                .notes
+                .push(warning.help(format!("To change what runs get, write {twin}.")));
         }
         if let Some(rivals) = Effective::find(&self.effective, &subject.category, &subject.key)
             && (rivals.winner.has_priority()

@@ -158,6 +158,12 @@ fn a_value_that_is_partly_encrypted_is_sensitive() {
         .map(|(.., flag)| flag)
         .collect();
     assert_eq!(flags, [true, false]);
+    encrypt(&sandbox, "base.yaml", "login: CANARY\n");
+    sandbox.write("later.tfvars", "login = \"CANARY-2\"");
+    sandbox
+        .run("push -w shop --var-file base.yaml --var-file later.tfvars --dry-run")
+        .prints("(sensitive): true")
+        .never("CANARY");
     sandbox.module("variable db { type = number }\nvariable ports_unencrypted {}");
     sandbox
         .run("check --var-file f.yaml --reveal")

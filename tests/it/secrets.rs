@@ -288,6 +288,30 @@ fn a_variable_and_its_tf_var_are_one_secret() {
 }
 
 #[test]
+fn what_a_push_makes_sensitive_is_a_secret_under_both_names() {
+    let sandbox = Sandbox::new(shop([
+        Var::new("TF_VAR_same", "CANARY").env(),
+        Var::new("old", "1").sensitive(),
+    ]));
+    sandbox
+        .write("f.env", "TF_VAR_new=CANARY\nTF_VAR_old=CANARY")
+        .write("f.tfvars", "new = \"CANARY-2\"\nsame = \"CANARY\"")
+        .run(
+            "push -w shop --var-file f.env --var-file f.tfvars --sensitive new,same --auto-approve",
+        )
+        .exits(0)
+        .prints("env.TF_VAR_same has the same value readable")
+        .prints("var.old hides it")
+        .never("CANARY");
+    let readable: Vec<_> = stored(&sandbox, "shop")
+        .into_iter()
+        .filter(|(.., sensitive)| !sensitive)
+        .collect();
+    assert_eq!(readable, [("TF_VAR_same".into(), "CANARY".into(), false)]);
+    assert_eq!(value(&sandbox, "shop", "same"), "CANARY");
+}
+
+#[test]
 fn a_supplied_value_is_never_shown_even_outside_the_module() {
     let sandbox = Sandbox::new(shop([Var::new("license", "CANARY")]));
     sandbox.write("main.tf", "variable license { sensitive = true }");
@@ -317,6 +341,7 @@ fn nothing_in_a_secrets_file_is_repeated() {
     for (name, text, status) in [
         ("wrapped.env", format!("KEY={start}\nCANARY==\n"), 1),
         ("wrapped.env", format!("KEY={start}\r\nCANARYx=\r\n"), 1),
+        ("wrapped.env", "KEY=QUJDRA\nCANARYxy==\n".into(), 1),
         ("twice.env", "CANARY=1\nCANARY=2".into(), 1),
         ("stray.tfvars", "CANARY = x".into(), 1),
         ("stray.hcl", "workspace shop { CANARY = 1 }".into(), 1),

@@ -27,6 +27,37 @@ pub struct Push {
 }
 
 impl Push {
+    /// A key that is a secret in one file stays one when a later file gives it another value.
+    fn is_secret(&self, category: &Category, key: &str) -> bool {
+        let files = self
+            .files
+            .iter()
+            .filter(|file| file.format.category() == *category);
+        matches_any(&self.sensitive, key)
+            || files
+                .filter_map(|file| file.values.get(key))
+                .any(|assignment| assignment.is_secret)
+    }
+
+    pub(crate) fn secrets(&self) -> Vec<Variable> {
+        let mut secrets = Vec::new();
+        for file in &self.files {
+            let category = file.format.category();
+            for key in file
+                .values
+                .keys()
+                .filter(|key| self.is_secret(&category, key))
+            {
+                secrets.push(Variable {
+                    key: key.clone(),
+                    category: category.clone(),
+                    sensitive: true,
+                    ..Variable::default()
+                });
+            }
+        }
+        secrets
+    }
     /// A slip would leave a secret readable, or not rotated. A wildcard may well match nothing, a name may not.
     fn unmatched_globs(&self) -> impl Iterator<Item = Diagnostic> {
         let sensitive = self
@@ -90,19 +121,28 @@ impl Store<'_> {
             }
             for (key, assignment) in &values {
                 let subject = category.subject(key);
-                let is_secret = assignment.is_secret || matches_any(&push.sensitive, key);
+                let is_secret = push.is_secret(&category, key);
                 let given = Variable {
                     sensitive: is_secret,
                     with_crlf: assignment.with_crlf.clone(),
                     ..Variable::holding(&category, key, &assignment.value)
                 };
-                if let Some(origin) = self.gives_already(&given, &desired) {
-                    let note = Diagnostic::note(
-                        Code::Overridden,
-                        format!("{subject} is not copied: {origin} already gives that value"),
-                    );
-                    notes.push(note.subject(subject));
-                    continue;
+                match self.gives_already(&given, &desired) {
+                    Some(origin) if is_secret => {
+                        let summary = format!(
+                            "{subject} is a secret, but {origin} has the same value readable"
+                        );
+                        let warning =
+                            Diagnostic::warning(Code::ReadableSecret, summary).subject(&subject);
+                        notes.push(warning.help("Make that one sensitive too, or delete it."));
+                    }
+                    Some(origin) => {
+                        let summary =
+                            format!("{subject} is not copied: {origin} already gives that value");
+                        notes.push(Diagnostic::note(Code::Overridden, summary).subject(subject));
+                        continue;
+                    }
+                    None => {}
                 }
                 let variable = self.in_place_of_stored(given);
                 let assignment = (category == Category::Terraform).then(|| {
