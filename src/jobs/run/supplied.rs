@@ -1,11 +1,12 @@
 //! The values that `--secrets` files hold.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use super::Call;
 use crate::format::secrets::Holder;
 use crate::jobs::Session;
 use crate::jobs::secrets::{self, Recipients};
-use crate::model::Effective;
-use crate::model::{Assignment, Assignments, Category, Fetched, tf_var};
+use crate::model::{Assignment, Assignments, Candidate, Category, Fetched, tf_var};
 use crate::text::did_you_mean;
 use crate::{Code, Diagnostic, Result};
 
@@ -30,17 +31,15 @@ pub(super) fn supplied_secrets(
     };
     let secrets = secrets::read(session, &run.request.secrets, &recipients)?;
     let (own, effective) = (Holder::workspace(name), fetched.effective());
-    let holders_of = |key: &str| {
-        let rivals = effective.iter().filter(|rivals| {
-            let stored = &rivals.winner.variable.key;
-            tf_var::key(stored).unwrap_or(stored) == key
-        });
-        let sets = rivals
-            .filter_map(|rivals| rivals.winner.set)
-            .map(|set| Holder::set(&set.name));
-        [own.clone()].into_iter().chain(sets).collect::<Vec<_>>()
-    };
-    let stored: std::collections::BTreeSet<_> = fetched
+    let mut winners_of: BTreeMap<&str, Vec<&Candidate>> = BTreeMap::new();
+    for winner in effective.iter().map(|rivals| &rivals.winner) {
+        let stored = &winner.variable.key;
+        winners_of
+            .entry(tf_var::key(stored).unwrap_or(stored))
+            .or_default()
+            .push(winner);
+    }
+    let stored: BTreeSet<_> = fetched
         .winners()
         .map(|variable| variable.identity())
         .collect();
@@ -49,16 +48,18 @@ pub(super) fn supplied_secrets(
     for (label, subject, assignment) in secrets.entries() {
         let (category, name) = (subject.category.clone(), &subject.key);
         let key = tf_var::key(name).unwrap_or(name);
-        let chosen = secrets.find(&holders_of(key), subject);
+        let winners = winners_of.get(key).map_or(&[][..], Vec::as_slice);
+        let sets = winners
+            .iter()
+            .filter_map(|winner| winner.set)
+            .map(|set| Holder::set(&set.name));
+        let holders: Vec<_> = [own.clone()].into_iter().chain(sets).collect();
+        let chosen = secrets.find(&holders, subject);
         if !chosen.is_some_and(|chosen| std::ptr::eq(chosen, assignment)) {
             continue;
         }
         // A glob is meant for secrets, and this workspace may well have a readable value under that key.
-        let is_withheld = |rivals: &Effective| {
-            let variable = rivals.winner.variable;
-            variable.text.is_none() && tf_var::key(&variable.key).unwrap_or(&variable.key) == key
-        };
-        if label.is_glob() && !effective.iter().any(is_withheld) {
+        if label.is_glob() && winners.iter().all(|winner| winner.variable.text.is_some()) {
             continue;
         }
         let is_env = stored.contains(&(&Category::Env, name.as_str()));
