@@ -127,12 +127,28 @@ impl Secrets {
         }
     }
 
-    /// What the first of `holders` is given by name, else the next, and only then by a glob.
-    pub fn find(&self, holders: &[Holder], subject: &Subject) -> Option<&Assignment> {
-        let given = self.0.get(subject)?;
-        let by_glob = |holder| given.iter().find(|(label, _)| label.is_glob_for(holder));
-        let by_name = holders.iter().find_map(|holder| given.get(holder));
-        by_name.or_else(|| Some(holders.iter().find_map(by_glob)?.1))
+    /// What the first of `holders` is given under any of `names`, else the next, and only then what a glob gives.
+    pub fn find<'a>(
+        &self,
+        holders: &[Holder],
+        names: &'a [Subject],
+    ) -> Option<(&'a Subject, &Assignment)> {
+        let mut by_glob = None;
+        for holder in holders {
+            for name in names {
+                let Some(given) = self.0.get(name) else {
+                    continue;
+                };
+                if let Some(assignment) = given.get(holder) {
+                    return Some((name, assignment));
+                }
+                if by_glob.is_none() {
+                    let matching = given.iter().find(|(label, _)| label.is_glob_for(holder));
+                    by_glob = matching.map(|(_, assignment)| (name, assignment));
+                }
+            }
+        }
+        by_glob
     }
 
     /// The names under which `variable` may be supplied, best first: its own, its twin's, and its key in a file of

@@ -165,6 +165,27 @@ fn migrate_takes_a_secret_under_any_name_that_run_does() {
         .fails("updates no secret");
 }
 
+#[cfg(unix)]
+#[test]
+fn a_name_wins_over_a_glob_however_each_spells_the_secret() {
+    let spellings = [
+        "terraform = { license",
+        "env = { TF_VAR_license",
+        "env = { license",
+    ];
+    for (glob, exact) in [(0, 1), (1, 0), (0, 2), (2, 0), (1, 2), (2, 1)] {
+        let sandbox = Sandbox::new(shop([Var::new("license", "old").sensitive()]));
+        let (glob, exact) = (spellings[glob], spellings[exact]);
+        sandbox.write("s.hcl", format!("workspace \"*\" {{ {glob} = \"any\" }} }}\nworkspace shop {{ {exact} = \"own\" }} }}"));
+        let run = sandbox.run("run -w shop --secrets s.hcl --as-env -- printenv TF_VAR_license");
+        assert_eq!(run.exits(0).stdout, "own\n", "{glob}, {exact}");
+        sandbox
+            .run("migrate shop copy --no-state --secrets s.hcl --auto-approve")
+            .exits(0);
+        assert_eq!(value(&sandbox, "copy", "license"), "own", "{glob}, {exact}");
+    }
+}
+
 #[test]
 fn globs_that_disagree_are_refused() {
     let sandbox = Sandbox::new(fleet());

@@ -45,7 +45,10 @@ pub(super) fn supplied_secrets(
         .collect();
     let injected = fetched.injected(&effective);
     let mut supplied = Supplied::default();
-    for (label, subject, assignment) in secrets.entries() {
+    // Globs come first, so that an exact label replaces them however it spells the secret.
+    let mut entries: Vec<_> = secrets.entries().collect();
+    entries.sort_by_key(|(label, ..)| !label.is_glob());
+    for (label, subject, assignment) in entries {
         let (category, name) = (subject.category.clone(), &subject.key);
         let key = tf_var::key(name).unwrap_or(name);
         let winners = winners_of.get(key).map_or(&[][..], Vec::as_slice);
@@ -54,8 +57,8 @@ pub(super) fn supplied_secrets(
             .filter_map(|winner| winner.set)
             .map(|set| Holder::set(&set.name));
         let holders: Vec<_> = [own.clone()].into_iter().chain(sets).collect();
-        let chosen = secrets.find(&holders, subject);
-        if !chosen.is_some_and(|chosen| std::ptr::eq(chosen, assignment)) {
+        let chosen = secrets.find(&holders, std::slice::from_ref(subject));
+        if !chosen.is_some_and(|(_, chosen)| std::ptr::eq(chosen, assignment)) {
             continue;
         }
         // A glob is meant for secrets, and this workspace may well have a readable value under that key.

@@ -290,13 +290,10 @@ impl<'a> Translation<'a, '_> {
             let own = workspace.map(|own| Holder::workspace(&own.name));
             if source.text.is_none()
                 && let holders = own.into_iter().chain([holder.clone()]).collect::<Vec<_>>()
-                && let Some((name, supplied)) = Secrets::names_for(source)
+                && let names = Secrets::names_for(source)
                     .filter(|name| *name == source.subject() || !taken.contains(name))
-                    .find_map(|name| {
-                        self.secrets
-                            .find(&holders, &name)
-                            .map(|supplied| (name, supplied))
-                    })
+                    .collect::<Vec<_>>()
+                && let Some((name, supplied)) = self.secrets.find(&holders, &names)
             {
                 variable.is_secret = true;
                 // As in a real TF_VAR_x, the text of an env value is the expression.
