@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 use super::capabilities::Syntax;
+use super::secrecy::{gives_as_argument, holds_arguments};
 use super::{
     Capabilities, Category, Effective, Fetched, Host, Location, Selection, Target, Variable,
     VariableSet, Workspace, tf_var,
@@ -147,9 +148,11 @@ impl Organization {
         self.mark_twins_of_secrets();
     }
 
-    /// `var.x` and `TF_VAR_x` are one secret, even if only one of the two has the flag.
+    /// `var.x` and `TF_VAR_x` are one secret, even if only one of the two has the flag. So is a stored `-var x=...`.
     fn mark_twins_of_secrets(&mut self) {
-        let is_input = |variable: &Variable| tf_var::key(&variable.key).is_some();
+        let is_input = |variable: &Variable| {
+            tf_var::key(&variable.key).is_some() || holds_arguments(&variable.key)
+        };
         let is_any_shared = self
             .sets
             .iter()
@@ -180,6 +183,13 @@ impl Organization {
             let secrets = seen.iter().filter(|variable| variable.sensitive);
             let twins: BTreeSet<_> = secrets.filter_map(|secret| secret.twin()).collect();
             for variable in seen.into_iter().filter(|variable| !variable.sensitive) {
+                let mut secret_inputs = twins.iter().filter_map(|twin| match twin.category {
+                    Category::Env => tf_var::key(&twin.key),
+                    _ => Some(twin.key.as_str()),
+                });
+                let text = variable.text.as_deref().unwrap_or_default();
+                variable.is_secret |=
+                    secret_inputs.any(|input| gives_as_argument(&variable.key, text, input));
                 variable.is_secret |= twins
                     .iter()
                     .any(|twin| variable.identity() == (&twin.category, &twin.key));

@@ -66,13 +66,12 @@ impl Masking {
     }
 
     fn hides_text(&self, category: &Category, key: &str, text: &str) -> bool {
-        let sets_declared = || {
-            self.declared
-                .iter()
-                .any(|name| text.contains(&format!("{name}=")))
-        };
         self.is_declared(category, key)
-            || key.starts_with("TF_CLI_ARGS") && sets_declared()
+            || holds_arguments(key)
+                && self
+                    .declared
+                    .iter()
+                    .any(|input| gives_as_argument(key, text, input))
             || !self.reveal && looks_secret(key, text)
     }
 
@@ -85,4 +84,13 @@ impl Masking {
         name.is_some_and(|name| self.declared.contains(name))
             || !self.twins.is_empty() && self.is_twin_of_a_secret(&category.subject(key))
     }
+}
+
+pub(super) fn holds_arguments(key: &str) -> bool {
+    key.starts_with("TF_CLI_ARGS")
+}
+
+/// Whether the stored variable `key` seems to give `input` a value with `-var`.
+pub(super) fn gives_as_argument(key: &str, text: &str, input: &str) -> bool {
+    holds_arguments(key) && text.contains(&format!("{input}="))
 }

@@ -471,3 +471,21 @@ fn migrate_asks_again_after_an_invalid_answer() {
     crate::sandbox::finish(terminal).exits(0).never("CANARY");
     assert_eq!(value(&sandbox, "copy", "users"), "[\"CANARY\"]");
 }
+
+#[test]
+fn a_stored_argument_for_a_secret_is_masked() {
+    let arguments = Var::new("TF_CLI_ARGS_plan", "-var license=CANARY").env();
+    for secret in [
+        Var::new("license", "old"),
+        Var::new("TF_VAR_license", "old").env(),
+    ] {
+        let sandbox = Sandbox::new(shop([secret.sensitive(), arguments.clone()]));
+        for command in ["list shop --reveal", "snapshot shop --out -"] {
+            sandbox
+                .run(command)
+                .exits(0)
+                .prints("TF_CLI_ARGS_plan")
+                .never("CANARY");
+        }
+    }
+}
