@@ -10,7 +10,7 @@ rule "everywhere" {
     sensitive = ["*_password", "*_token"]
   }
 
-  # Env variables take the same four attributes.
+  # Env variables take the same attributes.
   env {
     required  = ["AWS_REGION"]
     forbidden = ["TF_LOG*"]
@@ -26,12 +26,21 @@ rule "production" {
 
   # Named as in a snapshot. Quote a name with a dot: "vcs-repo.branch".
   settings = {
-    auto-apply     = false
-    execution-mode = "remote"
+    auto-apply        = false
+    terraform-version = ">= 1.5" # a constraint, as in required_version
+  }
+
+  # A list of choices, in which a string is a glob. "" allows a setting to be unset.
+  allowed_settings = {
+    execution-mode    = ["remote", "agent"]
+    "vcs-repo.branch" = ["", "main", "release/*"]
   }
 
   variables {
     required = ["region"]
     values   = { region = "eu-west-1" }
+
+    # Choices and globs here too. null allows a variable to be absent.
+    allowed_values = { instance_type = ["m*", "c*", null] }
   }
 }

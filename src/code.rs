@@ -18,6 +18,11 @@ macro_rules! codes {
                 match self { $(Self::$variant => $name,)* }
             }
 
+            /// The codes that an audit reports, which come first.
+            pub(crate) fn of_audits() -> impl Iterator<Item = Self> {
+                Self::ALL.iter().copied().filter(|code| *code <= Self::InvalidExpression)
+            }
+
             /// What it means, in a sentence.
             pub fn meaning(self) -> &'static str {
                 match self { $(Self::$variant => $meaning,)* }
@@ -30,6 +35,7 @@ codes! {
     WorkspaceAdded "workspace-added" "Drift: a workspace is not in the baseline."
     WorkspaceRemoved "workspace-removed" "Drift: a workspace of the baseline is gone, or has left the selection."
     WorkspaceRenamed "workspace-renamed" "Drift: a workspace has another name."
+    WorkspaceRecreated "workspace-recreated" "Drift: a workspace was deleted, and made again under the same name."
     SettingChanged "setting-changed" "Drift: a setting, the project, a tag, team access, a run trigger or a state consumer changed."
     VariableAdded "variable-added" "Drift: a variable is not in the baseline."
     VariableRemoved "variable-removed" "Drift: a variable of the baseline is gone."
@@ -37,8 +43,9 @@ codes! {
     SecretRewritten "secret-rewritten" "Drift: a value that cannot be compared was written since the baseline."
     SetAdded "set-added" "Drift: a variable set is new, or newly applies to the selection."
     SetRemoved "set-removed" "Drift: a variable set is gone, or no longer applies to the selection."
+    SetRenamed "set-renamed" "Drift: a variable set has another name."
     SetChanged "set-changed" "Drift: a variable set's scope, priority or description changed."
-    NotCompared "not-compared" "Note: something could not be held against the baseline."
+    NotCompared "not-compared" "Something could not be compared with the baseline."
     RuleSetting "rule-setting" "Rule: a setting does not have the expected value."
     RuleRequired "rule-required" "Rule: a required variable is missing."
     RuleForbidden "rule-forbidden" "Rule: a forbidden variable is present."

@@ -67,7 +67,7 @@ pub mod job {
     pub use crate::local::ValuesFile;
     pub use crate::model::{Part, SetName, Target};
     pub use crate::plan::intent::{Choices, Edit, Kind, Push, Set, TextSource};
-    pub use crate::report::audit::ReportFormat;
+    pub use crate::report::audit::{GroupBy, NextStep, Presentation, ReportFormat};
     pub use crate::report::plan::Detail;
 
     pub use crate::plan::{Effect, Migrated, Plan, Row, Step};

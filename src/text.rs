@@ -80,6 +80,15 @@ pub(crate) fn hex(bytes: &[u8]) -> String {
     bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
+/// A command that the reader will paste into a POSIX shell.
+pub(crate) fn command_line(program: &str, words: &[String]) -> String {
+    let mut line = program.to_owned();
+    for word in words {
+        line.extend([" ", &printable(&shell_word(word))]);
+    }
+    line
+}
+
 /// `word` as one argument in a POSIX shell, for a command that the reader will paste.
 pub(crate) fn shell_word(word: &str) -> Cow<'_, str> {
     shlex::try_quote(word).unwrap_or(word.into())

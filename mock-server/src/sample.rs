@@ -58,7 +58,7 @@ pub fn sample() -> World {
         ];
         let workspace = world.add_workspace(&format!("shop-{stage}"), vars);
         workspace
-            .configure(json!({ "auto-apply": stage == "dev" }))
+            .configure(json!({ "auto-apply": stage == "dev", "terraform-version": "1.9.8" }))
             .tags
             .extend(["shop".into(), stage.into()]);
         workspace.project = shop.clone();
@@ -76,6 +76,7 @@ pub fn sample() -> World {
         ],
     );
     network
+        .configure(json!({ "terraform-version": "1.9.8" }))
         .add_state("7c1e5a52-sample-lineage", 12, "vpc")
         .tags
         .insert("prod".into());

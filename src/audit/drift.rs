@@ -1,22 +1,26 @@
 //! What has changed since a baseline.
 
-use std::cell::RefCell;
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::BTreeSet;
 
-use super::{Finding, Level};
+use super::pairing::Pairing;
+use super::{Finding, Level, effects};
 use crate::Code;
 use crate::diff::{Change, ChangeKind, Comparison};
 use crate::model::settings::{SETTINGS, Settings};
-use crate::model::{Organization, Part, SetName, Target, Variable, VariableSet, Workspace};
+use crate::model::{Organization, Part, Target, Topic, Variable, VariableSet, Workspace};
 
 /// What has changed, and what could not be compared.
 #[derive(Default)]
 pub(crate) struct Drifted {
     pub findings: Vec<Finding>,
+    /// Workspaces that the baseline's selection does not cover.
+    pub uncovered: Vec<String>,
     /// Values that cannot be read, and have no version to show whether they were written.
     pub unseen_values: usize,
     /// Settings that the baseline does not hold.
     pub new_settings: BTreeSet<&'static str>,
+    /// Settings that only the baseline holds.
+    pub lost_settings: BTreeSet<&'static str>,
 }
 
 pub(crate) fn between(
@@ -25,165 +29,102 @@ pub(crate) fn between(
     comparison: &mut Comparison,
 ) -> Drifted {
     comparison.shares_versions = baseline.is_same_as(current);
-    let pairs = pair_up(baseline, current);
-    let renames = pairs
-        .iter()
-        .map(|(old, new)| (old.name.as_str(), new.name.as_str()))
-        .collect();
-    let drift = Drift {
+    let pairing = Pairing::new(baseline, current);
+    let mut drift = Drift {
         baseline,
         current,
         comparison,
-        pairs,
-        renames,
-        gaps: RefCell::default(),
+        pairing: &pairing,
+        found: Drifted::default(),
     };
-    let changed = drift
-        .pairs
-        .iter()
-        .flat_map(|(old, new)| drift.workspace(old, new));
-    let findings = drift
-        .arrivals_and_departures()
-        .into_iter()
-        .chain(changed)
-        .chain(drift.sets())
-        .collect();
-    Drifted {
-        findings,
-        ..drift.gaps.take()
+    drift.arrivals_and_departures();
+    for (old, new) in &pairing.workspaces.both {
+        drift.workspace(old, new);
     }
-}
-
-/// By ID, which survives a rename; then by name, for a workspace that was deleted and made again.
-fn pair_up<'a>(
-    baseline: &'a Organization,
-    current: &'a Organization,
-) -> Vec<(&'a Workspace, &'a Workspace)> {
-    let by_id = |side: &'a Organization| -> HashMap<_, _> {
-        side.workspaces
-            .values()
-            .filter(|_| baseline.is_same_as(current))
-            .map(|workspace| (&workspace.id, workspace))
-            .collect()
-    };
-    let (old_by_id, new_by_id) = (by_id(baseline), by_id(current));
-    let counterpart = |old: &'a Workspace| {
-        new_by_id.get(&old.id).copied().or_else(|| {
-            current
-                .workspaces
-                .get(&old.name)
-                .filter(|new| !old_by_id.contains_key(&new.id))
-        })
-    };
-    baseline
-        .workspaces
-        .values()
-        .filter_map(|old| Some((old, counterpart(old)?)))
-        .collect()
+    if drift.has(Part::Sets) {
+        drift.sets();
+    }
+    let mut found = drift.found;
+    effects::trace(baseline, current, &pairing, comparison, &mut found.findings);
+    found
 }
 
 struct Drift<'a> {
     baseline: &'a Organization,
     current: &'a Organization,
     comparison: &'a Comparison<'a>,
-    pairs: Vec<(&'a Workspace, &'a Workspace)>,
-    /// Today's name for each of the baseline's workspaces that is still there.
-    renames: HashMap<&'a str, &'a str>,
-    gaps: RefCell<Drifted>,
+    pairing: &'a Pairing<'a>,
+    found: Drifted,
 }
 
-fn drift(code: Code, target: &Target, summary: String) -> Finding {
-    Finding::new(Level::Drift, code, target, summary)
-}
-
-/// One finding for each subject among `changes`.
-fn by_subject(code: Code, target: &Target, changes: &[Change]) -> Vec<Finding> {
-    let finding = |changes: &[Change]| {
-        drift(code, target, format!("{} changed", changes[0].subject))
-            .about(&changes[0].subject)
-            .showing(changes.to_vec())
-    };
-    changes
-        .chunk_by(|a, b| a.subject == b.subject)
-        .map(finding)
-        .collect()
+fn drift(code: Code, target: &Target, summary: impl Into<String>) -> Finding {
+    Finding::new(Level::Drift, code, target, summary.into())
 }
 
 impl Drift<'_> {
-    /// A workspace counts as added or removed only if the other side's selection would have caught it.
-    fn arrivals_and_departures(&self) -> Vec<Finding> {
-        let still_there: BTreeSet<_> = self.renames.values().collect();
-        let is_unreadable = |old: &Workspace| {
-            self.current.unreadable.contains_key(&old.name)
-                || self.current.unreadable_ids.contains(&old.id)
-        };
-        let removed = self.baseline.workspaces.values().filter(|old| {
-            !self.renames.contains_key(&*old.name)
-                && !is_unreadable(old)
-                && self.current.selection.matches(old)
-        });
-        let added = self.current.workspaces.values().filter(|new| {
-            !still_there.contains(&&*new.name) && self.baseline.selection.matches(new)
-        });
-        let gone = if self.current.selection.is_everything() {
-            "The workspace is gone"
-        } else {
-            "The workspace is gone, or has left the selection"
-        };
-        let finding = |code, summary: &str, workspace: &Workspace| {
-            drift(
-                code,
-                &Target::Workspace(workspace.name.clone()),
-                summary.to_owned(),
-            )
-        };
-        let removed = removed.map(|old| finding(Code::WorkspaceRemoved, gone, old));
-        removed
-            .chain(added.map(|new| {
-                finding(
-                    Code::WorkspaceAdded,
-                    "The workspace is not in the baseline",
-                    new,
-                )
-            }))
-            .collect()
-    }
-
     fn has(&self, part: Part) -> bool {
         self.baseline.parts.contains(&part) && self.current.parts.contains(&part)
     }
 
-    fn renamed(&self, names: &BTreeSet<String>) -> BTreeSet<String> {
-        names
-            .iter()
-            .map(|name| {
-                self.renames
-                    .get(&**name)
-                    .map_or(name.clone(), |new| (*new).to_owned())
-            })
-            .collect()
+    fn report(&mut self, finding: Finding) {
+        self.found.findings.push(finding);
     }
 
-    /// A setting that only one side holds has not changed: the server, or this program, has gained or lost it.
-    fn settings(&self, old: &Settings, new: &Settings) -> Vec<Change> {
-        let mut changes = Vec::new();
-        for setting in &SETTINGS {
-            let differences =
-                Change::between(setting.name, old.get(setting.name), new.get(setting.name));
-            if differences.is_empty()
-                || setting.is_absent_when_unset()
-                || old.reports(setting.name) && new.reports(setting.name)
-            {
-                changes.extend(differences);
-            } else if new.reports(setting.name) {
-                self.gaps.borrow_mut().new_settings.insert(setting.name);
+    /// One finding for each setting among `changes`.
+    fn report_each(&mut self, code: Code, target: &Target, changes: &[Change]) {
+        for changes in changes.chunk_by(|a, b| a.subject == b.subject) {
+            let name = &changes[0].subject;
+            self.report(
+                drift(code, target, format!("{name} changed"))
+                    .about(Topic::Setting(name.clone()))
+                    .showing(changes.to_vec()),
+            );
+        }
+    }
+
+    /// A workspace counts as added or removed only if the other side's selection would have caught it.
+    fn arrivals_and_departures(&mut self) {
+        let (baseline, current) = (self.baseline, self.current);
+        let gone = if current.selection.is_everything() {
+            "The workspace is gone"
+        } else {
+            "The workspace is gone, or has left the selection"
+        };
+        for old in &self.pairing.workspaces.only_before {
+            let is_unreadable = current.unreadable.contains_key(&old.name)
+                || current.unreadable_ids.contains(&old.id);
+            if !is_unreadable && current.selection.matches(old) {
+                let target = Target::Workspace(old.name.clone());
+                self.report(drift(Code::WorkspaceRemoved, &target, gone));
             }
         }
-        changes
+        for new in &self.pairing.workspaces.only_after {
+            if baseline.selection.matches(new) {
+                let target = Target::Workspace(new.name.clone());
+                let summary = "The workspace is not in the baseline";
+                self.report(drift(Code::WorkspaceAdded, &target, summary));
+            } else {
+                self.found.uncovered.push(new.name.clone());
+            }
+        }
     }
 
-    fn workspace(&self, old: &Workspace, new: &Workspace) -> Vec<Finding> {
+    fn workspace(&mut self, old: &Workspace, new: &Workspace) {
         let target = Target::Workspace(new.name.clone());
+        let has_other_id = old.id != new.id && !old.id.is_empty() && !new.id.is_empty();
+        if has_other_id && self.baseline.is_same_as(self.current) {
+            let summary = "The workspace was deleted and made again, so its state may be gone";
+            self.report(drift(Code::WorkspaceRecreated, &target, summary));
+        }
+        if old.name != new.name {
+            let summary = format!("The workspace was named {}", old.name);
+            self.report(
+                drift(Code::WorkspaceRenamed, &target, summary)
+                    .about(Topic::Setting("name".into()))
+                    .showing(Change::between("name", &old.name, &new.name)),
+            );
+        }
+
         let mut changes = self.settings(&old.settings, &new.settings);
         changes.extend(Change::between("project", &old.project, &new.project));
         changes.extend(Change::among("tags", &old.tags, &new.tags));
@@ -200,197 +141,120 @@ impl Drift<'_> {
         if self.has(Part::Access) {
             changes.extend(Change::between("access", &old.access, &new.access));
         }
-        for (part, name, old, new) in [
-            (Part::Triggers, "triggers", &old.triggers, &new.triggers),
-            (Part::Consumers, "consumers", &old.consumers, &new.consumers),
-        ] {
-            changes.extend(
-                self.has(part)
-                    .then(|| Change::among(name, &self.renamed(old), new))
-                    .into_iter()
-                    .flatten(),
-            );
+        if self.has(Part::Triggers) {
+            let before = self.pairing.renamed(&old.triggers);
+            changes.extend(Change::among("triggers", &before, &new.triggers));
         }
-        let rename = (old.name != new.name).then(|| {
-            drift(
-                Code::WorkspaceRenamed,
-                &target,
-                format!("The workspace was named {}", old.name),
-            )
-            .showing(Change::between("name", &old.name, &new.name))
-        });
-        rename
-            .into_iter()
-            .chain(by_subject(Code::SettingChanged, &target, &changes))
-            .chain(self.variables(&target, &old.variables, &new.variables))
-            .collect()
+        if self.has(Part::Consumers) {
+            let before = self.pairing.renamed(&old.consumers);
+            changes.extend(Change::among("consumers", &before, &new.consumers));
+        }
+        self.report_each(Code::SettingChanged, &target, &changes);
+        self.variables(&target, &old.variables, &new.variables);
     }
 
-    fn variables(&self, target: &Target, old: &[Variable], new: &[Variable]) -> Vec<Finding> {
-        let finding = |(before, after): (Option<&Variable>, Option<&Variable>)| {
+    /// A setting that only one side holds has not changed: the server, or this program, has gained or lost it.
+    fn settings(&mut self, old: &Settings, new: &Settings) -> Vec<Change> {
+        let mut changes = Vec::new();
+        for setting in &SETTINGS {
+            let name = setting.name;
+            if setting.is_absent_when_unset() || old.reports(name) == new.reports(name) {
+                changes.extend(Change::between(name, old.get(name), new.get(name)));
+            } else if new.reports(name) {
+                self.found.new_settings.insert(name);
+            } else {
+                self.found.lost_settings.insert(name);
+            }
+        }
+        changes
+    }
+
+    fn variables(&mut self, target: &Target, old: &[Variable], new: &[Variable]) {
+        for (before, after) in self.comparison.paired(old, new) {
             let mut changes = self.comparison.variable(before, after);
-            let unseen = changes
+            self.found.unseen_values += changes
                 .extract_if(.., |change| change.kind == ChangeKind::CannotTell)
                 .count();
-            self.gaps.borrow_mut().unseen_values += unseen;
-            let (code, what) = match (before, after, changes.first()?.kind) {
-                (None, ..) => (Code::VariableAdded, "was added"),
-                (_, None, _) => (Code::VariableRemoved, "was removed"),
-                (.., ChangeKind::Rewritten) if changes.len() == 1 => {
-                    (Code::SecretRewritten, "was written since the baseline")
+            let (code, variable, what) = match (before, after, &changes[..]) {
+                (None, None, _) | (_, _, []) => continue,
+                (None, Some(new), _) => (Code::VariableAdded, new, "was added"),
+                (Some(old), None, _) => (Code::VariableRemoved, old, "was removed"),
+                (_, Some(new), [only]) if only.kind == ChangeKind::Rewritten => {
+                    (Code::SecretRewritten, new, "was written since the baseline")
                 }
-                _ => (Code::VariableChanged, "changed"),
+                (_, Some(new), _) => (Code::VariableChanged, new, "changed"),
             };
-            let variable = before.or(after)?;
-            Some(
-                drift(code, target, format!("{} {what}", variable.subject()))
-                    .about(&variable.key)
+            let subject = variable.subject();
+            self.report(
+                drift(code, target, format!("{subject} {what}"))
+                    .about(Topic::Variable(subject))
                     .showing(changes),
-            )
-        };
-        self.comparison
-            .paired(old, new)
-            .filter_map(finding)
-            .collect()
+            );
+        }
     }
 
-    fn sets(&self) -> Vec<Finding> {
-        let mut sides: BTreeMap<&SetName, (Option<&VariableSet>, Option<&VariableSet>)> =
-            BTreeMap::new();
-        for set in &self.baseline.sets {
-            sides.entry(&set.name).or_default().0 = Some(set);
-        }
-        for set in &self.current.sets {
-            sides.entry(&set.name).or_default().1 = Some(set);
-        }
+    /// Unless both sides hold everything, only the sets of the compared workspaces count.
+    fn sets(&mut self) {
+        let Pairing {
+            workspaces, sets, ..
+        } = self.pairing;
         let is_whole =
             self.baseline.selection.is_everything() && self.current.selection.is_everything();
-        let matters = |(old, new): &(Option<&VariableSet>, Option<&VariableSet>)| {
-            is_whole
-                || self.pairs.iter().any(|(before, after)| {
-                    old.is_some_and(|set| set.applies_to(before))
-                        || new.is_some_and(|set| set.applies_to(after))
-                })
+        let applied = |set: &VariableSet| {
+            is_whole || workspaces.both.iter().any(|(old, _)| set.applies_to(old))
         };
-        let changed = sides
-            .into_iter()
-            .filter(|(_, sets)| self.has(Part::Sets) && matters(sets));
-        let mut findings: Vec<_> = changed
-            .flat_map(|(name, (old, new))| self.set(&Target::Set(name.clone()), old, new))
-            .collect();
-        if !findings.is_empty() {
-            self.trace_effects(&mut findings);
+        let applies = |set: &VariableSet| {
+            is_whole || workspaces.both.iter().any(|(_, new)| set.applies_to(new))
+        };
+        for old in sets.only_before.iter().filter(|old| applied(old)) {
+            let summary = "The set is gone, or no longer applies";
+            self.report(drift(
+                Code::SetRemoved,
+                &Target::Set(old.name.clone()),
+                summary,
+            ));
         }
-        findings
+        for new in sets.only_after.iter().filter(|new| applies(new)) {
+            let summary = "The set is new, or newly applies";
+            self.report(drift(
+                Code::SetAdded,
+                &Target::Set(new.name.clone()),
+                summary,
+            ));
+        }
+        for (old, new) in &sets.both {
+            if applied(old) || applies(new) {
+                self.set(old, new);
+            }
+        }
     }
 
-    fn set(
-        &self,
-        target: &Target,
-        old: Option<&VariableSet>,
-        new: Option<&VariableSet>,
-    ) -> Vec<Finding> {
-        let (old, new) = match (old, new) {
-            (Some(old), Some(new)) => (old, new),
-            (None, _) => {
-                return vec![drift(
-                    Code::SetAdded,
-                    target,
-                    "The set is new, or newly applies".into(),
-                )];
-            }
-            (_, None) => {
-                return vec![drift(
-                    Code::SetRemoved,
-                    target,
-                    "The set is gone, or no longer applies".into(),
-                )];
-            }
-        };
+    fn set(&mut self, old: &VariableSet, new: &VariableSet) {
+        let target = Target::Set(new.name.clone());
+        if old.name != new.name {
+            self.report(
+                drift(Code::SetRenamed, &target, format!("It was {}", old.name))
+                    .about(Topic::Setting("name".into()))
+                    .showing(Change::between("name", &old.name.path(), &new.name.path())),
+            );
+        }
         // Attachments to workspaces that only one side has say nothing about the set.
-        let attached = |is_attached: &dyn Fn(&(&Workspace, &Workspace)) -> bool| {
-            self.pairs
-                .iter()
-                .filter(|pair| is_attached(pair))
-                .map(|(_, after)| after.name.clone())
-                .collect()
-        };
-        let (before, after) = (
-            attached(&|(before, _)| old.workspaces.contains(&before.name)),
-            attached(&|(_, after)| new.workspaces.contains(&after.name)),
-        );
+        let (mut attached_before, mut attached_now) = (BTreeSet::new(), BTreeSet::new());
+        for (before, after) in &self.pairing.workspaces.both {
+            if old.workspaces.contains(&before.name) {
+                attached_before.insert(after.name.clone());
+            }
+            if new.workspaces.contains(&after.name) {
+                attached_now.insert(after.name.clone());
+            }
+        }
         let changes = [
             old.attribute_changes(new),
             Change::among("projects", &old.projects, &new.projects),
-            Change::among("workspaces", &before, &after),
-        ]
-        .concat();
-        [
-            by_subject(Code::SetChanged, target, &changes),
-            self.variables(target, &old.variables, &new.variables),
-        ]
-        .concat()
-    }
-
-    /// Names, for each finding in a set, the workspaces whose effective values have changed through it.
-    fn trace_effects(&self, findings: &mut [Finding]) {
-        let mut effects: BTreeMap<(&SetName, Option<&str>), BTreeSet<&str>> = BTreeMap::new();
-        for (old, new) in &self.pairs {
-            self.comparison.renew();
-            let mut winners = BTreeMap::new();
-            for (index, effective) in [self.baseline.effective(old), self.current.effective(new)]
-                .into_iter()
-                .enumerate()
-            {
-                for rivals in effective {
-                    winners
-                        .entry(rivals.winner.variable.identity())
-                        .or_insert([None, None])[index] = Some(rivals.winner)
-                }
-            }
-            for ((_, key), sides) in winners {
-                let sets: Vec<_> = sides
-                    .iter()
-                    .flatten()
-                    .filter_map(|winner| winner.set)
-                    .collect();
-                let is_same = |[before, after]: [Option<&Variable>; 2]| {
-                    before.zip(after).is_some_and(|(before, after)| {
-                        self.comparison.is_same_value(before, after) != Some(false)
-                    })
-                };
-                if sets.is_empty() || is_same(sides.map(|side| side.map(|winner| winner.variable)))
-                {
-                    continue;
-                }
-                for effect in sets
-                    .into_iter()
-                    .flat_map(|set| [(&set.name, None), (&set.name, Some(key))])
-                {
-                    effects.entry(effect).or_default().insert(&new.name);
-                }
-            }
-        }
-        for finding in findings {
-            let Target::Set(name) = &finding.target else {
-                continue;
-            };
-            let key = finding
-                .name
-                .as_deref()
-                .filter(|_| finding.code != Code::SetChanged);
-            let affected = effects.get(&(name, key)).filter(|_| {
-                finding
-                    .changes
-                    .first()
-                    .is_none_or(|change| change.subject != "description")
-            });
-            finding.affects = affected
-                .into_iter()
-                .flatten()
-                .map(|&name| name.to_owned())
-                .collect();
-        }
+            Change::among("workspaces", &attached_before, &attached_now),
+        ];
+        self.report_each(Code::SetChanged, &target, &changes.concat());
+        self.variables(&target, &old.variables, &new.variables);
     }
 }
 

@@ -6,7 +6,7 @@ use super::{Finding, Level};
 use crate::Code;
 use crate::diff::Comparison;
 use crate::hcl::Budget;
-use crate::model::{Candidate, Category, Organization, Target, Variable, looks_secret};
+use crate::model::{Candidate, Category, Organization, Target, Topic, Variable, looks_secret};
 
 pub(super) fn find(organization: &Organization, comparison: &Comparison) -> Vec<Finding> {
     let in_workspaces = organization.workspaces.values().map(|workspace| {
@@ -36,7 +36,7 @@ pub(super) fn find(organization: &Organization, comparison: &Comparison) -> Vec<
                     &target,
                     format!("{} {what}", variable.subject()),
                 )
-                .about(&variable.key)
+                .about(Topic::Variable(variable.subject()))
             }));
         }
     }
@@ -142,7 +142,7 @@ fn rivalries(organization: &Organization, comparison: &Comparison) -> Vec<Findin
                             &target,
                             format!("{} {how} {}", loser.variable.subject(), winner.origin()),
                         )
-                        .about(&loser.variable.key)
+                        .about(Topic::Variable(loser.variable.subject()))
                     });
                 finding
                     .affects

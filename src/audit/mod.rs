@@ -1,63 +1,36 @@
 //! Auditing an organization: drift from a baseline, broken rules, and hints.
 
+mod accept;
 pub(crate) mod drift;
+mod effects;
+mod finding;
 mod hints;
+mod pairing;
 mod rules;
+pub(crate) mod selectors;
+mod supplies;
 
 use std::collections::BTreeMap;
 
+pub(crate) use accept::accept;
+pub use finding::{Finding, Level};
 use serde::Serialize;
 
-use crate::diff::{Change, Comparison};
+use crate::diff::Comparison;
 use crate::format::rules::Rules;
-use crate::model::{Organization, Target, glob_matches};
+use crate::model::{Organization, Place, Selector, Target, Topic, What};
 use crate::text::{counted, listed};
 use crate::{Code, Diagnostic};
 
-/// What to hold an organization against.
+/// What to compare an organization with.
 #[derive(Default)]
 pub struct Audit {
     /// An earlier snapshot.
     pub baseline: Option<Organization>,
     /// What should hold.
     pub rules: Rules,
-    /// Finding codes, setting names and globs for variables' keys.
+    /// Selectors, such as `var.replicas` or `shop-*:auto-apply`, for the findings to leave out.
     pub ignore: Vec<String>,
-}
-
-/// How much a [`Finding`] counts.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Level {
-    /// A difference from the baseline.
-    Drift,
-    /// A broken rule, or an invalid value.
-    Finding,
-    /// Something that is often a mistake.
-    Hint,
-}
-
-/// One thing that an audit found. It holds no secret.
-#[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct Finding {
-    /// How much it counts.
-    pub level: Level,
-    /// Its kind.
-    pub code: Code,
-    /// The workspace or set that it is in.
-    pub target: Target,
-    /// The variable's key or the setting's name, if it concerns one.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub name: Option<String>,
-    /// What was found.
-    pub summary: String,
-    /// Before and after; for a rule, expected and found.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub changes: Vec<Change>,
-    /// For a set, the workspaces whose effective values it touches.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub affects: Vec<String>,
 }
 
 /// The result of an audit.
@@ -66,19 +39,29 @@ pub struct Finding {
 pub struct Report {
     /// What was audited.
     pub source: String,
-    /// Whether it was held against a baseline.
+    /// Whether it was compared with a baseline.
     pub has_baseline: bool,
     /// Counts.
     pub totals: Totals,
     /// Sorted by where they are.
     pub findings: Vec<Finding>,
-    /// What could not be held against the baseline.
+    /// The changes that were taken into the baseline.
+    pub accepted: Vec<Finding>,
+    /// The workspaces that the baseline does not cover.
+    pub not_compared: Vec<String>,
+    /// What else could not be compared with the baseline.
     pub notes: Vec<Diagnostic>,
     /// The workspaces that could not be read, and why.
     pub unreadable: BTreeMap<String, Vec<Diagnostic>>,
     /// The names of those that could.
     #[serde(skip)]
     pub workspaces: Vec<String>,
+    /// Each workspace's page, on a server whose addresses are known.
+    #[serde(skip)]
+    pub(crate) pages: BTreeMap<String, String>,
+    /// Whether the baseline is of this organization, so that changes can be taken into it.
+    #[serde(skip)]
+    pub(crate) can_accept: bool,
 }
 
 /// The counts in a [`Report`].
@@ -95,72 +78,105 @@ pub struct Totals {
     pub hints: usize,
     /// Findings left out on request.
     pub ignored: usize,
+    /// Workspaces that the baseline does not cover.
+    pub not_compared: usize,
     /// Workspaces that could not be read.
     pub unreadable: usize,
 }
 
-impl Finding {
-    fn new(level: Level, code: Code, target: &Target, summary: String) -> Self {
-        Self {
-            level,
-            code,
-            target: target.clone(),
-            name: None,
-            summary,
-            changes: Vec::new(),
-            affects: Vec::new(),
-        }
-    }
-
-    fn about(self, name: &str) -> Self {
-        Self {
-            name: Some(name.to_owned()),
-            ..self
-        }
-    }
-
-    fn showing(self, changes: Vec<Change>) -> Self {
-        Self { changes, ..self }
-    }
-
-    /// Its changes, each named with its place.
-    pub(crate) fn into_changes(self) -> Vec<Change> {
-        let (place, presence) = (
-            self.target.to_string(),
-            Some(crate::Value::string("exists")),
-        );
-        match self.code {
-            Code::WorkspaceAdded | Code::SetAdded => vec![Change::new(&place, None, presence)],
-            Code::WorkspaceRemoved | Code::SetRemoved => vec![Change::new(&place, presence, None)],
-            _ => self
-                .changes
-                .into_iter()
-                .map(|change| Change {
-                    subject: format!("{place}: {}", change.subject),
-                    ..change
-                })
-                .collect(),
-        }
-    }
-
-    /// A setting such as `vcs-repo.branch` also answers to `vcs-repo`.
-    fn answers_to(&self, pattern: &str) -> bool {
-        let is_variable = !matches!(
-            self.code,
-            Code::SettingChanged | Code::SetChanged | Code::RuleSetting | Code::RuleSet
-        );
-        let is_named = |name: &str| {
-            if is_variable {
-                glob_matches(pattern, name)
-            } else {
-                pattern == name || name.split('.').next() == Some(pattern)
-            }
-        };
-        pattern == self.code.name() || self.name.as_deref().is_some_and(is_named)
+impl Report {
+    /// Whether every workspace was read and compared, and shows no drift and no broken rule. Hints do not count.
+    pub fn is_clean(&self) -> bool {
+        let totals = self.totals;
+        totals.drift + totals.findings + totals.not_compared + totals.unreadable == 0
     }
 }
 
-fn not_compared(
+impl Audit {
+    /// An audit that ignored everything could not fail, so a bare `*` is a glob over keys.
+    fn ignored(&self) -> Vec<Selector> {
+        let mut selectors: Vec<_> = self.ignore.iter().map(|text| Selector::new(text)).collect();
+        for selector in &mut selectors {
+            if selector.place == Place::Anywhere && selector.what == What::Everything {
+                selector.what = What::Keys(None, "*".into());
+            }
+        }
+        selectors
+    }
+}
+
+/// The report, and a warning for each selector that names nothing.
+pub(crate) fn run(
+    current: &Organization,
+    audit: &Audit,
+    mut comparison: Comparison,
+) -> (Report, Vec<Diagnostic>) {
+    let mut findings = hints::find(current, &comparison);
+    findings.extend(rules::check(current, &audit.rules, &comparison));
+    let (mut notes, mut not_compared) = (Vec::new(), Vec::new());
+    if let Some(baseline) = &audit.baseline {
+        let drifted = drift::between(baseline, current, &mut comparison);
+        notes = gaps(&drifted, baseline, current);
+        not_compared = drifted.uncovered;
+        findings.extend(drifted.findings);
+    }
+
+    let ignored = audit.ignored();
+    let sides: Vec<_> = audit.baseline.iter().chain([current]).collect();
+    let warnings = selectors::naming_nothing(&ignored, &sides, &findings);
+    let found = findings.len() + not_compared.len();
+    findings.retain(|finding| !finding.is_chosen_by(&ignored));
+    not_compared.retain(|name| {
+        let target = Target::Workspace(name.clone());
+        !ignored
+            .iter()
+            .any(|selector| selector.selects(&target, Code::NotCompared, &Topic::Whole))
+    });
+    findings.sort_by(|a, b| (&a.target, a.level).cmp(&(&b.target, b.level)));
+
+    let at = |level| {
+        findings
+            .iter()
+            .filter(|finding| finding.level == level)
+            .count()
+    };
+    let report = Report {
+        source: current.location(&current.selection.name).to_string(),
+        has_baseline: audit.baseline.is_some(),
+        totals: Totals {
+            workspaces: current.workspaces.len(),
+            drift: at(Level::Drift),
+            findings: at(Level::Finding),
+            hints: at(Level::Hint),
+            ignored: found - findings.len() - not_compared.len(),
+            not_compared: not_compared.len(),
+            unreadable: current.unreadable.len(),
+        },
+        findings,
+        accepted: Vec::new(),
+        not_compared,
+        notes,
+        unreadable: current
+            .unreadable
+            .iter()
+            .map(|(name, error)| (name.clone(), error.diagnostics().to_vec()))
+            .collect(),
+        workspaces: current.workspaces.keys().cloned().collect(),
+        can_accept: audit
+            .baseline
+            .as_ref()
+            .is_some_and(|baseline| baseline.is_same_as(current)),
+        pages: current
+            .workspaces
+            .values()
+            .filter_map(|workspace| Some((workspace.name.clone(), current.page_of(workspace)?)))
+            .collect(),
+    };
+    (report, warnings)
+}
+
+/// A note for each kind of thing that only one side can show.
+pub(crate) fn gaps(
     drifted: &drift::Drifted,
     baseline: &Organization,
     current: &Organization,
@@ -179,58 +195,25 @@ fn not_compared(
     }
     if !drifted.new_settings.is_empty() {
         notes.push(format!(
-            "The baseline does not hold these settings: {}",
+            "These settings are new since the baseline, and were not compared: {}",
             listed(&drifted.new_settings)
+        ));
+    }
+    if !drifted.lost_settings.is_empty() {
+        notes.push(format!(
+            "These settings are no longer reported, and were not compared: {}",
+            listed(&drifted.lost_settings)
+        ));
+    }
+    let unread: Vec<_> = baseline.parts.difference(&current.parts).collect();
+    if !unread.is_empty() {
+        notes.push(format!(
+            "Only the baseline holds these, so they were not compared: {}",
+            listed(unread)
         ));
     }
     notes
         .into_iter()
         .map(|summary| Diagnostic::note(Code::NotCompared, summary))
         .collect()
-}
-
-pub(crate) fn run(current: &Organization, audit: &Audit, mut comparison: Comparison) -> Report {
-    let mut findings = hints::find(current, &comparison);
-    findings.extend(rules::check(current, &audit.rules, &comparison));
-    let mut notes = Vec::new();
-    if let Some(baseline) = &audit.baseline {
-        let drifted = drift::between(baseline, current, &mut comparison);
-        notes = not_compared(&drifted, baseline, current);
-        findings.extend(drifted.findings);
-    }
-    let found = findings.len();
-    findings.retain(|finding| {
-        !audit
-            .ignore
-            .iter()
-            .any(|pattern| finding.answers_to(pattern))
-    });
-    findings.sort_by(|a, b| (&a.target, a.level).cmp(&(&b.target, b.level)));
-
-    let at = |level| {
-        findings
-            .iter()
-            .filter(|finding| finding.level == level)
-            .count()
-    };
-    Report {
-        source: current.location(&current.selection.name).to_string(),
-        has_baseline: audit.baseline.is_some(),
-        totals: Totals {
-            workspaces: current.workspaces.len(),
-            drift: at(Level::Drift),
-            findings: at(Level::Finding),
-            hints: at(Level::Hint),
-            ignored: found - findings.len(),
-            unreadable: current.unreadable.len(),
-        },
-        findings,
-        notes,
-        unreadable: current
-            .unreadable
-            .iter()
-            .map(|(name, error)| (name.clone(), error.diagnostics().to_vec()))
-            .collect(),
-        workspaces: current.workspaces.keys().cloned().collect(),
-    }
 }

@@ -1,11 +1,15 @@
-//! Holding workspaces against rules. Variables are judged as a run would get them, sets included.
+//! Checking workspaces against rules.
 
+use super::supplies::Supplies;
 use super::{Finding, Level};
 use crate::Code;
 use crate::diff::{Change, Comparison, means_the_same, plain};
-use crate::format::rules::{Rule, Rules, VariableRule};
+use crate::format::rules::{Allowed, Rule, Rules, VariableRule};
 use crate::hcl::Budget;
-use crate::model::{Effective, Organization, Target, Variable, Workspace, glob_matches};
+use crate::model::version::Constraint;
+use crate::model::{
+    Organization, Subject, Target, Topic, Variable, Workspace, glob_matches, matches_any,
+};
 use crate::value::{Type, Value};
 
 pub(super) fn check(
@@ -35,12 +39,15 @@ pub(super) fn check(
                 comparison,
                 findings: &mut findings,
             };
-            inspection.settings_and_sets(organization, workspace);
+            inspection.sets(organization, workspace);
+            inspection.settings(workspace);
             if !rule.variables.is_empty() {
                 comparison.renew();
                 let effective = organization.effective(workspace);
                 for variables in &rule.variables {
-                    inspection.variables(variables, &effective);
+                    let files = organization.server.precedence.files;
+                    let supplies = Supplies::of(&variables.category, &effective, files);
+                    inspection.variables(variables, &supplies);
                 }
             }
         }
@@ -55,141 +62,171 @@ struct Inspection<'a> {
     findings: &'a mut Vec<Finding>,
 }
 
+enum Verdict {
+    Passes,
+    Fails,
+    CannotTell,
+}
+
 impl Inspection<'_> {
-    fn report(&mut self, code: Code, name: &str, summary: String, changes: Vec<Change>) {
+    fn report(&mut self, code: Code, topic: Topic, summary: String) -> &mut Finding {
         let level = if code == Code::RuleUnverifiable {
             Level::Hint
         } else {
             Level::Finding
         };
-        self.findings.push(
-            Finding::new(
-                level,
-                code,
-                &self.target,
-                format!("{summary} (rule \"{}\")", self.rule.name),
-            )
-            .about(name)
-            .showing(changes),
-        );
+        let summary = format!("{summary} (rule \"{}\")", self.rule.name);
+        self.findings
+            .push_mut(Finding::new(level, code, &self.target, summary).about(topic))
     }
 
-    fn settings_and_sets(&mut self, organization: &Organization, workspace: &Workspace) {
-        for (setting, expected) in &self.rule.settings {
-            let found = plain(workspace.settings.get(setting.name));
-            if !means_the_same(expected, &found) {
-                let change = Change::new(setting.name, Some(expected.clone()), Some(found));
-                self.report(
-                    Code::RuleSetting,
-                    setting.name,
-                    format!("{} should be {expected}", setting.name),
-                    vec![change],
-                );
-            }
-        }
+    fn sets(&mut self, organization: &Organization, workspace: &Workspace) {
         for name in &self.rule.sets {
-            if !organization
+            let applies = organization
                 .sets
                 .iter()
-                .any(|set| set.name.name == *name && set.applies_to(workspace))
-            {
+                .any(|set| set.name.name == *name && set.applies_to(workspace));
+            if !applies {
+                let summary = format!("The set \"{name}\" should apply");
+                self.report(Code::RuleSet, Topic::Whole, summary).name = Some(name.clone());
+            }
+        }
+    }
+
+    fn settings(&mut self, workspace: &Workspace) {
+        for (setting, allowed) in &self.rule.settings {
+            let (name, found) = (setting.name, plain(workspace.settings.get(setting.name)));
+            let topic = Topic::Setting(name.to_owned());
+            match judge_setting(allowed, &found) {
+                Verdict::Passes => {}
+                Verdict::CannotTell => {
+                    let summary = format!("{name} is {found}, which names no version to check");
+                    self.report(Code::RuleUnverifiable, topic, summary);
+                }
+                Verdict::Fails => {
+                    let summary = format!("{name} should be {allowed}");
+                    self.report(Code::RuleSetting, topic, summary).changes =
+                        vec![Change::new(name, Some(allowed.as_written()), Some(found))];
+                }
+            }
+        }
+    }
+
+    fn variables(&mut self, rule: &VariableRule, supplies: &Supplies) {
+        let topic = |key: &str| Topic::Variable(rule.category.subject(key));
+        for glob in &rule.required {
+            if !supplies.by_key.keys().any(|key| glob_matches(glob, key)) {
+                let summary = format!("{} is required", rule.category.subject(glob));
+                self.report(Code::RuleRequired, topic(glob), summary);
+            }
+        }
+        for (key, sources) in &supplies.by_key {
+            let subject = rule.category.subject(key);
+            if matches_any(&rule.forbidden, key) {
+                let summary = format!("{subject} is forbidden, but comes from {}", sources[0]);
+                self.report(Code::RuleForbidden, topic(key), summary);
+            }
+            if matches_any(&rule.sensitive, key) {
+                // A hidden copy can be read just as well as the winner.
+                for readable in sources.iter().filter(|source| source.is_readable()) {
+                    let summary = format!("{subject} should be sensitive in {readable}");
+                    self.report(Code::RuleSensitive, topic(key), summary);
+                }
+            }
+        }
+        for (key, allowed) in &rule.values {
+            let found = supplies
+                .by_key
+                .get(key)
+                .map(|sources| &*sources[0].variable);
+            self.value(rule.category.subject(key), allowed, found);
+        }
+        if !rule.forbidden.is_empty() || !rule.values.is_empty() {
+            for subject in &supplies.unread {
+                let summary = format!("{subject} may set variables that cannot be checked");
                 self.report(
-                    Code::RuleSet,
-                    name,
-                    format!("The set \"{name}\" should apply"),
-                    Vec::new(),
+                    Code::RuleUnverifiable,
+                    Topic::Variable(subject.clone()),
+                    summary,
                 );
             }
         }
     }
 
-    fn variables(&mut self, rule: &VariableRule, effective: &[Effective]) {
-        let in_category = || {
-            effective
-                .iter()
-                .filter(|rivals| rivals.winner.variable.category == rule.category)
-        };
-        let matches = |globs: &[String], variable: &Variable| {
-            globs.iter().any(|glob| glob_matches(glob, &variable.key))
-        };
-        for glob in rule.required.iter().filter(|glob| {
-            !in_category().any(|rivals| glob_matches(glob, &rivals.winner.variable.key))
-        }) {
-            self.report(
-                Code::RuleRequired,
-                glob,
-                format!("{} is required", rule.category.subject(glob)),
-                Vec::new(),
-            );
-        }
-        for rivals in in_category() {
-            let variable = rivals.winner.variable;
-            if matches(&rule.forbidden, variable) {
-                self.report(
-                    Code::RuleForbidden,
-                    &variable.key,
-                    format!(
-                        "{} is forbidden, but comes from {}",
-                        variable.subject(),
-                        rivals.winner.origin()
-                    ),
-                    Vec::new(),
-                );
+    fn value(&mut self, subject: Subject, allowed: &Allowed, found: Option<&Variable>) {
+        let topic = Topic::Variable(subject.clone());
+        match self.judge_variable(allowed, found) {
+            Verdict::Passes => {}
+            Verdict::CannotTell => {
+                let summary = format!("{subject} cannot be read, so its value is not checked");
+                self.report(Code::RuleUnverifiable, topic, summary);
             }
-            // A hidden copy can be read just as well as the winner.
-            for readable in rivals.stored().filter(|candidate| {
-                !candidate.variable.sensitive && matches(&rule.sensitive, variable)
-            }) {
-                self.report(
-                    Code::RuleSensitive,
-                    &variable.key,
-                    format!(
-                        "{} should be sensitive in {}",
-                        variable.subject(),
-                        readable.origin()
-                    ),
-                    Vec::new(),
-                );
+            Verdict::Fails => {
+                let expected = comparable(&subject, &allowed.as_written(), found);
+                let mut changes = self.comparison.value(Some(&expected), found);
+                if allowed.is_choice && !changes.iter().any(|change| change.masked) {
+                    let whole = self.comparison.value(None, found).pop();
+                    let found = whole.and_then(|change| change.after);
+                    changes = vec![Change::new(&subject, Some(allowed.as_written()), found)];
+                }
+                let summary = format!("{subject} does not have the expected value");
+                self.report(Code::RuleValue, topic, summary).changes = changes;
             }
-        }
-        for (key, expected) in &rule.values {
-            let found = in_category()
-                .map(|rivals| rivals.winner.variable)
-                .find(|variable| variable.key == *key);
-            self.value(
-                &Variable::holding(&rule.category, key, &comparable(expected, found)),
-                found,
-            );
         }
     }
 
-    fn value(&mut self, expected: &Variable, found: Option<&Variable>) {
-        let subject = expected.subject();
-        match found.map(|found| self.comparison.is_same_value(expected, found)) {
-            Some(Some(true)) => {}
-            Some(None) => self.report(
-                Code::RuleUnverifiable,
-                &expected.key,
-                format!("{subject} cannot be read, so its value is not checked"),
-                Vec::new(),
-            ),
-            _ => self.report(
-                Code::RuleValue,
-                &expected.key,
-                format!("{subject} does not have the expected value"),
-                self.comparison.value(Some(expected), found),
-            ),
+    fn judge_variable(&self, allowed: &Allowed, found: Option<&Variable>) -> Verdict {
+        let Some(found) = found else {
+            return Verdict::of(allowed.is_choice && allowed.values.iter().any(Value::is_null));
+        };
+        if found.text.is_none() {
+            return Verdict::CannotTell;
         }
+        let is_equal = |value: &Value| {
+            let expected = comparable(&found.subject(), value, Some(found));
+            self.comparison.is_same_value(&expected, found) == Some(true)
+        };
+        let matches_a_glob = || {
+            let value = found.value(&mut Budget::default());
+            value.is_ok_and(|value| allowed.has_glob_for(&value))
+        };
+        Verdict::of(allowed.values.iter().any(is_equal) || matches_a_glob())
+    }
+}
+
+fn judge_setting(allowed: &Allowed, found: &Value) -> Verdict {
+    let is_equal = |value| means_the_same(value, found);
+    if allowed.values.iter().any(is_equal) || allowed.has_glob_for(found) {
+        return Verdict::Passes;
+    }
+    if allowed.constraints.is_empty() {
+        return Verdict::Fails;
+    }
+    match found.as_str().and_then(Constraint::parse) {
+        Some(stored) => {
+            Verdict::of(stored.is_within(&allowed.constraints.iter().collect::<Vec<_>>()))
+        }
+        None if allowed.is_exact_version() => Verdict::Fails,
+        None => Verdict::CannotTell,
+    }
+}
+
+impl Verdict {
+    fn of(passes: bool) -> Self {
+        if passes { Self::Passes } else { Self::Fails }
     }
 }
 
 /// A rule's `3` is met by a stored `"3"`, since Terraform converts between them.
-fn comparable(expected: &Value, found: Option<&Variable>) -> Value {
-    let found = found
+fn comparable(subject: &Subject, expected: &Value, found: Option<&Variable>) -> Variable {
+    let converted = found
         .and_then(|found| found.value(&mut Budget::default()).ok())
         .map(|found| found.ty())
-        .filter(Type::is_primitive);
-    found
-        .and_then(|ty| expected.convert(&ty).ok())
-        .unwrap_or_else(|| expected.clone())
+        .filter(Type::is_primitive)
+        .and_then(|ty| expected.convert(&ty).ok());
+    Variable::holding(
+        &subject.category,
+        &subject.key,
+        converted.as_ref().unwrap_or(expected),
+    )
 }

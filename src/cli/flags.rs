@@ -112,6 +112,16 @@ impl ReadingFlags {
         (session.sets, session.reveal) = (!self.no_sets, self.reveal);
         session
     }
+
+    /// The flags as they were given, for a command to paste.
+    pub fn words(&self) -> Vec<String> {
+        let flags = [(self.no_sets, "--no-sets"), (self.reveal, "--reveal")];
+        flags
+            .into_iter()
+            .filter(|(is_given, _)| *is_given)
+            .map(|(_, flag)| flag.to_owned())
+            .collect()
+    }
 }
 
 #[derive(Args)]
@@ -131,6 +141,18 @@ impl Narrowing {
             project: self.project.clone(),
             tags: self.tag.clone(),
         }
+    }
+
+    /// The flags as they were given, for a command to paste.
+    pub fn words(&self) -> Vec<String> {
+        let mut words = Vec::new();
+        if let Some(project) = &self.project {
+            words.extend(["--project".to_owned(), project.clone()]);
+        }
+        for tag in &self.tag {
+            words.extend(["--tag".to_owned(), tag.clone()]);
+        }
+        words
     }
 
     pub fn is_used(&self) -> bool {

@@ -76,6 +76,11 @@ impl<'a> Comparison<'a> {
         )
     }
 
+    /// Whether the two are known to have different values.
+    pub fn differs(&self, left: &Variable, right: &Variable) -> bool {
+        self.is_same_value(left, right) == Some(false)
+    }
+
     /// A snapshot leaves out a readable value only if it looks secret, so one that no guess would is another.
     fn has_turned_secret(&self, plain: &Variable, omitted: &Variable) -> bool {
         let is_plain = plain

@@ -4,6 +4,7 @@ pub(crate) mod body;
 pub(crate) mod envfile;
 mod input;
 pub(crate) mod json;
+pub(crate) mod json_edit;
 pub(crate) mod map;
 pub(crate) mod pulled;
 mod reader;

@@ -1,14 +1,13 @@
 //! Audit rules, in HCL. `examples/rules.hcl` shows every attribute.
 
-use std::collections::BTreeMap;
-
 use super::Source;
 use super::body::{Body, Item, Syntax};
 use crate::Result;
 use crate::hcl::Fault;
-use crate::model::settings::{Blank, SETTINGS, Setting};
+use crate::model::settings::Setting;
+use crate::model::version::Constraint;
 use crate::model::{Category, Workspace, glob_matches};
-use crate::text::did_you_mean;
+use crate::text::listed;
 use crate::value::{Type, Value};
 
 /// What should hold for some workspaces.
@@ -22,7 +21,7 @@ pub(crate) struct Rule {
     except: Vec<String>,
     projects: Option<Vec<String>>,
     tags: Vec<String>,
-    pub settings: Vec<(&'static Setting, Value)>,
+    pub settings: Vec<(&'static Setting, Allowed)>,
     pub sets: Vec<String>,
     pub variables: Vec<VariableRule>,
 }
@@ -33,7 +32,76 @@ pub(crate) struct VariableRule {
     pub required: Vec<String>,
     pub forbidden: Vec<String>,
     pub sensitive: Vec<String>,
-    pub values: BTreeMap<String, Value>,
+    pub values: Vec<(String, Allowed)>,
+}
+
+/// What a setting or a variable may be.
+#[derive(Clone, Debug)]
+pub(crate) struct Allowed {
+    pub values: Vec<Value>,
+    /// Whether it was written as a list of choices, in which a string is a glob.
+    pub is_choice: bool,
+    /// For `terraform-version`, those of the values that are constraints.
+    pub constraints: Vec<Constraint>,
+}
+
+impl Allowed {
+    fn exactly(value: Value) -> Self {
+        Self {
+            values: vec![value],
+            is_choice: false,
+            constraints: Vec::new(),
+        }
+    }
+
+    /// A list of choices, or a single one.
+    fn one_of(choices: Value) -> Self {
+        let values = choices
+            .items()
+            .map_or_else(|| vec![choices.clone()], <[_]>::to_vec);
+        Self {
+            values,
+            is_choice: true,
+            constraints: Vec::new(),
+        }
+    }
+
+    pub fn has_glob_for(&self, found: &Value) -> bool {
+        let Ok(Value::String(text)) = found.convert(&Type::String) else {
+            return false;
+        };
+        self.is_choice
+            && self
+                .values
+                .iter()
+                .filter_map(Value::as_str)
+                .any(|glob| glob_matches(glob, &text))
+    }
+
+    /// Whether it names versions one by one, and no range.
+    pub fn is_exact_version(&self) -> bool {
+        !self.values.iter().filter_map(Value::as_str).any(is_a_range)
+    }
+
+    pub fn as_written(&self) -> Value {
+        match &self.values[..] {
+            [only] => only.clone(),
+            choices => Value::Tuple(choices.to_vec()),
+        }
+    }
+}
+
+impl std::fmt::Display for Allowed {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match &self.values[..] {
+            [only] => only.fmt(f),
+            choices => write!(f, "one of {}", listed(choices)),
+        }
+    }
+}
+
+fn is_a_range(version: &str) -> bool {
+    version.contains(['~', '>', '<', '!'])
 }
 
 impl Rule {
@@ -76,6 +144,7 @@ fn rule(block: &Item, faults: &mut Vec<Fault>) -> Rule {
         "projects",
         "tags",
         "settings",
+        "allowed_settings",
         "sets",
         "variables",
         "env",
@@ -89,26 +158,46 @@ fn rule(block: &Item, faults: &mut Vec<Fault>) -> Rule {
         sets: body.strings("sets").unwrap_or_default(),
         ..Rule::default()
     };
-    for (name, expected) in body.map("settings") {
-        match setting(&name, expected) {
-            Ok(setting) => rule.settings.push(setting),
-            Err(fault) => faults.push(body.attribute("settings").map_or(fault.clone(), |item| {
-                item.locate(fault.shifted(item.content.find(&name).unwrap_or(0)))
-            })),
+    for (attribute, read) in [
+        ("settings", Allowed::exactly as fn(_) -> _),
+        ("allowed_settings", Allowed::one_of),
+    ] {
+        for (name, expected) in body.map(attribute) {
+            match setting(&name, read(expected)) {
+                Ok(setting) => rule.settings.push(setting),
+                Err(fault) => {
+                    faults.push(body.attribute(attribute).map_or(fault.clone(), |item| {
+                        item.locate(fault.shifted(item.content.find(&name).unwrap_or(0)))
+                    }))
+                }
+            }
         }
     }
     for (name, category) in [("variables", Category::Terraform), ("env", Category::Env)] {
         for block in body.blocks(name, 0) {
             let mut body = block.body();
-            body.allow_only(&["required", "forbidden", "sensitive", "values"]);
+            body.allow_only(&[
+                "required",
+                "forbidden",
+                "sensitive",
+                "values",
+                "allowed_values",
+            ]);
             let [required, forbidden, sensitive] = ["required", "forbidden", "sensitive"]
                 .map(|name| body.strings(name).unwrap_or_default());
+            let mut values = Vec::new();
+            for (key, value) in body.map("values") {
+                values.push((key, Allowed::exactly(value)));
+            }
+            for (key, choices) in body.map("allowed_values") {
+                values.push((key, Allowed::one_of(choices)));
+            }
             rule.variables.push(VariableRule {
                 category: category.clone(),
                 required,
                 forbidden,
                 sensitive,
-                values: body.map("values"),
+                values,
             });
             faults.append(&mut body.faults);
         }
@@ -117,23 +206,40 @@ fn rule(block: &Item, faults: &mut Vec<Fault>) -> Rule {
     rule
 }
 
-fn setting(name: &str, expected: Value) -> Result<(&'static Setting, Value), Fault> {
+fn setting(name: &str, mut allowed: Allowed) -> Result<(&'static Setting, Allowed), Fault> {
     let Some(setting) = Setting::named(name) else {
-        let guess = did_you_mean(
-            &name.replace('_', "-"),
-            SETTINGS.iter().map(|setting| setting.name),
-        );
-        return Err(Fault::new(0, format!("There is no setting \"{name}\"."))
-            .advise(guess.unwrap_or("A snapshot shows every setting's name.".into())));
+        let guess =
+            Setting::suggest(name).unwrap_or("A snapshot shows every setting's name.".into());
+        return Err(Fault::new(0, format!("There is no setting \"{name}\".")).advise(guess));
     };
-    let ty = match setting.blank {
-        _ if setting.default.is_boolean() => Type::Bool,
-        Blank::List => Type::List(Type::String.into()),
-        _ => Type::String,
-    };
-    let expected = expected
-        .convert(&ty)
-        .map_err(|_| Fault::new(0, format!("\"{name}\" must be a {ty}.")))?;
-    let is_blank = expected.as_str() == Some("") || expected.items().is_some_and(<[_]>::is_empty);
-    Ok((setting, if is_blank { Value::Null(ty) } else { expected }))
+    let ty = setting.ty();
+    for value in &mut allowed.values {
+        if name == "terraform-version" && matches!(value, Value::Number(_)) {
+            return Err(Fault::new(
+                0,
+                "A version must be in quotes, or 1.10 would mean 1.1.",
+            ));
+        }
+        *value = value
+            .convert(&ty)
+            .map_err(|_| Fault::new(0, format!("\"{name}\" must be a {ty}.")))?;
+        if value.as_str() == Some("") || value.items().is_some_and(<[_]>::is_empty) {
+            *value = Value::Null(ty.clone());
+        }
+        if name == "terraform-version"
+            && let Some(text) = value.as_str()
+        {
+            match Constraint::parse(text) {
+                Some(constraint) => allowed.constraints.push(constraint),
+                None if is_a_range(text) || text.contains('=') => {
+                    return Err(
+                        Fault::new(0, format!("\"{text}\" is not a version constraint."))
+                            .advise("Write it as in required_version, such as \">= 1.10, < 2\"."),
+                    );
+                }
+                None => {}
+            }
+        }
+    }
+    Ok((setting, allowed))
 }

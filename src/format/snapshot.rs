@@ -26,6 +26,16 @@ struct Header {
     format_version: Option<u64>,
 }
 
+#[derive(Deserialize)]
+struct Scope {
+    kind: String,
+    format_version: u64,
+    host: Host,
+    organization: String,
+    selection: SelectionEntry,
+    includes: BTreeSet<Part>,
+}
+
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Document {
@@ -73,6 +83,8 @@ struct WorkspaceEntry {
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct SetEntry {
+    #[serde(default, skip_serializing_if = "is_default")]
+    id: String,
     name: String,
     owner_project: Option<String>,
     description: String,
@@ -143,6 +155,7 @@ pub(crate) fn render(organization: Organization) -> String {
         consumers: workspace.consumers,
     };
     let set = |VariableSet {
+                   id,
                    name,
                    description,
                    priority,
@@ -150,8 +163,8 @@ pub(crate) fn render(organization: Organization) -> String {
                    projects,
                    workspaces,
                    variables,
-                   ..
                }| SetEntry {
+        id,
         name: name.name,
         owner_project: name.project,
         description,
@@ -211,6 +224,36 @@ fn entry(variable: Variable) -> VariableEntry {
 }
 
 pub(crate) fn parse(source: &Source) -> Result<Organization> {
+    let mut organization = parse_as_written(source)?;
+    organization.interpret();
+    Ok(organization)
+}
+
+/// What a snapshot is of, without its workspaces and sets.
+pub(crate) fn parse_scope(source: &Source) -> Result<Organization> {
+    match json::parse::<Scope>(&source.text) {
+        Ok(scope) if scope.kind == KIND && scope.format_version == FORMAT_VERSION => {
+            Ok(Organization {
+                parts: scope.includes,
+                ..Organization::empty(scope.host, &scope.organization, scope.selection.into())
+            })
+        }
+        _ => parse_as_written(source),
+    }
+}
+
+impl From<SelectionEntry> for Selection {
+    fn from(entry: SelectionEntry) -> Self {
+        Self {
+            name: entry.name,
+            project: entry.project,
+            tags: entry.tags.into_iter().collect(),
+        }
+    }
+}
+
+/// Not yet fit for comparing, but [`render`] gives the same text again.
+pub(crate) fn parse_as_written(source: &Source) -> Result<Organization> {
     let refusal = |problem: String| {
         Diagnostic::error(Code::InvalidFile, format!("{} {problem}", source.name))
     };
@@ -250,23 +293,17 @@ pub(crate) fn parse(source: &Source) -> Result<Organization> {
 }
 
 fn organization(document: Document) -> Result<Organization, String> {
-    let SelectionEntry {
-        name,
-        project,
-        tags,
-    } = document.selection;
-    let selection = Selection {
-        name,
-        project,
-        tags: tags.into_iter().collect(),
-    };
     let mut organization = Organization {
         parts: document.includes,
         server: Capabilities {
             all_vars: false,
             ..Capabilities::of(document.server)
         },
-        ..Organization::empty(document.host, &document.organization, selection)
+        ..Organization::empty(
+            document.host,
+            &document.organization,
+            document.selection.into(),
+        )
     };
     let mut ids = BTreeSet::new();
     for (name, entry) in document.workspaces {
@@ -302,6 +339,7 @@ fn organization(document: Document) -> Result<Organization, String> {
         organization.workspaces.insert(name, workspace);
     }
     for SetEntry {
+        id,
         name,
         owner_project,
         description,
@@ -316,7 +354,11 @@ fn organization(document: Document) -> Result<Organization, String> {
             name,
             project: owner_project,
         };
+        if !id.is_empty() && !ids.insert(id.clone()) {
+            return Err(format!("The {name} has the id of another set."));
+        }
         organization.sets.push(VariableSet {
+            id,
             name,
             description,
             priority,
@@ -324,10 +366,8 @@ fn organization(document: Document) -> Result<Organization, String> {
             projects,
             workspaces,
             variables: variables(stored)?,
-            ..VariableSet::default()
         });
     }
-    organization.interpret();
     Ok(organization)
 }
 

@@ -9,7 +9,9 @@ use super::migrate::{Migration, PreparedMigration};
 use super::pull::{Pull, Pulled};
 use super::run::{Launch, Run};
 use super::survey::Survey;
-use super::{Session, check, diff, edit, list, login, migrate, pull, run, survey, workspace};
+use super::{
+    Session, audit, check, diff, edit, list, login, migrate, pull, run, snapshot, survey, workspace,
+};
 use crate::audit::{Audit, Report};
 use crate::diff::Change;
 use crate::format::{Format, VariableFile};
@@ -117,17 +119,35 @@ impl Session {
 
     /// The text of a snapshot, without any secret. An incomplete scan is refused.
     pub fn snapshot(&self, organization: Organization) -> Result<String> {
-        survey::snapshot(self, organization)
+        snapshot::render(self, organization)
     }
 
-    /// Writes a snapshot. Only another snapshot is overwritten.
+    /// Writes a snapshot. It replaces only a snapshot of the same organization that covers nothing more.
     pub fn save_snapshot(&self, organization: Organization, path: &Path) -> Result<()> {
-        survey::save_snapshot(self, organization, path)
+        snapshot::save(self, organization, path, snapshot::Replace::IfNothingIsLost)
+    }
+
+    /// Writes a snapshot in place of any other snapshot.
+    pub fn replace_snapshot(&self, organization: Organization, path: &Path) -> Result<()> {
+        snapshot::save(self, organization, path, snapshot::Replace::AnySnapshot)
     }
 
     /// Finds drift, broken rules and hints. It only ever reads.
     pub async fn audit(&self, survey: &Survey, audit: Audit) -> Result<Report> {
-        survey::audit(self, survey, audit).await
+        audit::audit(self, survey, audit).await
+    }
+
+    /// Takes the changes that `selectors` choose into the baseline at `path`, and reports what is left.
+    ///
+    /// That file stands in for [`Audit::baseline`], and nothing else is written. An incomplete scan is refused.
+    pub async fn accept(
+        &self,
+        survey: &Survey,
+        audit: Audit,
+        path: &Path,
+        selectors: &[String],
+    ) -> Result<Report> {
+        audit::accept(self, survey, audit, path, selectors).await
     }
 
     /// Reads the destination and plans the edit. Fails with every problem that can be known beforehand.

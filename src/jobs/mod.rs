@@ -1,6 +1,7 @@
 //! The jobs, each joining the layers below. They report progress and warnings as events.
 
 mod api;
+mod audit;
 mod check;
 pub(crate) mod diff;
 pub(crate) mod edit;
@@ -16,6 +17,7 @@ mod secrets;
 mod servers;
 
 mod session;
+mod snapshot;
 pub(crate) mod survey;
 mod validate;
 pub(crate) mod workspace;

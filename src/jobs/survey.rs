@@ -1,17 +1,15 @@
-//! Organizations from a server or a snapshot, and what is done with them: saving and auditing.
+//! Reading an organization, from a server or from a snapshot.
 
 use std::path::{Path, PathBuf};
 
 use super::Session;
-use crate::audit::{self, Audit, Report};
-use crate::diff::Comparison;
 use crate::format::snapshot;
 use crate::limits::SNAPSHOT_BYTES;
 use crate::local::files;
-use crate::model::{Address, Fetched, Organization, Part, Selection, Workspace, looks_secret};
+use crate::model::{Address, Fetched, Organization, Part, Selection, Workspace};
 use crate::remedy::Remedy;
 use crate::server::{CrossCheck, Scan, sets_unreadable};
-use crate::text::{counted, did_you_mean, listed};
+use crate::text::did_you_mean;
 use crate::{Code, Diagnostic, Error, Result};
 
 /// Many workspaces, on a server or in a snapshot.
@@ -35,6 +33,13 @@ pub enum SurveySource {
 }
 
 impl SurveySource {
+    pub(crate) fn path(&self) -> Option<&Path> {
+        match self {
+            Self::Address(_) => None,
+            Self::Snapshot(path) => Some(path),
+        }
+    }
+
     pub(crate) fn address(&self) -> Option<&Address> {
         match self {
             Self::Address(address) => Some(address),
@@ -207,111 +212,5 @@ pub(super) fn pick(
             ..workspace.clone()
         },
         sets,
-    ))
-}
-
-pub(super) fn snapshot(session: &Session, mut organization: Organization) -> Result<String> {
-    organization.require_complete()?;
-    organization.require_all_sets()?;
-    if !organization.selection.is_everything() {
-        organization.sets.retain(|set| {
-            organization
-                .workspaces
-                .values()
-                .any(|workspace| set.applies_to(workspace))
-        });
-    }
-    let (masking, mut omitted) = (session.partial_masking(), Vec::new());
-    let in_workspaces = organization
-        .workspaces
-        .iter_mut()
-        .map(|(name, workspace)| (name.clone(), &mut workspace.variables));
-    for (holder, variables) in in_workspaces.chain(
-        organization
-            .sets
-            .iter_mut()
-            .map(|set| (set.name.to_string(), &mut set.variables)),
-    ) {
-        for variable in variables
-            .iter_mut()
-            .filter(|variable| variable.text.is_some() && masking.hides(variable))
-        {
-            variable.is_secret |= !variable
-                .text
-                .take()
-                .is_some_and(|text| looks_secret(&variable.key, &text));
-            omitted.push(format!("{} in {holder}", variable.subject()));
-        }
-    }
-    if !omitted.is_empty() {
-        let warning = Diagnostic::warning(
-            Code::ReadableSecret,
-            format!(
-                "The snapshot leaves out {} that may be secret",
-                counted(omitted.len(), "readable value")
-            ),
-        );
-        session.observer().report([warning
-            .detail(omitted.join("\n"))
-            .help("Mark them sensitive.")
-            .remedy(Remedy::SaveLookAlikes)]);
-    }
-    Ok(snapshot::render(organization))
-}
-
-pub(super) fn save_snapshot(
-    session: &Session,
-    organization: Organization,
-    path: &Path,
-) -> Result<()> {
-    let text = snapshot(session, organization)?;
-    if files::holds_foreign_text(path, SNAPSHOT_BYTES, snapshot::is_one)? {
-        let problem = Diagnostic::error(
-            Code::WouldOverwrite,
-            format!("{} was not replaced: it is not a snapshot", path.display()),
-        );
-        return Err(problem.help("Move it away, or choose another name.").into());
-    }
-    files::write_private(path, &text)
-}
-
-pub(super) async fn audit(session: &Session, survey: &Survey, mut audit: Audit) -> Result<Report> {
-    audit.baseline = audit
-        .baseline
-        .map(|baseline| baseline.with_sets(session.sets))
-        .transpose()?;
-    let parts: Vec<_> = audit
-        .baseline
-        .iter()
-        .flat_map(|baseline| baseline.parts.clone())
-        .collect();
-    let cross_check = audit
-        .baseline
-        .as_ref()
-        .map_or(CrossCheck::AsNeeded, CrossCheck::Against);
-    let current = survey_parts(session, survey, &parts, session.sets, cross_check).await?;
-    current.require_all_sets()?;
-    if let Some(baseline) = &mut audit.baseline {
-        baseline.interpret_as_on(&current.host, &current.name, &current.server);
-    }
-    if let Some(baseline) = audit
-        .baseline
-        .as_ref()
-        .filter(|baseline| !baseline.is_same_as(&current))
-    {
-        let places =
-            listed([baseline, &current].map(|side| format!("{}/{}", side.host, side.name)));
-        session.observer().report([Diagnostic::warning(
-            Code::Usage,
-            format!(
-                "The baseline is of another organization, so secrets are not compared: {places}"
-            ),
-        )]);
-    }
-    // The module at hand is one workspace's, so its types say nothing about the others.
-    Ok(audit::run(
-        &current,
-        &audit,
-        Comparison::new(None, &session.partial_masking()),
     ))
 }

@@ -120,15 +120,29 @@ pub(crate) fn write_private(path: &Path, text: &str) -> Result<()> {
     write().map_err(|error| failure("write", path, error))
 }
 
-/// Whether replacing `path` would lose text that `is_ours` does not recognise.
-pub(crate) fn holds_foreign_text(
-    path: &Path,
-    limit: usize,
-    is_ours: impl Fn(&str) -> bool,
-) -> Result<bool> {
+/// Replaces a file that was read as `earlier`, with the line ends that it had. Fails if it has changed since.
+pub(crate) fn rewrite(path: &Path, earlier: &Source, text: &str) -> Result<()> {
+    if read_within(path, usize::MAX - 1)?.text != earlier.text {
+        let summary = format!("{} was not replaced: it has just changed", path.display());
+        return Err(Diagnostic::error(Code::WouldOverwrite, summary)
+            .help("Run the command again.")
+            .into());
+    }
+    if earlier.had_crlf {
+        write_private(path, &text.replace('\n', "\r\n"))
+    } else {
+        write_private(path, text)
+    }
+}
+
+/// What replacing `path` would lose. `None` if there is no such file, or only a blank one.
+pub(crate) fn read_if_written(path: &Path, limit: usize) -> Result<Option<Source>> {
     require_replaceable(path)?;
-    Ok(read_if_present(path, limit)?
-        .is_some_and(|file| !file.text.trim().is_empty() && !is_ours(&file.text)))
+    Ok(read_if_present(path, limit)?.filter(|file| !file.text.trim().is_empty()))
+}
+
+pub(crate) fn is_same(a: &Path, b: &Path) -> bool {
+    matches!((a.canonicalize(), b.canonicalize()), (Ok(a), Ok(b)) if a == b)
 }
 
 /// Renaming over a device or a pipe would destroy it.

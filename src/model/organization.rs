@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 use super::capabilities::Syntax;
 use super::secrecy::{gives_as_argument, holds_arguments};
 use super::{
-    Capabilities, Category, Effective, Fetched, Host, Location, Selection, Target, Variable,
-    VariableSet, Workspace, tf_var,
+    Address, Capabilities, Category, Effective, Fetched, Host, Location, Product, Selection,
+    SetName, Target, Variable, VariableSet, Workspace, tf_var,
 };
 use crate::text::listed;
 use crate::{Code, Diagnostic, Error};
@@ -31,6 +31,18 @@ pub enum Part {
     /// Notifications, which no snapshot holds since their URLs are secrets
     #[cfg_attr(feature = "cli", value(skip))]
     Notifications,
+}
+
+impl std::fmt::Display for Part {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(match self {
+            Self::Sets => "variable sets",
+            Self::Access => "team access",
+            Self::Triggers => "run triggers",
+            Self::Consumers => "state consumers",
+            Self::Notifications => "notifications",
+        })
+    }
 }
 
 /// What a scan found, or what a snapshot holds.
@@ -90,10 +102,42 @@ impl Organization {
             Target::Workspace(name) if let Some(workspace) = self.workspaces.get(name) => {
                 &workspace.variables
             }
-            Target::Set(name) if let Some(set) = self.sets.iter().find(|set| set.name == *name) => {
-                &set.variables
-            }
+            Target::Set(name) if let Some(set) = self.set(name) => &set.variables,
             _ => &[],
+        }
+    }
+
+    pub(crate) fn set(&self, name: &SetName) -> Option<&VariableSet> {
+        self.sets.iter().find(|set| set.name == *name)
+    }
+
+    /// Every workspace and set, with what it stores itself.
+    pub(crate) fn holders(&self) -> impl Iterator<Item = (Target, &[Variable])> {
+        let workspaces = self.workspaces.values().map(|workspace| {
+            (
+                Target::Workspace(workspace.name.clone()),
+                &workspace.variables[..],
+            )
+        });
+        let sets = self
+            .sets
+            .iter()
+            .map(|set| (Target::Set(set.name.clone()), &set.variables[..]));
+        workspaces.chain(sets)
+    }
+
+    /// The address of the workspace's page, on a server whose addresses are known.
+    pub(crate) fn page_of(&self, workspace: &Workspace) -> Option<String> {
+        let Self { host, name, .. } = self;
+        match self.server.product {
+            Product::Hashicorp if Address::is_name(name) => Some(format!(
+                "https://{host}/app/{name}/workspaces/{}",
+                workspace.name
+            )),
+            Product::Otf if Address::is_name(&workspace.id) => {
+                Some(format!("https://{host}/app/workspaces/{}", workspace.id))
+            }
+            _ => None,
         }
     }
 

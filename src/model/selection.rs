@@ -47,6 +47,32 @@ impl Selection {
     pub(crate) fn is_everything(&self) -> bool {
         *self == Self::named("*")
     }
+
+    /// Whether it is sure to match every workspace that `other` does.
+    pub(crate) fn includes(&self, other: &Self) -> bool {
+        // A `?` would match the other's `*` as a character.
+        let has_every_name = self.name == other.name
+            || glob_matches(&self.name, &other.name)
+                && !(self.name.contains('?') && other.name.contains('*'));
+        let has_project = match (&self.project, &other.project) {
+            (Some(own), Some(other)) => own.eq_ignore_ascii_case(other),
+            (own, _) => own.is_none(),
+        };
+        has_every_name && has_project && self.tags.iter().all(|tag| other.tags.contains(tag))
+    }
+}
+
+impl std::fmt::Display for Selection {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.name)?;
+        if let Some(project) = &self.project {
+            write!(f, " in project \"{project}\"")?;
+        }
+        if !self.tags.is_empty() {
+            write!(f, " tagged {}", self.tags.join(" and "))?;
+        }
+        Ok(())
+    }
 }
 
 /// The keys chosen by `--only` and `--exclude`.

@@ -2,6 +2,9 @@
 
 use serde_json::Value as Json;
 
+use crate::text::did_you_mean;
+use crate::value::Type;
+
 /// A kind of thing that the API refers to by ID, and we by name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Reference {
@@ -106,6 +109,20 @@ impl Setting {
         matches!(self.stage, Stage::SshKey | Stage::Vcs)
     }
 
+    pub fn ty(&self) -> Type {
+        match self.blank {
+            _ if self.default.is_boolean() => Type::Bool,
+            Blank::List => Type::List(Type::String.into()),
+            _ => Type::String,
+        }
+    }
+
+    /// A sentence that offers the setting which `typed` is probably a slip for.
+    pub fn suggest(typed: &str) -> Option<String> {
+        let names = SETTINGS.iter().map(|setting| setting.name);
+        did_you_mean(&typed.replace('_', "-"), names)
+    }
+
     pub fn named(name: &str) -> Option<&'static Self> {
         SETTINGS.iter().find(|setting| setting.name == name)
     }
@@ -186,6 +203,10 @@ impl Settings {
             Ok(index) => self.0[index] = entry,
             Err(index) => self.0.insert(index, entry),
         }
+    }
+
+    pub fn remove(&mut self, name: &str) {
+        self.0.retain(|(present, _)| *present != name);
     }
 
     pub fn get(&self, name: &str) -> &Json {

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::capabilities::Syntax;
 use super::spelling::pasted_value;
-use super::{Subject, tf_var};
+use super::{Subject, glob_matches, tf_var};
 use crate::hcl::{Budget, Fault, render};
 use crate::limits::VALUE_BYTES;
 use crate::value::{Type, Value};
@@ -186,6 +186,20 @@ pub struct SetName {
     pub name: String,
     /// The project that owns the set; `None` for the organization.
     pub project: Option<String>,
+}
+
+impl SetName {
+    /// `NAME`, or `PROJECT/NAME` for a set that a project owns.
+    pub(crate) fn path(&self) -> String {
+        match &self.project {
+            Some(project) => format!("{project}/{}", self.name),
+            None => self.name.clone(),
+        }
+    }
+
+    pub(crate) fn matches(&self, glob: &str) -> bool {
+        glob_matches(glob, &self.name) || glob_matches(glob, &self.path())
+    }
 }
 
 impl fmt::Display for SetName {

@@ -85,6 +85,9 @@ fn line_diff(before: &str, after: &str) -> Vec<(Style, String)> {
                 style,
                 format!("    {} {}", line.tag(), line.value().trim_end_matches('\n')),
             ));
+            if line.missing_newline() && before.ends_with('\n') != after.ends_with('\n') {
+                lines.push((DIM, "      (no line break at the end)".to_owned()));
+            }
         }
     }
     lines

@@ -2,6 +2,9 @@
 
 use crate::text::printable;
 
+/// GitHub refuses a comment of more than 65,536 characters.
+pub(crate) const LONGEST_COMMENT: usize = 60_000;
+
 /// Inside a code span nothing is markup, a link or a mention.
 pub(crate) fn code(text: &str) -> String {
     format!(
@@ -13,8 +16,12 @@ pub(crate) fn code(text: &str) -> String {
 
 /// The same for lines, which must be printable already.
 pub(crate) fn fenced(lines: &str) -> String {
+    fenced_as("diff", lines)
+}
+
+pub(crate) fn fenced_as(language: &str, lines: &str) -> String {
     format!(
-        "{fence}diff\n{}\n{fence}\n",
+        "{fence}{language}\n{}\n{fence}\n",
         lines.trim_end_matches('\n'),
         fence = fence(lines, 3)
     )

@@ -5,6 +5,7 @@ pub(crate) mod changes;
 pub(crate) mod listing;
 pub(crate) mod markdown;
 pub(crate) mod migrated;
+mod names;
 pub(crate) mod page;
 pub(crate) mod plan;
 

@@ -7,17 +7,17 @@ use anstyle::Style;
 
 use super::changes::lines;
 use super::markdown::{code, fenced};
+use super::names::wrapped;
 use super::page::{BOLD, DIM, GREEN, PLAIN, Page};
 use crate::Diagnostic;
 use crate::model::Target;
 use crate::plan::{Action, Plan, Step};
-use crate::text::{counted, listed};
+use crate::text::counted;
 
 /// From this many places on, an identical change is said once.
 const MANY: usize = 4;
 /// From this many on, so is an addition whose value differs from place to place.
 const VERY_MANY: usize = 10;
-const WIDTH: usize = 100;
 
 /// How much of a plan to spell out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -275,19 +275,6 @@ fn show_names(names: impl IntoIterator<Item = impl AsRef<str>>, page: &mut Page)
     for line in wrapped(names) {
         page.line(DIM, format!("    {line}"));
     }
-}
-
-fn wrapped(names: impl IntoIterator<Item = impl AsRef<str>>) -> Vec<String> {
-    let mut lines: Vec<String> = Vec::new();
-    for name in names {
-        match lines.last_mut() {
-            Some(line) if line.len() + name.as_ref().len() < WIDTH => {
-                *line = listed([line.as_str(), name.as_ref()])
-            }
-            _ => lines.push(name.as_ref().to_owned()),
-        }
-    }
-    lines
 }
 
 /// A diagnostic that many places share is given once, with their names.

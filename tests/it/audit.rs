@@ -34,7 +34,7 @@ pub fn findings(outcome: &Outcome) -> Vec<String> {
         .collect()
 }
 
-fn base() -> World {
+pub fn base() -> World {
     let mut world = World::new();
     world.add_workspace(
         "a",
@@ -78,6 +78,14 @@ const EVERYWHERE: &[Plant] = &[
     (
         |world| world.workspace("b").name = "renamed".into(),
         &["workspace-renamed renamed"],
+    ),
+    (
+        |world| world.workspace("a").id = "ws-madeagain0000000".into(),
+        &["workspace-recreated a"],
+    ),
+    (
+        |world| world.set("some").name = "few".into(),
+        &["set-renamed few"],
     ),
     (
         |world| {
@@ -192,6 +200,18 @@ const WITH_FLAT_TAGS: &[Plant] = &[(
     &["setting-changed a tags"],
 )];
 
+/// A snapshot leaves these out while they are unset.
+const WITH_REPOSITORIES: &[Plant] = &[
+    (
+        |world| configure(world, json!({ "vcs-repo": { "identifier": "acme/a" } })),
+        &["setting-changed a vcs-repo.identifier"],
+    ),
+    (
+        |world| world.workspace("a").ssh_key = Some(world.add_named("ssh-keys", "deploy")),
+        &["setting-changed a ssh-key"],
+    ),
+];
+
 const WITH_BINDINGS: &[Plant] = &[(
     |world| {
         world
@@ -227,10 +247,17 @@ const WITH_PROJECTS: &[Plant] = &[
 fn each_kind_of_drift_is_found_and_nothing_else() {
     for profile in profiles() {
         let only_here = match profile.product {
-            Product::Hcp => [WITH_VERSIONS, WITH_FLAT_TAGS, WITH_BINDINGS, WITH_PROJECTS].concat(),
+            Product::Hcp => [
+                WITH_VERSIONS,
+                WITH_FLAT_TAGS,
+                WITH_BINDINGS,
+                WITH_PROJECTS,
+                WITH_REPOSITORIES,
+            ]
+            .concat(),
             Product::Terrapod => WITH_BINDINGS.to_vec(),
             Product::Terrence => [WITH_FLAT_TAGS, WITH_BINDINGS, WITH_PROJECTS].concat(),
-            _ => [WITH_VERSIONS, WITH_FLAT_TAGS].concat(),
+            _ => [WITH_VERSIONS, WITH_FLAT_TAGS, WITH_REPOSITORIES].concat(),
         };
         let (world, product) = (base(), profile.product);
         let sandbox = Sandbox::on(profile, world.clone());
@@ -244,6 +271,34 @@ fn each_kind_of_drift_is_found_and_nothing_else() {
                 .run("audit 'acme/*' --baseline base.json --format json")
                 .exits(if expected.is_empty() { 0 } else { 2 });
             assert_eq!(findings(&outcome), *expected, "{product:?}");
+
+            // Each change can be accepted by the selector that the report gives, and is then no drift.
+            let report = outcome.json();
+            let selectors: Vec<_> = report["findings"]
+                .as_array()
+                .unwrap()
+                .iter()
+                .map(|finding| finding["selector"].as_str().unwrap())
+                .collect();
+            if !selectors.is_empty() {
+                // On one line and with its members sorted, so that accepting has a layout to keep.
+                sandbox.write(
+                    "copy.json",
+                    sandbox
+                        .read("base.json")
+                        .parse::<serde_json::Value>()
+                        .unwrap()
+                        .to_string(),
+                );
+                sandbox
+                    .run(&format!(
+                        "audit 'acme/*' --baseline copy.json --accept {}",
+                        selectors.join(",")
+                    ))
+                    .exits(0)
+                    .never("names nothing");
+                sandbox.run("audit 'acme/*' --baseline copy.json").exits(0);
+            }
         }
         assert!(sandbox.writes().is_empty());
     }
@@ -271,12 +326,12 @@ fn a_narrower_or_wider_selection_invents_nothing() {
     {
         sandbox
             .run(&format!(
-                "audit {audited} --baseline {baseline}.json --strict"
+                "audit {audited} --baseline {baseline}.json --strict --ignore not-compared"
             ))
             .exits(0);
         sandbox
             .run(&format!(
-                "audit {}.json --baseline {baseline}.json --strict",
+                "audit {}.json --baseline {baseline}.json --strict --ignore not-compared",
                 index / 5
             ))
             .exits(0);

@@ -39,6 +39,7 @@ const COMMANDS: &[&str] = &[
     "audit '*' --baseline base.json --rules rules.hcl --format markdown",
     "audit '*' --baseline base.json --rules rules.hcl --format junit",
     "audit '*' --baseline base.json --rules rules.hcl --format html",
+    "audit '*' --baseline base.json --group-by workspace --accept '*'",
     "migrate shop copy --state --secrets f.tfvars --dry-run --json",
     "migrate shop copy --state --secrets broken.hcl",
     "migrate shop copy --state --secrets f.tfvars --auto-approve",

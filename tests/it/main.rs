@@ -3,6 +3,8 @@
 //! Tests that need other programs are ignored by default, and `.ci/run` runs them.
 
 mod audit;
+mod audit_accept;
+mod audit_rules;
 mod canary;
 #[cfg(target_os = "linux")]
 mod cancel;

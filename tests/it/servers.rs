@@ -385,7 +385,7 @@ fn a_snapshot_of_otf_from_before_it_was_recognized_shows_no_drift_and_restores_n
     sandbox
         .run("audit '*' --baseline old.json")
         .exits(0)
-        .prints("does not hold these settings: agent-pool");
+        .prints("new since the baseline, and were not compared: agent-pool");
     sandbox.run("diff old.json shop").never("var.");
     sandbox
         .run("migrate old.json '*' --auto-approve")

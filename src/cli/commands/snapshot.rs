@@ -25,6 +25,10 @@ pub struct Snapshot {
     /// Also save these, at one request a workspace each
     #[arg(long, value_name = "PARTS", value_delimiter = ',')]
     include: Vec<Part>,
+
+    /// Replace a snapshot of another organization, or one that covers more
+    #[arg(long)]
+    force: bool,
     #[command(flatten)]
     reading: ReadingFlags,
 }
@@ -48,7 +52,11 @@ impl Snapshot {
                 .map(|()| Status::Fine);
         }
         let saved = counted(organization.workspaces.len(), "workspace");
-        session.save_snapshot(organization, &self.out)?;
+        if self.force {
+            session.replace_snapshot(organization, &self.out)?;
+        } else {
+            session.save_snapshot(organization, &self.out)?;
+        }
         terminal
             .show(&Page::of(format!(
                 "Saved {saved} to {}",

@@ -34,7 +34,7 @@ pub(in crate::jobs) fn write_template(
         .into());
     }
     let template = Secrets::template(&migration.0.draft.missing);
-    if files::holds_foreign_text(&path, FILE_BYTES, |old| old == template)? {
+    if files::read_if_written(&path, FILE_BYTES)?.is_some_and(|old| old.text != template) {
         let problem = Diagnostic::error(
             Code::WouldOverwrite,
             format!("{} was not replaced: it may hold secrets", path.display()),

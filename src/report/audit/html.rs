@@ -1,131 +1,146 @@
-//! One self-contained page. The template escapes every value.
+//! One self-contained page. Its script draws the findings from data, a screenful at a time, so that
+//! a large report opens as quickly as a small one. Where scripts are blocked, the text report shows.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 use askama::Template;
+use serde::Serialize;
 
-use super::{affected, by_target, level_name};
-use crate::audit::{Finding, Report};
-use crate::diff::{Change, ChangeKind};
-use crate::hcl::render::expanded;
+use super::groups::{Group, by_change};
+use super::wording::{change_lines, not_compared, place_name, reach, summary};
+use super::{GroupBy, Presentation, seal, text};
+use crate::Code;
+use crate::audit::{Level, Report};
 use crate::model::Target;
+use crate::report::page::{DIM, GREEN, RED};
 use crate::text::printable;
-use crate::{Code, Value};
 
 #[derive(Template)]
 #[template(path = "audit.html")]
 struct Html<'a> {
+    seal: &'a str,
     report: &'a Report,
-    /// The grid's columns.
-    codes: Vec<Code>,
-    places: Vec<Place>,
-    clean: Vec<&'a String>,
+    presentation: &'a Presentation,
+    summary: String,
+    not_compared: String,
+    plain: String,
+    data: String,
+    script: &'a str,
 }
 
-/// A row of the grid, and a section below it.
-struct Place {
+/// `templates/audit.js` describes the same types.
+#[derive(Serialize)]
+struct Data<'a> {
+    group_by: GroupBy,
+    workspaces: usize,
+    places: Vec<Place<'a>>,
+    changes: Vec<Entry>,
+}
+
+#[derive(Serialize)]
+struct Place<'a> {
     name: String,
-    /// For each column, the count and the level.
-    cells: Vec<(usize, &'static str)>,
-    entries: Vec<Entry>,
+    page: Option<&'a String>,
 }
 
+#[derive(Serialize)]
 struct Entry {
-    level: &'static str,
+    level: Level,
     code: Code,
     summary: String,
-    headings: [&'static str; 2],
-    /// What, before and after.
-    rows: Vec<[String; 3]>,
-    affected: Option<String>,
+    /// Each with its class.
+    lines: Vec<(&'static str, String)>,
+    reach: String,
+    /// How many workspaces it is in, or reaches through a set.
+    workspaces: usize,
+    /// Indexes into [`Data::places`].
+    places: Vec<usize>,
+    affects: Vec<usize>,
+    selector: Option<String>,
 }
 
-pub(super) fn render(report: &Report) -> String {
-    let codes: Vec<_> = report
-        .findings
-        .iter()
-        .map(|finding| finding.code)
-        .collect::<BTreeSet<_>>()
-        .into_iter()
-        .collect();
-    let place = |findings: &[Finding]| {
-        let cell = |code: &Code| {
-            let matching: Vec<_> = findings
-                .iter()
-                .filter(|finding| finding.code == *code)
-                .collect();
-            (
-                matching.len(),
-                matching
-                    .first()
-                    .map_or("", |finding| level_name(finding.level)),
-            )
-        };
-        let name = if let Target::Workspace(name) = &findings[0].target {
-            name.clone()
-        } else {
-            findings[0].target.to_string()
-        };
-        Place {
-            name: printable(&name).into_owned(),
-            cells: codes.iter().map(cell).collect(),
-            entries: findings.iter().map(entry).collect(),
-        }
+pub(super) fn render(report: &Report, presentation: &Presentation) -> String {
+    let data = serde_json::to_string(&data(report, presentation.group_by))
+        .expect("the data has string keys and no values");
+    let without_commands = Presentation {
+        next_steps: Vec::new(),
+        ..presentation.clone()
     };
-    let troubled: BTreeSet<_> = report
-        .findings
-        .iter()
-        .map(|finding| &finding.target)
-        .collect();
-    let clean = report
-        .workspaces
-        .iter()
-        .filter(|name| !troubled.contains(&Target::Workspace((*name).clone())))
-        .collect();
     Html {
+        seal: seal::BLANK,
         report,
-        places: by_target(report).map(place).collect(),
-        codes,
-        clean,
+        presentation,
+        summary: summary(report),
+        not_compared: not_compared(report),
+        plain: text::page(report, &without_commands).plain(),
+        // Without a `<`, nothing can end the script element that holds it.
+        data: data.replace('<', "\\u003c"),
+        script: include_str!("../../../templates/audit.js"),
     }
     .to_string()
 }
 
-fn entry(finding: &Finding) -> Entry {
-    Entry {
-        level: level_name(finding.level),
-        code: finding.code,
-        summary: printable(&finding.summary).into_owned(),
-        headings: if finding.level == crate::job::Level::Drift {
-            ["Before", "After"]
-        } else {
-            ["Expected", "Found"]
-        },
-        rows: finding
-            .changes
-            .iter()
-            .flat_map(Change::shown_parts)
-            .map(|part| row(&part))
-            .collect(),
-        affected: affected(finding),
+fn data(report: &Report, group_by: GroupBy) -> Data<'_> {
+    let mut indexes = BTreeMap::new();
+    for finding in &report.findings {
+        indexes.insert(finding.target.clone(), 0);
+        for name in &finding.affects {
+            indexes.insert(Target::Workspace(name.clone()), 0);
+        }
+    }
+    let mut places = Vec::new();
+    for (target, index) in &mut indexes {
+        *index = places.len();
+        let page = match target {
+            Target::Workspace(name) => report.pages.get(name),
+            _ => None,
+        };
+        let name = printable(&place_name(target)).into_owned();
+        places.push(Place { name, page });
+    }
+    let groups = by_change(&report.findings).into_iter();
+    Data {
+        group_by,
+        workspaces: report.totals.workspaces,
+        places,
+        changes: groups.map(|group| entry(group, &indexes)).collect(),
     }
 }
 
-fn row(change: &Change) -> [String; 3] {
-    let shown = |value: &Option<Value>, is_absent: bool| match value {
-        Some(Value::String(text)) if text.trim_end().contains('\n') => {
-            text.lines().map(|line| printable(line) + "\n").collect()
-        }
-        Some(value) if value.is_known() => expanded(value),
-        Some(value) => crate::hcl::render::outline(value),
-        None if is_absent => String::new(),
-        None if change.kind == ChangeKind::Rewritten => change.unknown_as().to_owned(),
-        None => "(masked)".to_owned(),
-    };
-    let name = printable(&format!("{}{}", change.subject, change.path)).into_owned();
-    [
-        name,
-        shown(&change.before, change.kind == ChangeKind::Added),
-        shown(&change.after, change.kind == ChangeKind::Removed),
-    ]
+fn entry(group: Group, indexes: &BTreeMap<Target, usize>) -> Entry {
+    let finding = group.first;
+    let mut lines = Vec::new();
+    for (style, line) in change_lines(finding) {
+        let class = match style {
+            GREEN => "added",
+            RED => "removed",
+            DIM => "context",
+            _ => "changed",
+        };
+        lines.push((class, printable(&line).into_owned()));
+    }
+    let in_workspaces = group
+        .places
+        .iter()
+        .filter(|place| matches!(place, Target::Workspace(_)));
+    let affected = finding
+        .affects
+        .iter()
+        .map(|name| Target::Workspace(name.clone()));
+    Entry {
+        level: finding.level,
+        code: finding.code,
+        summary: printable(&finding.summary).into_owned(),
+        lines,
+        reach: match group.places[..] {
+            [only] => printable(&place_name(only)).into_owned(),
+            _ => reach(&group.places),
+        },
+        workspaces: in_workspaces.count() + finding.affects.len(),
+        places: group.places.iter().map(|place| indexes[*place]).collect(),
+        affects: affected.map(|target| indexes[&target]).collect(),
+        selector: group
+            .selector
+            .map(|selector| printable(&selector).into_owned()),
+    }
 }

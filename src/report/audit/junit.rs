@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 
-use super::{by_target, details};
+use super::seal;
+use super::wording::{by_target, details};
 use crate::audit::{Finding, Level, Report};
 use crate::model::Target;
 use crate::text::printable;
@@ -38,7 +39,14 @@ pub(super) fn render(report: &Report, strict: bool) -> String {
             .collect::<Vec<_>>()
             .join("\n\n");
         let mut status = TestCaseStatus::success();
-        if let Some(first) = findings
+        let is_uncovered = matches!(&target, Target::Workspace(name) if report.not_compared.binary_search(name).is_ok());
+        if is_uncovered {
+            status = TestCaseStatus::non_success(NonSuccessKind::Failure);
+            status
+                .set_type(crate::Code::NotCompared.name())
+                .set_message("The baseline does not cover the workspace")
+                .set_description(&*description);
+        } else if let Some(first) = findings
             .iter()
             .find(|finding| strict || finding.level != Level::Hint)
         {
@@ -66,9 +74,10 @@ pub(super) fn render(report: &Report, strict: bool) -> String {
             .set_message(&*printable(&problems[0].summary));
         suite.add_test_case(case(&Target::Workspace(name.clone()), status));
     }
-    quick_junit::Report::new("tfvarsync audit")
+    let xml = quick_junit::Report::new("tfvarsync audit")
         .add_test_suite(suite)
         .to_string()
-        .expect("XML is written to memory")
-        + "\n"
+        .expect("XML is written to memory");
+    // Nothing may come before the declaration, which is the first line.
+    xml.replacen('\n', &format!("\n<!-- {} -->\n", seal::BLANK), 1) + "\n"
 }

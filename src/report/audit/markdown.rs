@@ -1,55 +1,74 @@
 //! Markdown for a pull-request comment.
 
-use super::{by_target, details, level_name, summary};
+use super::groups::by_change;
+use super::wording::{by_target, details, not_compared, summary, whereabouts};
+use super::{GroupBy, Presentation, seal};
 use crate::audit::{Finding, Report};
-use crate::report::markdown::{code, fenced};
-use crate::text::{counted, shortened};
+use crate::report::markdown::{LONGEST_COMMENT, code, fenced, fenced_as};
+use crate::report::names::abridged;
+use crate::text::{counted, printable, shortened};
 
-/// GitHub refuses a comment of more than 65,536 characters.
-const LONGEST: usize = 60_000;
 const LINES_PER_FINDING: usize = 30;
 
-pub(super) fn render(report: &Report) -> String {
+pub(super) fn render(report: &Report, presentation: &Presentation) -> String {
     let mut out = format!(
-        "### Audit of {}\n\n{}\n",
+        "### Audit of {}\n[//]: # ({})\n\n{}\n",
         code(&report.source),
+        seal::BLANK,
         summary(report)
     );
     for note in &report.notes {
         out += &format!("\n**Not compared:** {}\n", code(&note.summary));
     }
-    let unreadable = report
-        .unreadable
-        .keys()
-        .map(|name| (0, format!("\n**Unreadable:** {}\n", code(name))));
-    let entries = by_target(report)
-        .flat_map(|findings| findings.iter().enumerate())
-        .map(|(index, finding)| {
-            let heading = if index == 0 {
-                format!("\n#### {}\n", code(&finding.target.to_string()))
-            } else {
-                String::new()
-            };
-            (1, heading + &entry(finding))
-        });
-    let mut shown = 0;
-    for (findings, text) in unreadable.chain(entries) {
-        if out.len() + text.len() > LONGEST {
-            return out
-                + &format!(
-                    "\n{} left out. The HTML and JSON reports hold them all.\n",
-                    counted(report.findings.len() - shown, "more finding")
-                );
-        }
-        (shown, out) = (shown + findings, out + &text);
+    if !report.not_compared.is_empty() {
+        let names = abridged(&report.not_compared).join(", ");
+        out += &format!("\n**{}:** {}\n", not_compared(report), code(&names));
     }
-    out
+    if !report.unreadable.is_empty() {
+        let names: Vec<_> = report.unreadable.keys().cloned().collect();
+        out += &format!("\n**Unreadable:** {}\n", code(&abridged(&names).join(", ")));
+    }
+
+    let ending = next_steps(presentation);
+    let mut shown = 0;
+    for (findings, text) in entries(report, presentation.group_by) {
+        if out.len() + text.len() + ending.len() > LONGEST_COMMENT {
+            let rest = counted(report.findings.len() - shown, "more finding");
+            out += &format!("\n{rest} left out. The HTML and JSON reports hold them all.\n");
+            break;
+        }
+        shown += findings;
+        out += &text;
+    }
+    out + &ending
 }
 
-fn entry(finding: &Finding) -> String {
+/// Each piece of text, with the number of findings that it stands for.
+fn entries(report: &Report, group_by: GroupBy) -> Vec<(usize, String)> {
+    let mut entries = Vec::new();
+    match group_by {
+        GroupBy::Change => {
+            for group in by_change(&report.findings) {
+                let places = whereabouts(&group.places, &report.workspaces);
+                entries.push((group.places.len(), entry(group.first, &places)));
+            }
+        }
+        GroupBy::Workspace => {
+            for findings in by_target(report) {
+                let mut heading = format!("\n#### {}\n", code(&findings[0].target.to_string()));
+                for finding in findings {
+                    entries.push((1, std::mem::take(&mut heading) + &entry(finding, &[])));
+                }
+            }
+        }
+    }
+    entries
+}
+
+fn entry(finding: &Finding, places: &[String]) -> String {
     let headline = format!(
         "\n**{}** ({}): {}\n",
-        level_name(finding.level),
+        finding.level,
         finding.code,
         code(&finding.summary)
     );
@@ -60,10 +79,21 @@ fn entry(finding: &Finding) -> String {
     if lines.len() > LINES_PER_FINDING {
         lines.splice(LINES_PER_FINDING.., ["…".to_owned()]);
     }
-    let block = lines.join("\n");
-    if block.is_empty() {
+    lines.extend(places.iter().map(|line| printable(line).into_owned()));
+    if lines.is_empty() {
         headline
     } else {
-        format!("{headline}\n{}", fenced(&block))
+        headline + &fenced(&lines.join("\n"))
     }
+}
+
+fn next_steps(presentation: &Presentation) -> String {
+    let mut script = String::new();
+    for step in &presentation.next_steps {
+        script += &format!("# {}\n{}\n", step.purpose, printable(&step.command));
+    }
+    if script.is_empty() {
+        return script;
+    }
+    format!("\n{}", fenced_as("sh", &script))
 }

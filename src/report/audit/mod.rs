@@ -1,15 +1,18 @@
 //! An audit's report, in each format.
 
+pub(crate) mod groups;
 mod html;
 mod junit;
 mod markdown;
+pub(crate) mod seal;
+pub(crate) mod text;
+mod wording;
 
-use super::page::{BOLD, DIM, PLAIN, Page, RED, YELLOW};
-use super::{changes, versioned};
-use crate::Value;
-use crate::audit::{Finding, Level, Report};
-use crate::diff::Change;
-use crate::text::{counted, listed, printable};
+use serde::Serialize;
+pub(crate) use wording::summary;
+
+use super::versioned;
+use crate::audit::Report;
 
 /// What an audit's report can be written as.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,16 +31,43 @@ pub enum ReportFormat {
     Html,
 }
 
+/// How a report in text, Markdown or HTML is ordered.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[serde(rename_all = "lowercase")]
+pub enum GroupBy {
+    /// Each change once, with its workspaces; the rare ones first
+    #[default]
+    Change,
+    /// Each workspace or set, with its changes
+    Workspace,
+}
+
+/// What a report shows besides its findings, and in what order.
+#[derive(Clone, Debug, Default)]
+pub struct Presentation {
+    /// Whether hints count as failures.
+    pub strict: bool,
+    /// The order of the findings.
+    pub group_by: GroupBy,
+    /// The commands that the report ends with.
+    pub next_steps: Vec<NextStep>,
+}
+
+/// A command that acts on a report.
+#[derive(Clone, Debug, Serialize)]
+pub struct NextStep {
+    /// What it is for.
+    pub purpose: String,
+    /// The line to paste.
+    pub command: String,
+}
+
 impl ReportFormat {
     /// By the file's extension, else text.
     pub fn of(path: &std::path::Path) -> Self {
-        match path
-            .extension()
-            .unwrap_or_default()
-            .to_string_lossy()
-            .to_lowercase()
-            .as_str()
-        {
+        let extension = path.extension().unwrap_or_default();
+        match extension.to_string_lossy().to_lowercase().as_str() {
             "json" => Self::Json,
             "md" | "markdown" => Self::Markdown,
             "xml" => Self::Junit,
@@ -46,156 +76,27 @@ impl ReportFormat {
         }
     }
 
-    /// The whole report. `strict` is whether hints count as failures.
-    pub fn render(self, report: &Report, strict: bool) -> String {
-        match self {
-            Self::Text => text(report).plain(),
-            Self::Json => versioned(report),
-            Self::Markdown => markdown::render(report),
-            Self::Junit => junit::render(report, strict),
-            Self::Html => html::render(report),
+    /// The whole report, with a checksum that shows whether it has been edited.
+    pub fn render(self, report: &Report, presentation: &Presentation) -> String {
+        #[derive(Serialize)]
+        struct Document<'a> {
+            seal: &'a str,
+            #[serde(flatten)]
+            report: &'a Report,
         }
+        seal::apply(&match self {
+            Self::Text => format!(
+                "# {}\n\n{}",
+                seal::BLANK,
+                text::page(report, presentation).plain()
+            ),
+            Self::Json => versioned(Document {
+                seal: seal::BLANK,
+                report,
+            }),
+            Self::Markdown => markdown::render(report, presentation),
+            Self::Junit => junit::render(report, presentation.strict),
+            Self::Html => html::render(report, presentation),
+        })
     }
-}
-
-/// Whether `text` is a report, in any format.
-pub(crate) fn is_one(text: &str) -> bool {
-    let marks = [
-        "### Audit of ",
-        "<title>Audit of ",
-        "<testsuites name=\"tfvarsync audit\"",
-        "  \"has_baseline\": ",
-    ];
-    let is_summary = |line: &str| {
-        line.starts_with(|c: char| c.is_ascii_digit())
-            && [" workspace", " finding", " hint"]
-                .iter()
-                .all(|word| line.contains(word))
-    };
-    text.lines()
-        .take(8)
-        .any(|line| marks.iter().any(|mark| line.starts_with(mark)))
-        || text.lines().next_back().is_some_and(is_summary)
-}
-
-pub(crate) fn text(report: &Report) -> Page {
-    let mut page = Page::default();
-    for findings in by_target(report) {
-        page.gap().line(BOLD, &findings[0].target);
-        for finding in findings {
-            let style = match finding.level {
-                Level::Drift => YELLOW,
-                Level::Finding => RED,
-                Level::Hint => PLAIN,
-            };
-            page.line(
-                style,
-                format!(
-                    "  {}: {} [{}]",
-                    level_name(finding.level),
-                    finding.summary,
-                    finding.code
-                ),
-            );
-            for (style, line) in styled_details(finding) {
-                page.line(style, format!("    {line}"));
-            }
-        }
-    }
-    for name in report.unreadable.keys() {
-        page.gap()
-            .line(RED, format!("workspace {name} could not be read"));
-    }
-    for note in &report.notes {
-        page.gap().diagnostic(note);
-    }
-    page.gap().line(BOLD, summary(report));
-    page
-}
-
-pub(crate) fn summary(report: &Report) -> String {
-    let totals = report.totals;
-    let extras = [
-        (totals.ignored, "ignored"),
-        (totals.unreadable, "unreadable"),
-    ]
-    .into_iter()
-    .filter(|(count, _)| *count > 0);
-    let drift = report
-        .has_baseline
-        .then(|| format!("{} since the baseline", counted(totals.drift, "change")));
-    let parts = drift.into_iter().chain([
-        counted(totals.findings, "finding"),
-        counted(totals.hints, "hint"),
-    ]);
-    format!(
-        "{}: {}.",
-        counted(totals.workspaces, "workspace"),
-        listed(parts.chain(extras.map(|(count, what)| format!("{count} {what}"))))
-    )
-}
-
-fn by_target(report: &Report) -> impl Iterator<Item = &[Finding]> {
-    report.findings.chunk_by(|a, b| a.target == b.target)
-}
-
-fn level_name(level: Level) -> &'static str {
-    match level {
-        Level::Drift => "drift",
-        Level::Finding => "finding",
-        Level::Hint => "hint",
-    }
-}
-
-fn affected(finding: &Finding) -> Option<String> {
-    const NAMED: usize = 10;
-    let more = finding
-        .affects
-        .len()
-        .checked_sub(NAMED)
-        .filter(|&more| more > 0)
-        .map(|more| format!(" and {more} more"));
-    (!finding.affects.is_empty()).then(|| {
-        format!(
-            "affects {}{}",
-            listed(finding.affects.iter().take(NAMED)),
-            more.unwrap_or_default()
-        )
-    })
-}
-
-/// The changes and the affected workspaces.
-fn styled_details(finding: &Finding) -> impl Iterator<Item = (anstyle::Style, String)> {
-    let lines = |change: &Change| {
-        let shown = |value: &Option<Value>| {
-            value
-                .as_ref()
-                .map_or("nothing".to_owned(), Value::to_string)
-        };
-        match finding.level {
-            Level::Drift => changes::lines(change),
-            _ if change.masked => Vec::new(),
-            _ => vec![(
-                PLAIN,
-                format!(
-                    "{}{}: expected {}, found {}",
-                    change.subject,
-                    change.path,
-                    shown(&change.before),
-                    shown(&change.after)
-                ),
-            )],
-        }
-    };
-    finding
-        .changes
-        .iter()
-        .flat_map(lines)
-        .chain(affected(finding).map(|line| (DIM, line)))
-}
-
-fn details(finding: &Finding) -> Vec<String> {
-    styled_details(finding)
-        .map(|(_, line)| printable(&line).into_owned())
-        .collect()
 }

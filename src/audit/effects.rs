@@ -1,0 +1,84 @@
+//! The workspaces that a change in a set reaches.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use super::Finding;
+use super::pairing::Pairing;
+use crate::diff::Comparison;
+use crate::model::{Candidate, Category, Organization, SetName, Target, Topic, Variable};
+
+type Identity<'a> = (&'a Category, &'a str);
+
+/// Names, for each finding in a set, the workspaces whose effective values have changed through it.
+pub(super) fn trace(
+    baseline: &Organization,
+    current: &Organization,
+    pairing: &Pairing,
+    comparison: &Comparison,
+    findings: &mut [Finding],
+) {
+    let is_in_a_set = |finding: &Finding| matches!(finding.target, Target::Set(_));
+    if !findings.iter().any(is_in_a_set) {
+        return;
+    }
+    let mut names_today = HashMap::new();
+    for (old, new) in &pairing.sets.both {
+        names_today.insert(&old.name, &new.name);
+    }
+
+    // Many workspaces get the same two variables of a set, which may be large.
+    let mut verdicts: HashMap<(*const Variable, *const Variable), bool> = HashMap::new();
+    let mut reach: BTreeMap<(&SetName, Option<Identity>), BTreeSet<&str>> = BTreeMap::new();
+    for (old, new) in &pairing.workspaces.both {
+        comparison.renew();
+        let mut winners: BTreeMap<Identity, [Option<Candidate>; 2]> = BTreeMap::new();
+        for (side, effective) in [baseline.effective(old), current.effective(new)]
+            .into_iter()
+            .enumerate()
+        {
+            for rivals in effective {
+                let identity = rivals.winner.variable.identity();
+                winners.entry(identity).or_default()[side] = Some(rivals.winner);
+            }
+        }
+
+        for (identity, [before, after]) in winners {
+            let set_before = before
+                .and_then(|winner| winner.set)
+                .map(|set| *names_today.get(&set.name).unwrap_or(&&set.name));
+            let set_now = after.and_then(|winner| winner.set).map(|set| &set.name);
+            if set_before.is_none() && set_now.is_none() {
+                continue;
+            }
+            if let (Some(before), Some(after)) = (before, after) {
+                let differs = verdicts
+                    .entry((before.variable, after.variable))
+                    .or_insert_with(|| comparison.differs(before.variable, after.variable));
+                if !*differs {
+                    continue;
+                }
+            }
+            for set in set_before.into_iter().chain(set_now) {
+                reach.entry((set, None)).or_default().insert(&new.name);
+                reach
+                    .entry((set, Some(identity)))
+                    .or_default()
+                    .insert(&new.name);
+            }
+        }
+    }
+
+    for finding in findings {
+        let Target::Set(set) = &finding.target else {
+            continue;
+        };
+        let identity = match &finding.topic {
+            Topic::Variable(subject) => Some((&subject.category, subject.key.as_str())),
+            Topic::Setting(name) if name == "description" => continue,
+            _ => None,
+        };
+        let workspaces = reach.get(&(set, identity)).into_iter().flatten();
+        let affects = workspaces.map(|&name| name.to_owned()).collect();
+        finding.affects = affects;
+    }
+}
