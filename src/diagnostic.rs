@@ -142,6 +142,13 @@ impl Diagnostic {
         }
     }
 
+    /// Without the ways out that only a migration has.
+    pub(crate) fn outside_a_migration(mut self) -> Self {
+        self.remedies
+            .retain(|remedy| !remedy.is_only_for_migrations());
+        self
+    }
+
     /// Whether it stops the job.
     pub fn is_error(&self) -> bool {
         self.severity == Severity::Error

@@ -54,10 +54,10 @@ pub use value::{Number, Type, Value};
 /// What the jobs of a [`Session`] take and return. Reading values needs none of these.
 pub mod job {
     pub use crate::audit::{Audit, Finding, Level, Report, Totals};
-    pub use crate::diff::{Change, ChangeKind};
+    pub use crate::diff::{Change, ChangeKind, ComparedPair, Focus, PairedDiff};
     pub use crate::format::rules::Rules;
     pub use crate::jobs::diff::Side;
-    pub use crate::jobs::edit::{Destination, PreparedEdit};
+    pub use crate::jobs::edit::{Destination, Places, PreparedEdit};
     pub use crate::jobs::list::List;
     pub use crate::jobs::migrate::{Migration, PreparedMigration};
     pub use crate::jobs::pull::{Pull, Pulled};
@@ -66,10 +66,15 @@ pub mod job {
     pub use crate::jobs::write::Applied;
     pub use crate::local::ValuesFile;
     pub use crate::model::{Part, SetName, Target};
-    pub use crate::plan::intent::{Choices, Edit, Kind, Push, Set, TextSource};
+    pub use crate::plan::intent::{
+        Choices, Configure, Edit, Kind, ManageSet, Push, Rename, Set, SetAttributes, SetOperation,
+        TextSource,
+    };
     pub use crate::report::audit::{GroupBy, NextStep, Presentation, ReportFormat};
     pub use crate::report::plan::Detail;
 
-    pub use crate::plan::{Effect, Migrated, Plan, Row, Step};
-    pub use crate::report::listing::{Entry, Listed, Listing, Shown};
+    pub use crate::jobs::sets::FetchedSet;
+    pub use crate::plan::{Effect, Migrated, Plan, Row, Step, ValueChange};
+    pub use crate::report::listing::{Entry, Listed, Listing, Shown, Source};
+    pub use crate::report::sets::{ListedSet, SetListing};
 }

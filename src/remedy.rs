@@ -61,6 +61,10 @@ pub(crate) enum Remedy {
     Unset,
     Prune,
     OverwriteSecrets,
+    GiveValueToRename,
+    OnlyWhereDefined,
+    DeleteAnyway,
+    Reveal,
 
     // Migrating.
     ChooseWorkspaces(String),
@@ -81,6 +85,15 @@ pub(crate) enum Remedy {
     GoWithoutHistory,
     LockSource,
     LeaveSourceUnlocked,
+}
+
+impl Remedy {
+    pub fn is_only_for_migrations(&self) -> bool {
+        matches!(
+            self,
+            Self::Skip(_) | Self::FlattenSets | Self::Map(_) | Self::MapVersion
+        )
+    }
 }
 
 /// How a variable has to be stored.

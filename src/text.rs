@@ -80,6 +80,16 @@ pub(crate) fn hex(bytes: &[u8]) -> String {
     bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
+/// As much of `name` as is safe in a file's name on any system.
+pub(crate) fn file_stem(name: &str) -> String {
+    const LONGEST: usize = 100;
+    let is_safe = |c: char| c.is_ascii_alphanumeric() || c == '-' || c == '_';
+    name.chars()
+        .take(LONGEST)
+        .map(|c| if is_safe(c) { c } else { '-' })
+        .collect()
+}
+
 /// A command that the reader will paste into a POSIX shell.
 pub(crate) fn command_line(program: &str, words: &[String]) -> String {
     let mut line = program.to_owned();

@@ -139,6 +139,7 @@ pub struct VarSet {
     pub priority: bool,
     pub projects: BTreeSet<String>,
     pub workspaces: BTreeSet<String>,
+    pub stacks: usize,
     pub vars: Vec<Var>,
 }
 

@@ -128,10 +128,10 @@ impl ReadingFlags {
 pub(super) struct Narrowing {
     /// Take only workspaces in this project
     #[arg(long, value_name = "NAME")]
-    project: Option<String>,
+    pub project: Option<String>,
     /// Take only workspaces with this flat tag, key or key=value; may be repeated
     #[arg(long, value_name = "TAG")]
-    tag: Vec<String>,
+    pub tag: Vec<String>,
 }
 
 impl Narrowing {

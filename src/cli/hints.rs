@@ -87,6 +87,12 @@ fn hint(remedy: Remedy) -> String {
         }
         Remedy::OverwriteSecrets => "Pass --update-secrets to overwrite it.",
 
+        Remedy::GiveValueToRename => {
+            "Give it with --value-file FILE, or with --value-file - on standard input or at a prompt."
+        }
+        Remedy::OnlyWhereDefined => "--where-defined passes over the places that lack it.",
+        Remedy::DeleteAnyway => "To delete it all the same, pass --force.",
+        Remedy::Reveal => "Pass --reveal to show it.",
         Remedy::ChooseWorkspaces(glob) => &format!(
             "To restore only what matches, pass --workspaces {}.",
             shell_word(&glob)

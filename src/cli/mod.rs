@@ -2,6 +2,7 @@
 
 mod child;
 mod commands;
+mod editing;
 mod flags;
 mod hints;
 mod prompt;

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{Terminal, hints, prompt};
+use super::{Status, Terminal, hints, prompt};
 use crate::job::{Detail, Plan};
 use crate::report::markdown::fenced;
 use crate::report::page::Page;
@@ -90,6 +90,16 @@ impl Writing {
             terminal.tell(&page());
         }
         Ok(())
+    }
+
+    pub fn is_to_write(&self, proposal: &Proposal) -> bool {
+        !self.dry_run && !proposal.plan.steps.is_empty()
+    }
+
+    pub fn stop_at_plan(&self, proposal: Proposal, terminal: &Terminal) -> Result<Status> {
+        let status = Status::outstanding_if(proposal.has_work());
+        self.finish::<()>(proposal, None, terminal)?;
+        Ok(status)
     }
 
     /// Succeeds if the plan just shown may be applied. `changed` plans anew, after a person has taken their time.

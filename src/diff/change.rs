@@ -6,6 +6,7 @@ use std::fmt::Display;
 use serde::Serialize;
 
 use crate::format::json;
+use crate::hcl::render::outline;
 use crate::model::Redacted;
 use crate::value::{Path, Value};
 
@@ -124,6 +125,20 @@ impl Change {
             ..part.clone()
         };
         self.parts.iter().map(named).collect()
+    }
+
+    /// All that a reader is shown of `changes`, for telling whether two places have the same ones.
+    pub(crate) fn appearance(changes: &[Self]) -> String {
+        let mut text = String::new();
+        for part in changes.iter().flat_map(Self::shown_parts) {
+            let [before, after] =
+                [&part.before, &part.after].map(|side| side.as_ref().map(outline));
+            text += &format!(
+                "{:?}\n",
+                (part.kind, part.subject, part.path, before, after)
+            );
+        }
+        text
     }
 
     /// Why a value is not known.

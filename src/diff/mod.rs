@@ -2,7 +2,12 @@
 
 mod change;
 mod comparison;
+mod focus;
+mod pairs;
 
 pub use change::{Change, ChangeKind};
 pub(crate) use change::{means_the_same, plain};
 pub(crate) use comparison::{Comparison, attributes};
+pub use focus::Focus;
+pub(crate) use pairs::count;
+pub use pairs::{ComparedPair, PairedDiff};

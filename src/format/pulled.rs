@@ -34,6 +34,9 @@ pub(crate) struct Record {
     /// Keys whose values a run gets from somewhere else than the stored variables.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     elsewhere: BTreeSet<String>,
+    /// Keys whose values the workspace did not store itself, each with a checksum of the value.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    inherited: BTreeMap<String, String>,
     /// Of everything but the placeholders and what was filled in for them.
     checksum: String,
 }
@@ -57,7 +60,7 @@ impl Record {
         filter: KeyFilter,
         left_out: BTreeSet<String>,
     ) -> Self {
-        let (unknown, elsewhere, checksum) = Default::default();
+        let (unknown, elsewhere, inherited, checksum) = Default::default();
         Self {
             source,
             format,
@@ -65,8 +68,37 @@ impl Record {
             unknown,
             left_out,
             elsewhere,
+            inherited,
             checksum,
         }
+    }
+
+    pub fn remembering_inherited(mut self, values: &Assignments) -> Self {
+        for (
+            key,
+            Assignment {
+                value,
+                origin,
+                via_env,
+                ..
+            },
+        ) in values
+        {
+            if value.is_known() && origin.is_stored() && (*origin != Origin::Workspace || *via_env)
+            {
+                self.inherited.insert(key.clone(), short_checksum(value));
+            }
+        }
+        self
+    }
+
+    /// Whether `value` is still the one that the workspace at `address` inherited when it was pulled.
+    pub fn is_as_inherited(&self, address: &str, key: &str, value: &Value) -> bool {
+        self.source == address
+            && self
+                .inherited
+                .get(key)
+                .is_some_and(|checksum| *checksum == short_checksum(value))
     }
 
     pub fn find(text: &str) -> Option<Self> {
@@ -267,6 +299,10 @@ fn text_checksum(text: &str) -> String {
             hash.chain_update(line).chain_update("\n")
         })
         .finalize())
+}
+
+fn short_checksum(value: &Value) -> String {
+    hex(&Md5::digest(value.to_string())[..6])
 }
 
 fn value_checksum<'a>(values: impl Iterator<Item = (&'a String, &'a Assignment)>) -> String {

@@ -163,6 +163,7 @@ pub(crate) fn render(organization: Organization) -> String {
                    projects,
                    workspaces,
                    variables,
+                   ..
                }| SetEntry {
         id,
         name: name.name,
@@ -366,6 +367,7 @@ fn organization(document: Document) -> Result<Organization, String> {
             projects,
             workspaces,
             variables: variables(stored)?,
+            ..VariableSet::default()
         });
     }
     Ok(organization)

@@ -4,20 +4,23 @@ use std::path::{Path, PathBuf};
 
 use super::diff::Side;
 use super::edit::{Destination, PreparedEdit};
+use super::get;
 use super::list::List;
 use super::migrate::{Migration, PreparedMigration};
 use super::pull::{Pull, Pulled};
 use super::run::{Launch, Run};
-use super::survey::Survey;
+use super::sets::{self, FetchedSet};
+use super::survey::{Survey, SurveySource};
 use super::{
     Session, audit, check, diff, edit, list, login, migrate, pull, run, snapshot, survey, workspace,
 };
 use crate::audit::{Audit, Report};
-use crate::diff::Change;
+use crate::diff::{Change, Focus, PairedDiff};
 use crate::format::{Format, VariableFile};
-use crate::model::{Address, Fetched, Host, Location, Module, Organization, Part};
+use crate::model::{Address, Category, Fetched, Host, Location, Module, Organization, Part};
 use crate::plan::intent::Edit;
-use crate::report::listing::Listing;
+use crate::report::listing::{Listed, Listing};
+use crate::report::sets::SetListing;
 use crate::server::Client;
 use crate::{Diagnostic, Result};
 
@@ -50,6 +53,36 @@ impl Session {
     /// The same for many workspaces, but without stored arguments, which may name another module's files.
     pub fn list_all(&self, organization: &Organization, request: &List) -> Listing {
         list::list_all(self, organization, request)
+    }
+
+    /// The value that a run gets for one key. Fails if there is none, or if it cannot or must not be shown.
+    pub fn get(&self, fetched: &Fetched, category: &Category, key: &str) -> Result<Listed> {
+        get::get(self, fetched, category, key)
+    }
+
+    /// Every variable set of the session's organization, attached or not.
+    pub async fn list_sets(&self) -> Result<SetListing> {
+        sets::list_sets(self).await
+    }
+
+    /// Reads one of those sets, by its name, `PROJECT/NAME` or its ID.
+    pub async fn fetch_set(&self, name: &str) -> Result<FetchedSet> {
+        sets::fetch_set(self, name).await
+    }
+
+    /// A set's own variables.
+    pub fn list_set(&self, set: &FetchedSet, request: &List) -> Listing {
+        list::list_set(self, set, request)
+    }
+
+    /// Like [`Session::pull`], for a set's own variables.
+    pub fn pull_set(
+        &self,
+        set: &FetchedSet,
+        request: &Pull,
+        path: Option<&Path>,
+    ) -> Result<Pulled> {
+        pull::pull_set(self, set, request, path)
     }
 
     /// In the data directory, where Terraform neither loads nor uploads it.
@@ -104,7 +137,28 @@ impl Session {
         right: &Side,
         address: Option<&Address>,
     ) -> Result<Vec<Change>> {
-        diff::diff(self, left, right, address)
+        self.diff_within(left, right, address, &Focus::default())
+    }
+
+    /// Like [`Session::diff`], for some keys only.
+    pub fn diff_within(
+        &self,
+        left: &Side,
+        right: &Side,
+        address: Option<&Address>,
+        focus: &Focus,
+    ) -> Result<Vec<Change>> {
+        diff::diff(self, left, right, address, focus)
+    }
+
+    /// Compares each workspace with the one whose name has the same text in place of the `*`.
+    pub async fn diff_many(
+        &self,
+        left: &SurveySource,
+        right: &SurveySource,
+        focus: &Focus,
+    ) -> Result<PairedDiff> {
+        diff::diff_many(self, left, right, focus).await
     }
 
     /// Reads workspaces and their sets, and with `parts` what else is attached to them.

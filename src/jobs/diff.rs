@@ -4,15 +4,18 @@ use std::borrow::Cow;
 use std::path::Path;
 
 use super::Session;
-use crate::audit::{Finding, drift};
-use crate::diff::{Change, ChangeKind, Comparison};
+use crate::audit::{drift, gaps};
+use crate::diff::{Change, ChangeKind, Comparison, Focus, PairedDiff};
 use crate::format::pulled::Record;
 use crate::format::{Format, Input, VariableFile, snapshot};
-use crate::jobs::survey::pick;
+use crate::jobs::survey::{Survey, SurveySource, pick, survey};
 use crate::jobs::workspace::fetch_stored;
 use crate::limits::{FILE_BYTES, SNAPSHOT_BYTES};
 use crate::local::files;
-use crate::model::{Address, Category, Fetched, Names, Organization, Sources, Variable};
+use crate::model::{
+    Address, Category, Fetched, Names, Organization, Selection, Sources, Topic, Variable,
+};
+use crate::text::counted;
 use crate::{Code, Diagnostic, Result};
 
 /// One side of a comparison.
@@ -100,19 +103,15 @@ pub(super) fn diff(
     left: &Side,
     right: &Side,
     address: Option<&Address>,
+    focus: &Focus,
 ) -> Result<Vec<Change>> {
     if let (Side::Snapshot(left), Side::Snapshot(right), None) = (left, right, address) {
-        let (left, right) = (as_needed(session, left)?, as_needed(session, right)?);
-        let drift = drift::between(
-            &left,
-            &right,
-            &mut Comparison::new(None, &session.partial_masking()),
-        );
-        return Ok(drift
-            .findings
-            .into_iter()
-            .flat_map(Finding::into_changes)
-            .collect());
+        return Ok(diff_whole(
+            session,
+            &*as_needed(session, left)?,
+            &*as_needed(session, right)?,
+            focus,
+        ));
     }
     let mut masking = session.masking()?;
     let (left_pick, right_pick) = (
@@ -132,14 +131,8 @@ pub(super) fn diff(
     if let (Side::Workspace(left), Side::Workspace(right)) = (left, right) {
         comparison.shares_versions =
             left.workspace.id == right.workspace.id && left.location.host == right.location.host;
-        let pairs = comparison.paired(left.winners(), right.winners());
-        let variables = pairs.flat_map(|(before, after)| comparison.variable(before, after));
-        return Ok(variables
-            .chain(Comparison::settings(
-                &left.workspace.settings,
-                &right.workspace.settings,
-            ))
-            .collect());
+        let sides = [left, right].map(|side| (side.effective(), &side.workspace.settings));
+        return Ok(comparison.workspaces(&sides, focus));
     }
 
     let files: Vec<_> = left.file().into_iter().chain(right.file()).collect();
@@ -164,19 +157,102 @@ pub(super) fn diff(
     };
     let [before, after] = [left, right].map(|side| variables(session, side, &category));
     let (before, after) = (before?, after?);
-    let changes = comparison
-        .paired(&before, &after)
-        .flat_map(|pair| match pair {
-            (Some(variable), _) | (_, Some(variable)) if !is_comparable(&variable.key) => {
-                Vec::new()
-            }
-            // Leaving a secret out of a file is the only way to write it, not a difference.
-            (Some(only), None) | (None, Some(only)) if only.text.is_none() => {
-                vec![Change::masked(only.subject(), ChangeKind::CannotTell)]
-            }
-            (before, after) => comparison.value(before, after),
-        });
-    Ok(changes.collect())
+    let mut changes = Vec::new();
+    for (before, after) in comparison.paired(&before, &after) {
+        let Some(variable) = before
+            .or(after)
+            .filter(|variable| is_comparable(&variable.key))
+        else {
+            continue;
+        };
+        // Leaving a secret out of a file is the only way to write it, not a difference.
+        let found = if variable.text.is_none() && (before.is_none() || after.is_none()) {
+            vec![Change::masked(variable.subject(), ChangeKind::CannotTell)]
+        } else {
+            comparison.value(before, after)
+        };
+        changes.extend(focus.narrow(&Topic::Variable(variable.subject()), found));
+    }
+    Ok(changes)
+}
+
+fn diff_whole(
+    session: &Session,
+    left: &Organization,
+    right: &Organization,
+    focus: &Focus,
+) -> Vec<Change> {
+    let drifted = drift::between(
+        left,
+        right,
+        &mut Comparison::new(None, &session.partial_masking()),
+    );
+    session.observer().report(gaps(&drifted, left, right));
+    let outside = |side: &Organization, other: &Organization| {
+        side.workspaces
+            .values()
+            .filter(|workspace| {
+                !other.selection.matches(workspace)
+                    && !other.workspaces.contains_key(&workspace.name)
+            })
+            .count()
+    };
+    let uncovered = outside(left, right) + outside(right, left);
+    if uncovered > 0 {
+        let summary = format!(
+            "{} not compared, since only one side covers them",
+            counted(uncovered, "workspace")
+        );
+        session
+            .observer()
+            .report([Diagnostic::warning(Code::NotCompared, summary)]);
+    }
+    let mut changes = Vec::new();
+    for mut finding in drifted.findings {
+        finding.changes = focus.narrow(&finding.topic, finding.changes);
+        changes.extend(finding.into_changes());
+    }
+    changes
+}
+
+pub(super) async fn diff_many(
+    session: &Session,
+    left: &SurveySource,
+    right: &SurveySource,
+    focus: &Focus,
+) -> Result<PairedDiff> {
+    if let (Some(left), Some(right)) = (left.address(), right.address()) {
+        let has_one_star = |address: &Address| address.name.matches(['*', '?']).eq(["*"]);
+        if left.name != right.name && !(has_one_star(left) && has_one_star(right)) {
+            let summary = format!(
+                "It is unclear how to pair {} with {}",
+                left.name, right.name
+            );
+            let problem = Diagnostic::error(Code::Usage, summary);
+            return Err(problem
+                .help("Use one * on each side, or the same pattern on both.")
+                .into());
+        }
+    }
+    let read = async |source: &SurveySource, other: &SurveySource| {
+        let found = survey(session, &Survey::of(source.clone()), &[]).await?;
+        match (source, other) {
+            (SurveySource::Snapshot(_), SurveySource::Address(glob)) => found
+                .narrowed(Selection::named(&glob.name))
+                .map(|mut found| {
+                    found.selection.name.clone_from(&glob.name);
+                    found
+                }),
+            _ => Ok(found),
+        }
+    };
+    let (left, right) = tokio::try_join!(read(left, right), read(right, left))?;
+    Ok(PairedDiff::between(
+        &left,
+        &right,
+        &session.partial_masking(),
+        focus,
+    ))
 }
 
 fn as_needed<'a>(session: &Session, snapshot: &'a Organization) -> Result<Cow<'a, Organization>> {

@@ -2,9 +2,10 @@
 
 use super::Session;
 use super::inputs::unread_arguments;
+use super::sets::FetchedSet;
 use super::workspace::in_module_of;
 use crate::model::{
-    Category, Effective, Fetched, KeyFilter, Module, Organization, Sources, tf_var,
+    Category, Effective, Fetched, Inputs, KeyFilter, Module, Organization, Sources, tf_var,
 };
 use crate::report::listing::{Listing, View, rows};
 use crate::{Diagnostic, Result};
@@ -35,19 +36,40 @@ impl List {
 }
 
 pub(super) fn list(session: &Session, fetched: &Fetched, request: &List) -> Result<Listing> {
+    let (listing, gaps) = list_with_gaps(session, fetched, request)?;
+    session
+        .observer()
+        .report(gaps.into_iter().map(Diagnostic::into_warning));
+    Ok(listing)
+}
+
+pub(super) fn list_set(session: &Session, set: &FetchedSet, request: &List) -> Listing {
+    let view = View {
+        module: None,
+        ..request.view(session)
+    };
+    Listing::of_one(rows(
+        &set.alone.workspace.name,
+        &set.alone.effective(),
+        Inputs::default(),
+        &view,
+    ))
+}
+
+/// The listing, and the sources of values that could not be read.
+pub(super) fn list_with_gaps(
+    session: &Session,
+    fetched: &Fetched,
+    request: &List,
+) -> Result<(Listing, Vec<Diagnostic>)> {
     let here = in_module_of(session, fetched)?;
     let (view, effective) = (request.view(&here), fetched.effective());
     let given = |name: &str| here.workdir.environment.get(name).map(str::to_owned);
     let is_wanted = |key: &str| is_contested(key, &effective, view.module);
     let mut inputs = fetched.inputs_where(here.workdir.module()?, &view.masking, &given, is_wanted);
-    here.observer()
-        .report(inputs.gaps.drain(..).map(Diagnostic::into_warning));
+    let gaps = std::mem::take(&mut inputs.gaps);
     let variables = rows(&fetched.workspace.name, &effective, inputs, &view);
-    Ok(Listing {
-        variables,
-        unreadable: Default::default(),
-        is_of_many: false,
-    })
+    Ok((Listing::of_one(variables), gaps))
 }
 
 pub(super) fn list_all(session: &Session, organization: &Organization, request: &List) -> Listing {

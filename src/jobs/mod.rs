@@ -7,6 +7,7 @@ pub(crate) mod diff;
 pub(crate) mod edit;
 mod env_export;
 mod foresight;
+mod get;
 pub(crate) mod inputs;
 pub(crate) mod list;
 mod login;
@@ -17,6 +18,7 @@ mod secrets;
 mod servers;
 
 mod session;
+pub(crate) mod sets;
 mod snapshot;
 pub(crate) mod survey;
 mod validate;

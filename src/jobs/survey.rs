@@ -32,6 +32,17 @@ pub enum SurveySource {
     Snapshot(PathBuf),
 }
 
+impl Survey {
+    /// All that `source` names, whatever its project and tags.
+    pub fn of(source: SurveySource) -> Self {
+        Self {
+            source,
+            project: None,
+            tags: Vec::new(),
+        }
+    }
+}
+
 impl SurveySource {
     pub(crate) fn path(&self) -> Option<&Path> {
         match self {

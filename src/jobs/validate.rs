@@ -274,7 +274,8 @@ pub(super) fn validate_writes(
         let variable = match &step.action {
             Action::CreateVariable(after) => after,
             Action::UpdateVariable { before, after }
-                if (&before.text, before.hcl) != (&after.text, after.hcl) =>
+                if (&before.key, &before.text, before.hcl)
+                    != (&after.key, &after.text, after.hcl) =>
             {
                 after
             }
@@ -298,7 +299,7 @@ pub(super) fn validate_writes(
             (
                 key.to_owned(),
                 Assignment {
-                    is_secret: variable.sensitive,
+                    is_secret: variable.sensitive || variable.is_secret,
                     ..plain
                 },
             )

@@ -86,6 +86,16 @@ impl FromStr for Address {
     }
 }
 
+impl From<Location> for Address {
+    fn from(location: Location) -> Self {
+        Self {
+            host: Some(location.host),
+            organization: Some(location.organization),
+            name: location.name,
+        }
+    }
+}
+
 impl fmt::Display for Location {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}/{}/{}", self.host, self.organization, self.name)

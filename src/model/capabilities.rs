@@ -30,6 +30,8 @@ pub(crate) struct Capabilities {
     pub all_vars: bool,
     /// Whether the organization's list of sets can be read, and hides none that applies.
     pub lists_all_sets: bool,
+    /// Whether that list also holds the sets that apply to nothing which was read.
+    pub may_read_all_sets: bool,
     /// Whether the organization is entitled to run operations on the server.
     pub remote_operations: bool,
     pub priority_sets: bool,
@@ -209,6 +211,7 @@ impl Capabilities {
             },
             all_vars: true,
             lists_all_sets: true,
+            may_read_all_sets: true,
             remote_operations: true,
             priority_sets: true,
             project_sets: true,
@@ -232,6 +235,10 @@ impl Capabilities {
             Part::Consumers => self.state_consumers,
             Part::Sets | Part::Triggers | Part::Notifications => true,
         }
+    }
+
+    pub fn accepts_version(&self, version: &str) -> bool {
+        self.version_constraints || !version.contains(['~', '>', '<', '=', ',', ' '])
     }
 
     pub fn has_setting(&self, name: &str) -> bool {

@@ -43,7 +43,7 @@ pub(crate) use lookalike::{Redacted, looks_secret, mentions_a_secret};
 pub use precedence::{Candidate, Effective, Origin};
 pub(crate) use secrecy::Masking;
 pub use selection::Selection;
-pub(crate) use selection::{KeyFilter, glob_matches, matches_any};
+pub(crate) use selection::{KeyFilter, glob_matches, matches_any, wildcard_match};
 pub(crate) use selector::{Place, Selector, Topic, What};
 pub(crate) use spelling::Unstorable;
 pub(crate) use state::{Lock, StateIdentity};

@@ -10,7 +10,7 @@ use super::{
     Address, Capabilities, Category, Effective, Fetched, Host, Location, Product, Selection,
     SetName, Target, Variable, VariableSet, Workspace, tf_var,
 };
-use crate::text::listed;
+use crate::text::{did_you_mean, listed};
 use crate::{Code, Diagnostic, Error};
 
 /// Something that a scan reads only when asked.
@@ -109,6 +109,48 @@ impl Organization {
 
     pub(crate) fn set(&self, name: &SetName) -> Option<&VariableSet> {
         self.sets.iter().find(|set| set.name == *name)
+    }
+
+    /// The set that a person means by its name, by `PROJECT/NAME` or by its ID.
+    pub(crate) fn find_set(&self, given: &str) -> crate::Result<&VariableSet> {
+        let is_meant = |set: &&VariableSet| {
+            set.name.name == given || set.name.path() == given || set.id == given
+        };
+        let problem = match self.sets.iter().filter(is_meant).collect::<Vec<_>>()[..] {
+            [only] => return Ok(only),
+            [] => Diagnostic::error(
+                Code::NotFound,
+                format!(
+                    "No variable set \"{given}\" in {}, or the token may not see it",
+                    self.name
+                ),
+            )
+            .help_if(did_you_mean(
+                given,
+                self.sets.iter().map(|set| set.name.name.as_str()),
+            )),
+            ref several => {
+                let choices = listed(
+                    several
+                        .iter()
+                        .map(|set| format!("{} ({})", set.id, set.name)),
+                );
+                Diagnostic::error(
+                    Code::Usage,
+                    format!("Several variable sets are named \"{given}\""),
+                )
+                .help(format!("Give one as PROJECT/NAME, or by its ID: {choices}"))
+            }
+        };
+        Err(problem.into())
+    }
+
+    pub(crate) fn holds(&self, target: &Target) -> bool {
+        match target {
+            Target::Workspace(name) => self.workspaces.contains_key(name),
+            Target::Set(name) => self.set(name).is_some(),
+            Target::Project(_) | Target::Rule(_) => false,
+        }
     }
 
     /// Every workspace and set, with what it stores itself.
@@ -308,6 +350,15 @@ impl Organization {
             organization: self.name.clone(),
             name: name.to_owned(),
         }
+    }
+
+    /// `HOST/ORG/WORKSPACE`, or `HOST/ORG/set/NAME`.
+    pub(crate) fn address_of(&self, target: &Target) -> String {
+        let name = match target {
+            Target::Set(set) => &format!("set/{}", set.path()),
+            Target::Workspace(name) | Target::Project(name) | Target::Rule(name) => name,
+        };
+        self.location(name).to_string()
     }
 
     pub(crate) fn mark_unreadable(&mut self, name: String, id: String, cause: Error) {

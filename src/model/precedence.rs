@@ -137,6 +137,11 @@ impl Candidate<'_> {
         }
     }
 
+    /// The project that owns its set.
+    pub(crate) fn owner(&self) -> Option<String> {
+        self.set?.name.project.clone()
+    }
+
     pub(crate) fn is_own(&self) -> bool {
         self.rank == Rank::Workspace
     }

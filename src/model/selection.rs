@@ -10,6 +10,12 @@ pub(crate) fn glob_matches(pattern: &str, text: &str) -> bool {
     WildMatch::new(pattern).matches(text)
 }
 
+/// The part of `text` that the `*` stands for, in a pattern that has one `*` and no `?`.
+pub(crate) fn wildcard_match<'a>(pattern: &str, text: &'a str) -> Option<&'a str> {
+    let (prefix, suffix) = pattern.split_once('*')?;
+    text.strip_prefix(prefix)?.strip_suffix(suffix)
+}
+
 pub(crate) fn matches_any(globs: &[String], text: &str) -> bool {
     globs.iter().any(|glob| glob_matches(glob, text))
 }

@@ -205,6 +205,16 @@ impl Settings {
         }
     }
 
+    /// Like [`Self::set`], for a name that is written in the code.
+    pub fn put(&mut self, name: &'static str, value: impl Into<Json>) {
+        let setting = Setting::named(name).expect("the code names only settings that exist");
+        self.set(setting, value.into());
+    }
+
+    pub fn has_repository(&self) -> bool {
+        self.get("vcs-repo.identifier").is_string()
+    }
+
     pub fn remove(&mut self, name: &str) {
         self.0.retain(|(present, _)| *present != name);
     }

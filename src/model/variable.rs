@@ -10,6 +10,7 @@ use super::spelling::pasted_value;
 use super::{Subject, glob_matches, tf_var};
 use crate::hcl::{Budget, Fault, render};
 use crate::limits::VALUE_BYTES;
+use crate::text::{counted, listed};
 use crate::value::{Type, Value};
 
 /// What a variable is given to.
@@ -26,6 +27,9 @@ pub enum Category {
 }
 
 impl Category {
+    pub(crate) fn env_if(is_env: bool) -> Self {
+        if is_env { Self::Env } else { Self::Terraform }
+    }
     pub(crate) fn subject(&self, key: &str) -> Subject {
         Subject {
             category: self.clone(),
@@ -222,5 +226,25 @@ pub(crate) struct VariableSet {
     pub projects: BTreeSet<String>,
     /// Names of the workspaces that it is attached to, among those that were read.
     pub workspaces: BTreeSet<String>,
+    /// How many more it is attached to.
+    pub other_workspaces: usize,
+    pub stacks: usize,
     pub variables: Vec<Variable>,
+}
+
+impl VariableSet {
+    /// What it applies to, such as "2 projects, 1 stack". `None` if it is unattached.
+    pub fn reach(&self) -> Option<String> {
+        if self.global {
+            return Some("every workspace".to_owned());
+        }
+        let counts = [
+            (self.projects.len(), "project"),
+            (self.workspaces.len() + self.other_workspaces, "workspace"),
+            (self.stacks, "stack"),
+        ];
+        let attached = counts.into_iter().filter(|(count, _)| *count > 0);
+        Some(listed(attached.map(|(count, noun)| counted(count, noun))))
+            .filter(|reach| !reach.is_empty())
+    }
 }

@@ -5,6 +5,9 @@ use std::collections::BTreeMap;
 use crate::model::settings::Reference;
 use crate::model::{Capabilities, Names, Organization, SetName, StateIdentity, VariableSet};
 
+use crate::text::did_you_mean;
+use crate::{Code, Diagnostic, Result};
+
 /// The organization that is written to, as far as a plan needs to know it.
 pub(crate) struct Current {
     /// Holds the workspaces that the plan is about, each under the name that it is to have.
@@ -59,6 +62,28 @@ impl Current {
         sets.iter()
             .find(|set| set.name == *name)
             .or_else(ownerless_namesake)
+    }
+
+    pub fn require_project(&self, name: &str) -> Result<String> {
+        if self.names.all(Reference::Project).next().is_none() {
+            let summary = "This server has no projects, or the token may not list them";
+            return Err(Diagnostic::error(Code::Unsupported, summary).into());
+        }
+        self.require_named(Reference::Project, name)
+    }
+
+    /// The organization's own name for what a person has named. An ID passes, since not every list may be read.
+    pub fn require_named(&self, kind: Reference, name: &str) -> Result<String> {
+        let found = self
+            .names
+            .find(kind, name)
+            .or(kind.is_id(name).then(|| name.to_owned()));
+        found.ok_or_else(|| {
+            let summary = format!("No {} \"{name}\", or the token may not see it", kind.noun());
+            Diagnostic::error(Code::NotFound, summary)
+                .help_if(did_you_mean(name, self.names.all(kind)))
+                .into()
+        })
     }
 
     pub fn has_projects(&self) -> bool {

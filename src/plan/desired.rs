@@ -42,11 +42,39 @@ pub(crate) struct DesiredWorkspace<'a> {
     pub original: Option<Original<'a>>,
 }
 
+#[derive(Default)]
 pub(crate) struct DesiredSet {
     pub name: SetName,
     /// Its attributes, and attachments that it must have. With `None` it exists, and stays as it is.
     pub definition: Option<VariableSet>,
+    pub detached_projects: BTreeSet<String>,
+    pub detached_workspaces: BTreeSet<String>,
     pub variables: DesiredVariables,
+    pub removal: Option<Removal>,
+}
+
+impl DesiredSet {
+    pub fn named(name: &SetName) -> Self {
+        Self {
+            name: name.clone(),
+            ..Self::default()
+        }
+    }
+
+    pub fn defined_as(definition: VariableSet) -> Self {
+        Self {
+            name: definition.name.clone(),
+            definition: Some(definition),
+            ..Self::default()
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Removal {
+    /// Only if it holds no secret, and applies to nothing.
+    IfUnused,
+    Forced,
 }
 
 pub(crate) enum DesiredVariable {
@@ -59,6 +87,11 @@ pub(crate) enum DesiredVariable {
     Copy {
         variable: Variable,
         holder: Holder,
+    },
+    /// What is now stored under another key, if anything is. A secret takes its `value`.
+    Renamed {
+        from: Subject,
+        value: Option<String>,
     },
     /// The source lacks it. The policy says whether it goes.
     Unlisted,

@@ -52,7 +52,11 @@ impl Draft {
     pub fn may_have_side_effects(&self) -> bool {
         self.plan.steps.iter().any(|step| {
             matches!(step.target, Target::Set(_))
-                && !matches!(step.action, Action::Attach(Reference::Workspace, _))
+                && !matches!(
+                    step.action,
+                    Action::Attach(Reference::Workspace, _)
+                        | Action::Detach(Reference::Workspace, _)
+                )
         })
     }
 
@@ -66,8 +70,14 @@ impl Draft {
     pub fn hold_back(&mut self, unfinished: &BTreeSet<Target>) {
         for step in std::mem::take(&mut self.plan.steps) {
             if step.action.phase() == Phase::GoLive && self.waits_for(&step.target, unfinished) {
-                let held = Diagnostic::outstanding(format!("Held back: {}", step.summary))
-                    .help("It could start a run, so it waits until the rest is in place.");
+                let held = Diagnostic::outstanding(format!("Held back: {}", step.summary)).help(
+                    match step.action {
+                        Action::RetireVariable(_) => {
+                            "It waits until the secret is in place under its new key."
+                        }
+                        _ => "It could start a run, so it waits until the rest is in place.",
+                    },
+                );
                 self.leave_outstanding(&step.target, held);
             } else {
                 self.plan.steps.push(step);

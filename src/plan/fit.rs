@@ -6,8 +6,8 @@ use super::desired::DesiredWorkspace;
 use super::draft::Draft;
 use super::policy::Planner;
 use crate::Diagnostic;
+use crate::model::Target;
 use crate::model::settings::{Setting, Settings, Stage};
-use crate::model::{Capabilities, Target};
 use crate::remedy::Remedy;
 
 impl Planner<'_> {
@@ -87,7 +87,7 @@ impl Planner<'_> {
                         .remedy(Remedy::Skip("settings")),
                 )
             }
-            ("terraform-version", version) if !accepts_version(server, version) => {
+            ("terraform-version", version) if !server.accepts_version(version) => {
                 let summary =
                     format!("The target takes no version constraint such as \"{version}\"");
                 Some(Diagnostic::outstanding(summary).remedy(Remedy::MapVersion))
@@ -133,8 +133,4 @@ impl Planner<'_> {
         }
         settings.set(switch, has_filter.into());
     }
-}
-
-fn accepts_version(server: &Capabilities, version: &str) -> bool {
-    server.version_constraints || !version.contains(['~', '>', '<', '=', ',', ' '])
 }

@@ -2,9 +2,11 @@
 //! plan holds exactly what is left.
 
 mod attachments;
+mod consequences;
 mod current;
 mod desired;
 mod draft;
+mod effects;
 mod fit;
 pub(crate) mod intent;
 mod migrated;
@@ -12,11 +14,13 @@ mod outcome;
 mod policy;
 mod sets;
 mod settings;
+mod simulate;
 mod state;
 mod step;
 #[cfg(test)]
 mod tests;
 mod variables;
+mod winners;
 
 pub(crate) use current::{Current, PresentState};
 pub(crate) use desired::{Desired, SourceState};
@@ -24,7 +28,7 @@ pub(crate) use draft::Draft;
 pub use migrated::{Migrated, Row};
 pub(crate) use policy::{Policy, SideEffects};
 pub(crate) use step::{Action, Phase, StateCopy, StepKey, TargetState};
-pub use step::{Effect, Plan, Step};
+pub use step::{Effect, Plan, Step, ValueChange};
 
 use crate::model::Target;
 use policy::Planner;
@@ -52,5 +56,7 @@ pub(crate) fn plan(current: &Current, mut desired: Desired, policy: &Policy) -> 
     }
     planner.plan_sets(&desired, &mut draft);
     planner.check_outcome(&desired, &mut draft);
-    draft.finish()
+    let mut draft = draft.finish();
+    consequences::warn(&mut draft);
+    draft
 }

@@ -219,7 +219,14 @@ impl Sides<'_> {
             return false;
         };
         let final_settings = match self.existing {
-            _ if self.planner.policy.auto_destroy => Some(&self.wanted.settings),
+            _ if self.planner.policy.auto_destroy
+                && self
+                    .wanted
+                    .settings
+                    .reports("inherits-project-auto-destroy") =>
+            {
+                Some(&self.wanted.settings)
+            }
             existing => existing.map(|existing| &existing.settings),
         };
         if final_settings
@@ -341,6 +348,14 @@ fn to_write(
         .map(|(setting, value)| (setting, value.clone()))
         .collect();
 
+    // Going back to the project's duration means clearing the workspace's own.
+    if stage == Stage::AutoDestroy
+        && *settings.get("inherits-project-auto-destroy") == true
+        && settings.reports("inherits-project-auto-destroy")
+        && present.is_some_and(|present| present.get("auto-destroy-activity-duration").is_string())
+    {
+        settings.put("auto-destroy-activity-duration", Json::Null);
+    }
     // Switching between the two kinds of connection means clearing the other.
     let replaced = present
         .into_iter()

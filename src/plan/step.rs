@@ -18,7 +18,7 @@ use crate::{Diagnostic, Error, Result};
 pub struct Plan {
     /// The writes.
     pub steps: Vec<Step>,
-    /// For each variable set that is written to, whose values that changes.
+    /// For each variable set that is written to or uncovered, whose values that changes.
     pub effects: Vec<Effect>,
     /// What is skipped or stays behind, and why.
     pub notes: Vec<Diagnostic>,
@@ -31,6 +31,18 @@ pub struct Effect {
     /// The set.
     pub set: Target,
     /// The workspaces whose runs get another value.
+    pub workspaces: Vec<String>,
+    /// How those values change.
+    pub values: Vec<ValueChange>,
+}
+
+/// How one variable changes for the runs of some workspaces.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct ValueChange {
+    /// What they get now and what they will get, with secrets masked.
+    pub changes: Vec<Change>,
+    /// The workspaces.
     pub workspaces: Vec<String>,
 }
 
@@ -57,6 +69,13 @@ pub(crate) enum Action {
         after: Variable,
     },
     DeleteVariable(Variable),
+    /// Notes in a secret's description that it is being renamed.
+    MarkVariable {
+        before: Variable,
+        after: Variable,
+    },
+    /// Deletes a renamed secret, once the new one has been read back.
+    RetireVariable(Variable),
     /// With these key-value tags.
     CreateProject(BTreeMap<String, String>),
     CreateWorkspace(Configuration),
@@ -70,7 +89,9 @@ pub(crate) enum Action {
     /// Its own attributes only.
     CreateSet(VariableSet),
     UpdateSet(VariableSet),
+    DeleteSet,
     Attach(Reference, BTreeSet<String>),
+    Detach(Reference, BTreeSet<String>),
     Grant {
         team: String,
         access: Attributes,
@@ -119,20 +140,23 @@ pub(crate) enum TargetState {
 /// Steps of one phase run together, after all those of earlier phases.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Phase {
-    FreezeSource,
+    Preparation,
     Projects,
     Containers,
     Contents,
     /// A set gets its scope once it is whole.
     Scopes,
-    /// Only for a workspace that has been read back and found complete.
+    /// After what takes a set's place has been attached.
+    Detachments,
+    /// Only for a workspace or a set that has been read back and found complete.
     GoLive,
 }
 
 impl Action {
     pub fn phase(&self) -> Phase {
         match self {
-            Self::LockSource { .. } => Phase::FreezeSource,
+            Self::LockSource { .. } | Self::MarkVariable { .. } => Phase::Preparation,
+            Self::Detach(..) | Self::DeleteSet => Phase::Detachments,
             Self::CreateProject(_) => Phase::Projects,
             Self::CreateWorkspace(_)
             | Self::Configure(_)
@@ -142,6 +166,7 @@ impl Action {
             Self::ConnectRepository(_)
             | Self::DisconnectRepository(_)
             | Self::ScheduleDestroy(_)
+            | Self::RetireVariable(_)
             | Self::AddTrigger(_) => Phase::GoLive,
             _ => Phase::Contents,
         }
@@ -158,7 +183,10 @@ pub(crate) enum StepKey {
     Tags,
     SshKey,
     Variable(Subject),
+    Retirement(Subject),
+    Deletion,
     Attachments(Reference),
+    Detachments(Reference),
     Access(String),
     Consumers,
     Trigger(String),
@@ -175,7 +203,13 @@ impl Action {
             | Self::UpdateVariable {
                 after: variable, ..
             }
+            | Self::MarkVariable {
+                after: variable, ..
+            }
             | Self::DeleteVariable(variable) => StepKey::Variable(variable.subject()),
+            Self::RetireVariable(variable) => StepKey::Retirement(variable.subject()),
+            Self::DeleteSet => StepKey::Deletion,
+            Self::Detach(kind, _) => StepKey::Detachments(*kind),
             Self::CreateProject(_) | Self::CreateWorkspace(_) | Self::CreateSet(_) => {
                 StepKey::Creation
             }
@@ -195,7 +229,17 @@ impl Action {
         }
     }
 
-    fn written_variable(&self) -> Option<&Variable> {
+    /// Whether it can change which of several values a workspace's runs get, with no write to a set.
+    pub(super) fn may_uncover_values(&self) -> bool {
+        match self {
+            Self::DeleteVariable(_) | Self::RetireVariable(_) => true,
+            Self::UpdateVariable { before, after } => before.key != after.key,
+            Self::Configure(configuration) => configuration.project.is_some(),
+            _ => false,
+        }
+    }
+
+    pub(super) fn written_variable(&self) -> Option<&Variable> {
         match self {
             Self::CreateVariable(variable)
             | Self::UpdateVariable {
@@ -208,7 +252,21 @@ impl Action {
     fn summary(&self) -> String {
         let words = match self {
             Self::CreateVariable(variable) => &format!("create {}", variable.subject()),
+            Self::UpdateVariable { before, after } if before.key != after.key => {
+                &format!("rename {} to {}", before.subject(), after.subject())
+            }
             Self::UpdateVariable { after, .. } => &format!("update {}", after.subject()),
+            Self::MarkVariable { after, .. } => {
+                &format!("mark {} as being renamed", after.subject())
+            }
+            Self::RetireVariable(variable) => &format!(
+                "delete {}, once the new one is in place",
+                variable.subject()
+            ),
+            Self::DeleteSet => "delete the set",
+            Self::Detach(kind, names) => {
+                &format!("detach it from {}", counted(names.len(), kind.noun()))
+            }
             Self::DeleteVariable(variable) => &format!("delete {}", variable.subject()),
             Self::CreateProject(_) => "create the project",
             Self::CreateWorkspace(_) => "create the workspace",

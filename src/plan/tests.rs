@@ -233,11 +233,7 @@ fn an_attachment_is_the_same_work_however_much_of_it_is_left() {
     let masking = Masking::default();
     let step = |attached: &[&str]| {
         let wanted = set("s", &["a", "b", "w"], Vec::new());
-        let sets = vec![DesiredSet {
-            name: wanted.name.clone(),
-            definition: Some(wanted),
-            variables: Default::default(),
-        }];
+        let sets = vec![DesiredSet::defined_as(wanted)];
         let current = Current::of(organization(
             Vec::new(),
             vec![set("s", attached, Vec::new())],

@@ -28,7 +28,10 @@ fn lines_of_part(change: &Change) -> Vec<(Style, String)> {
         .as_ref()
         .and_then(Value::as_str)
         .zip(change.after.as_ref().and_then(Value::as_str));
+    let is_key_only = !change.masked && change.before.is_none() && change.after.is_none();
     let line = match change.kind {
+        ChangeKind::Added if is_key_only => (GREEN, format!("+ {name}")),
+        ChangeKind::Removed if is_key_only => (RED, format!("- {name}")),
         ChangeKind::Added => (GREEN, format!("+ {name}: {}", shown(&change.after))),
         ChangeKind::Removed => (RED, format!("- {name}: {}", shown(&change.before))),
         ChangeKind::CannotTell => (

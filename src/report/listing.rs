@@ -7,8 +7,8 @@ use serde::{Serialize, Serializer};
 use super::page::Page;
 use crate::hcl::Budget;
 use crate::model::{
-    Assignment, Candidate, Category, Effective, Inputs, KeyFilter, Masking, Module, Variable,
-    glob_matches,
+    Assignment, Candidate, Category, Effective, Inputs, KeyFilter, Masking, Module, Origin,
+    Variable, glob_matches, tf_var,
 };
 use crate::text::{listed, shortened};
 use crate::value::Value;
@@ -25,6 +25,16 @@ pub struct Listing {
     pub unreadable: BTreeMap<String, Error>,
     #[serde(skip)]
     pub(crate) is_of_many: bool,
+}
+
+impl Listing {
+    pub(crate) fn of_one(variables: Vec<Listed>) -> Self {
+        Self {
+            variables,
+            unreadable: BTreeMap::new(),
+            is_of_many: false,
+        }
+    }
 }
 
 fn keys_alone<S: Serializer>(
@@ -66,11 +76,49 @@ pub struct Entry {
     pub sensitive: bool,
     /// Where it comes from.
     pub origin: String,
+    /// The same as data.
+    pub source: Source,
     /// For the table, a masked value without its secret parts.
     #[serde(skip)]
     outline: Option<Value>,
     #[serde(skip)]
     is_left_out: bool,
+}
+
+/// Where a value comes from.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Source {
+    /// `workspace`, `set`, `unlisted-set`, `undecided`, `file`, `argument`, `run` or `user`.
+    pub kind: &'static str,
+    /// The name of the workspace, the set or the file.
+    pub name: Option<String>,
+    /// The project that owns the set. `None` is the organization.
+    pub owner: Option<String>,
+    /// Whether it is a set that beats a workspace's own values.
+    pub priority: bool,
+}
+
+impl Source {
+    fn new(origin: &Origin, owner: Option<String>, workspace: &str) -> Self {
+        let (kind, name) = match origin {
+            Origin::Workspace => ("workspace", Some(workspace)),
+            Origin::Set { name, .. } => ("set", Some(name.as_str())),
+            Origin::UnlistedSet => ("unlisted-set", None),
+            Origin::Undecided => ("undecided", None),
+            Origin::File { path, .. } => ("file", Some(path.as_str())),
+            Origin::Argument { .. } => ("argument", None),
+            Origin::Run => ("run", None),
+            Origin::User => ("user", None),
+        };
+        let priority = matches!(origin, Origin::Set { priority: true, .. });
+        Self {
+            kind,
+            name: name.map(str::to_owned),
+            owner,
+            priority,
+        }
+    }
 }
 
 /// As much of a value as may be shown.
@@ -91,7 +139,7 @@ pub enum Shown {
 }
 
 impl Entry {
-    fn new(candidate: &Candidate, is_masked: bool, budget: &mut Budget) -> Self {
+    fn new(workspace: &str, candidate: &Candidate, is_masked: bool, budget: &mut Budget) -> Self {
         let Variable {
             sensitive, text, ..
         } = candidate.variable;
@@ -108,16 +156,18 @@ impl Entry {
             hcl: candidate.variable.is_expression(),
             sensitive: *sensitive,
             origin: candidate.origin().to_string(),
+            source: Source::new(&candidate.origin(), candidate.owner(), workspace),
             outline: None,
             is_left_out: candidate.variable.is_left_out(),
         }
     }
 
     /// A value that is not simply a stored Terraform variable's.
-    fn of_assignment(key: &str, assignment: Assignment, masking: &Masking) -> Self {
+    fn of_assignment(key: &str, assignment: Assignment, source: Source, masking: &Masking) -> Self {
         let is_masked = assignment.is_masked(&Category::Terraform, key, masking);
         let origin = assignment.origin.to_string();
         Self {
+            source,
             outline: None,
             hcl: assignment.expression.is_some() && assignment.origin.is_stored(),
             sensitive: !assignment.value.is_known()
@@ -189,14 +239,19 @@ pub(crate) fn rows(
         let hides = rivals
             .into_iter()
             .flat_map(Effective::stored)
-            .map(|candidate| Entry::new(candidate, is_secret, &mut budget));
+            .map(|candidate| Entry::new(workspace, candidate, is_secret, &mut budget));
         rows.retain(|row| row.category != Category::Terraform || row.key != key);
+        let through_env = Effective::find(effective, &Category::Env, &tf_var::name(&key));
+        let owner = through_env
+            .filter(|_| assignment.via_env)
+            .and_then(|env| env.winner.owner());
+        let source = Source::new(&assignment.origin, owner, workspace);
         rows.push(Listed {
             workspace: workspace.to_owned(),
             category: Category::Terraform,
             description: assignment.description.clone(),
             hides: hides.collect(),
-            winner: Entry::of_assignment(&key, assignment, masking),
+            winner: Entry::of_assignment(&key, assignment, source, masking),
             key,
         });
     }
@@ -215,6 +270,7 @@ pub(crate) fn rows(
                     is_secret,
                     ..filed.clone()
                 },
+                Source::new(&filed.origin, None, workspace),
                 masking,
             ));
         }
@@ -240,7 +296,7 @@ fn row(workspace: &str, rivals: &Effective, masking: &Masking, budget: &mut Budg
         ..
     } = rivals.winner.variable.clone();
     let variable = rivals.winner.variable;
-    let mut winner = Entry::new(&rivals.winner, masking.hides(variable), budget);
+    let mut winner = Entry::new(workspace, &rivals.winner, masking.hides(variable), budget);
     if matches!(winner.shown, Shown::Masked)
         && let Ok(value) = variable.value(budget)
     {
@@ -251,7 +307,7 @@ fn row(workspace: &str, rivals: &Effective, masking: &Masking, budget: &mut Budg
     let hides = rivals
         .hidden
         .iter()
-        .map(|candidate| Entry::new(candidate, is_masked, budget))
+        .map(|candidate| Entry::new(workspace, candidate, is_masked, budget))
         .collect();
     Listed {
         workspace: workspace.to_owned(),

@@ -2,12 +2,14 @@
 
 pub(crate) mod audit;
 pub(crate) mod changes;
+mod diff;
 pub(crate) mod listing;
 pub(crate) mod markdown;
 pub(crate) mod migrated;
 mod names;
 pub(crate) mod page;
 pub(crate) mod plan;
+pub(crate) mod sets;
 
 use serde::Serialize;
 

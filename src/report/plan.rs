@@ -8,11 +8,11 @@ use anstyle::Style;
 use super::changes::lines;
 use super::markdown::{code, fenced};
 use super::names::wrapped;
-use super::page::{BOLD, DIM, GREEN, PLAIN, Page};
-use crate::Diagnostic;
+use super::page::{BOLD, GREEN, PLAIN, Page};
 use crate::model::Target;
-use crate::plan::{Action, Plan, Step};
+use crate::plan::{Action, Plan, Step, ValueChange};
 use crate::text::counted;
+use crate::{Diagnostic, Error};
 
 /// From this many places on, an identical change is said once.
 const MANY: usize = 4;
@@ -87,7 +87,7 @@ pub(crate) fn page(plan: &Plan, place: &str, detail: Detail) -> Page {
             ),
         };
         page.gap().line(PLAIN, summary);
-        show_names(&effect.workspaces, &mut page);
+        show_values(&effect.values, &mut page);
     }
     if !plan.notes.is_empty() {
         page.gap();
@@ -106,7 +106,9 @@ pub(crate) fn page(plan: &Plan, place: &str, detail: Detail) -> Page {
 
 fn items(step: &Step, detail: Detail) -> Vec<Placed<'_>> {
     let heading = match step.action {
-        Action::CreateVariable(_) | Action::UpdateVariable { .. } | Action::DeleteVariable(_) => {
+        Action::CreateVariable(_) | Action::UpdateVariable { .. } | Action::DeleteVariable(_)
+            if !step.changes.is_empty() =>
+        {
             None
         }
         _ => Some(step.summary.clone()),
@@ -240,10 +242,10 @@ fn show_common(groups: &[(Vec<&str>, Vec<Item>)], plan: &Plan, place: &str, page
                     widest.len()
                 ),
             );
-            show_names(lacking, page);
+            page.names(lacking);
         } else {
             page.gap().line(BOLD, format!("{count} in {place}:"));
-            show_names(names, page);
+            page.names(names);
         }
         let mut items: Vec<_> = items.iter().collect();
         items.sort_by_key(|item| {
@@ -252,6 +254,25 @@ fn show_common(groups: &[(Vec<&str>, Vec<Item>)], plan: &Plan, place: &str, page
             })
         });
         show_items(items, page);
+    }
+}
+
+/// Changes that the same workspaces get stand together, above their names.
+fn show_values(values: &[ValueChange], page: &mut Page) {
+    let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for ValueChange {
+        changes,
+        workspaces,
+    } in values
+    {
+        groups
+            .entry((workspaces.len(), workspaces))
+            .or_default()
+            .extend(changes);
+    }
+    for ((_, workspaces), changes) in groups {
+        page.changes(2, changes);
+        page.names(workspaces);
     }
 }
 
@@ -271,10 +292,9 @@ fn show_items<'a>(items: impl IntoIterator<Item = &'a Item>, page: &mut Page) {
     }
 }
 
-fn show_names(names: impl IntoIterator<Item = impl AsRef<str>>, page: &mut Page) {
-    for line in wrapped(names) {
-        page.line(DIM, format!("    {line}"));
-    }
+pub(crate) fn folded(error: Error) -> Error {
+    let problems = fold(error.diagnostics().to_vec(), Detail::Folded);
+    Error::check(problems).err().unwrap_or(error)
 }
 
 /// A diagnostic that many places share is given once, with their names.

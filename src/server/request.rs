@@ -63,7 +63,7 @@ impl Request {
         Self::new(Method::PATCH, segments).data(data)
     }
 
-    fn data(self, data: Json) -> Self {
+    pub fn data(self, data: Json) -> Self {
         Self {
             body: format!(r#"{{"data":{data}}}"#).into(),
             ..self

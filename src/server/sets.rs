@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use reqwest::Method;
 use serde_json::{Value as Json, json};
 
 use super::request::Request;
@@ -128,21 +129,18 @@ impl Client {
         .await
     }
 
+    pub(crate) async fn delete_set(&self, id: &str) -> Result<()> {
+        self.perform(Request::new(Method::DELETE, &["varsets", id]))
+            .await
+    }
+
     /// Adds to the set's workspaces or projects.
     pub(crate) async fn attach_set(&self, id: &str, kind: Reference, ids: &[String]) -> Result<()> {
-        let kind = if kind == Reference::Project {
-            "projects"
-        } else {
-            "workspaces"
-        };
-        self.perform(
-            Request::post(
-                &["varsets", id, "relationships", kind],
-                identifiers(kind, ids),
-            )
-            .repeatable(),
-        )
-        .await
+        self.perform(relating(Method::POST, id, kind, ids)).await
+    }
+
+    pub(crate) async fn detach_set(&self, id: &str, kind: Reference, ids: &[String]) -> Result<()> {
+        self.perform(relating(Method::DELETE, id, kind, ids)).await
     }
 
     async fn set_rows(&self, path: &[&str], variables: WithVariables) -> Result<Vec<SetRow>> {
@@ -193,6 +191,11 @@ impl Client {
             global: resource.flag("global"),
             projects: ids("projects"),
             workspaces: ids("workspaces"),
+            other_workspaces: 0,
+            stacks: count("stack-count").map_or(
+                resource.all_related("stacks").map_or(0, |ids| ids.len()),
+                |count| count as usize,
+            ),
             variables: self.read_variables(variables.unwrap_or_default())?,
         };
         let lacks_workspaces = match count("workspace-count") {
@@ -211,6 +214,17 @@ impl Client {
             set,
         })
     }
+}
+
+fn relating(method: Method, set: &str, kind: Reference, ids: &[String]) -> Request {
+    let kind = if kind == Reference::Project {
+        "projects"
+    } else {
+        "workspaces"
+    };
+    Request::new(method, &["varsets", set, "relationships", kind])
+        .data(identifiers(kind, ids))
+        .repeatable()
 }
 
 fn attributes(set: &VariableSet) -> Json {

@@ -54,8 +54,7 @@ impl Client {
         variable: &Variable,
     ) -> Result<()> {
         let mut attributes = changed_attributes(&Variable::default(), variable);
-        (attributes["key"], attributes["category"]) =
-            (json!(variable.key), json!(variable.category));
+        attributes["category"] = json!(variable.category);
         let request = Request::post(
             &owner.path(),
             json!({ "type": "vars", "attributes": attributes }),
@@ -150,6 +149,8 @@ impl Client {
 /// A withheld value is never sent, so it cannot be written back as a blank.
 fn changed_attributes(before: &Variable, after: &Variable) -> Json {
     let attributes = [
+        // OTF refuses a key on a secret, even its own.
+        ("key", (after.key != before.key).then(|| json!(after.key))),
         (
             "value",
             after

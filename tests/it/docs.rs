@@ -174,6 +174,7 @@ mod examples {
         [
             "README.md",
             "docs/sync.md",
+            "docs/many.md",
             "docs/audit.md",
             "docs/migrate.md",
             "docs/credentials.md",

@@ -18,11 +18,13 @@ mod elsewhere;
 mod faults;
 mod files;
 mod generate;
+mod get;
 #[cfg(target_os = "linux")]
 mod keyring;
 mod library;
 #[cfg(target_os = "linux")]
 mod machine;
+mod many;
 mod masking;
 mod migrate;
 mod migrate_locks;
@@ -57,3 +59,4 @@ mod shells;
 mod snapshot;
 #[cfg(unix)]
 mod validation;
+mod varset;

@@ -73,7 +73,7 @@ fn a_write_to_a_set_says_who_gets_another_value() {
         .run("set region us --varset shared --dry-run")
         .exits(2);
     outcome
-        .prints("another value goes to 1 workspace:\n    shop\n")
+        .prints("another value goes to 1 workspace:\n  ~ var.region: \"eu\" -> \"us\"\n    shop\n")
         .never("immune")
         .never("outside");
     sandbox

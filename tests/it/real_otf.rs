@@ -441,3 +441,93 @@ fn a_migration_goes_there_from_the_mock_and_back() {
         json!({ "zones": ["a"], "text": "say \"hi\" ${x}\\", "password": "hunter\"2", "region": "eu" })
     );
 }
+
+#[test]
+#[ignore = "needs OTF"]
+fn many_places_settings_and_sets() {
+    let otf = Otf::new(World::new());
+    let secret = || Var::new("DD_KEY", "old").env().sensitive();
+    otf.add_workspace("a-prod", [secret(), Var::new("size", "[1]").hcl()]);
+    otf.add_workspace("b-prod", [Var::new("DD_KEY", "old").env()]);
+    otf.add_workspace("b-dev", []);
+    let sandbox = &otf.sandbox;
+    let write = |command: &str| {
+        sandbox
+            .pipe("rotated", &format!("{command} --auto-approve"))
+            .exits(0)
+            .prints("read back")
+            .never("rotated");
+    };
+    let of_workspace = |name: &str| otf.get(&format!(":org/workspaces/{name}"))["data"].take();
+    let variables = |name: &str| {
+        let listed = otf.get(&format!(
+            "workspaces/{}/vars",
+            of_workspace(name)["id"].as_str().unwrap()
+        ));
+        let rows = listed["data"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|row| &row["attributes"]);
+        let mut found: Vec<_> = rows
+            .map(|it| format!("{} {} {}", it["key"], it["sensitive"], it["description"]))
+            .collect();
+        found.sort();
+        found
+    };
+
+    write("set DD_KEY --env --where-defined -w '*' --varset '*' --value-file -");
+    write("rename DD_KEY DD_API_KEY --env -w '*' --value-file -");
+    write("rename size nodes -w '*'");
+    assert_eq!(
+        variables("a-prod"),
+        [r#""DD_API_KEY" true """#, r#""nodes" false """#]
+    );
+    write("unset DD_API_KEY --env -w '*'");
+    assert!(variables("b-prod").is_empty());
+
+    for (name, typed, expected) in [
+        ("auto-apply", "true", json!(true)),
+        ("terraform-version", "1.9.8", json!("1.9.8")),
+        ("execution-mode", "local", json!("local")),
+        ("working-directory", "infra", json!("infra")),
+    ] {
+        write(&format!("set {name} {typed} --setting -w '*-prod'"));
+        assert_eq!(of_workspace("b-prod")["attributes"][name], expected);
+        write(&format!("unset {name} --setting -w '*-prod'"));
+        assert_ne!(of_workspace("b-prod")["attributes"][name], expected);
+    }
+
+    write("varset create common --description Shared");
+    write("set region eu --varset common");
+    write("varset attach common -w '*-prod'");
+    sandbox.run("get region -w a-prod").exits(0).prints("eu");
+    sandbox
+        .run("diff '*-dev' '*-prod' --keys-only")
+        .exits(2)
+        .prints("+ var.region")
+        .prints("a-prod");
+    write("varset detach common -w a-prod");
+    sandbox.run("get region -w a-prod").exits(1);
+    write("varset update common --description Changed");
+    sandbox.run("get region -w b-prod").exits(0);
+    write("varset update common --global");
+    sandbox
+        .run("varset list")
+        .exits(0)
+        .prints("every workspace");
+    sandbox.run("pull --varset common --out c.tfvars").exits(0);
+    sandbox
+        .run("push --varset common --var-file c.tfvars --prune")
+        .exits(0);
+    sandbox
+        .run("varset update common --priority --auto-approve")
+        .fails("no priority sets");
+    write("varset delete common --force");
+    assert_eq!(
+        otf.get(":org/varsets")["data"]
+            .as_array()
+            .map_or(0, Vec::len),
+        0
+    );
+}

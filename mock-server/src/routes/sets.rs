@@ -62,6 +62,9 @@ impl Api<'_> {
             attributes["project-count"] = set.projects.len().into();
             relationships["projects"] = to_many("projects", &set.projects);
         }
+        if self.profile.is(Product::Hcp) {
+            attributes["stack-count"] = set.stacks.into();
+        }
         if self.has_project_sets() {
             let parent = match &set.parent {
                 Some(project) => identifier("projects", project),

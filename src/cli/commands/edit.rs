@@ -1,50 +1,27 @@
-//! `push`, `set` and `unset`, which differ only in the edit that they ask for.
+//! `set`, `unset` and `rename`, which change one thing in any number of places.
 
 use std::io::{self, IsTerminal};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use crate::cli::flags::{OneWorkspace, ReadingFlags, Rotation};
-use crate::cli::hints;
-use crate::cli::terminal::as_value;
-use crate::cli::writing::{Conclusion, Proposal, Writing};
+use clap::builder::NonEmptyStringValueParser;
+
+use crate::cli::editing::{Editing, read_value_file};
+use crate::cli::flags::{Narrowing, parsed};
 use crate::cli::{Status, Terminal};
-use crate::job::{Applied, Destination, Edit, Step, TextSource};
-use crate::local::files;
-use crate::report::page::{BOLD, GREEN, Page, RED};
-use crate::text::counted;
-use crate::{Category, Code, Diagnostic, Error, Result, Session};
+use crate::job::{Configure, Destination, Edit, Places, TextSource};
+use crate::{Address, Category, Code, Diagnostic, Result, Session, job};
 
-/// Make a workspace or a variable set match a file
-#[derive(clap::Args)]
-#[command(after_help = "\
-Examples:
-  tfvarsync push --var-file prod.tfvars --dry-run
-  tfvarsync push --var-file aws.env --varset aws-defaults --sensitive '*_SECRET_*'")]
-pub struct Push {
-    /// A tfvars, JSON, dotenv or SOPS file, or - for standard input; may be repeated, and a later one wins
-    #[arg(long, value_name = "FILE", required = true)]
-    var_file: Vec<PathBuf>,
-    /// Delete non-sensitive variables of the files' category that they lack
-    #[arg(long)]
-    prune: bool,
-    /// Store keys that match as sensitive; may be repeated
-    #[arg(long, value_name = "GLOB", value_delimiter = ',')]
-    sensitive: Vec<String>,
-    #[command(flatten)]
-    rotation: Rotation,
-    #[command(flatten)]
-    editing: Editing,
-}
-
-/// Change one variable; flags that are not given stay as they are
+/// Change a variable or a setting, in one place or in many; flags that are not given stay as they are
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
   tfvarsync set zones '[\"eu-west-1a\"]' --hcl
-  tfvarsync set db_password --sensitive")]
+  tfvarsync set db_password --sensitive
+  tfvarsync set DD_API_KEY --env --where-defined -w 'acme/*' --varset '*' --value-file -
+  tfvarsync set terraform-version 1.15.5 --setting -w 'acme/*-prod'")]
 pub struct Set {
     #[command(flatten)]
-    variable: Named,
+    named: Named,
     /// The value [default: from standard input or a hidden prompt, where none keeps the stored one]
     #[arg(allow_negative_numbers = true)]
     value: Option<String>,
@@ -52,84 +29,117 @@ pub struct Set {
     #[arg(long, value_name = "FILE", conflicts_with = "value")]
     value_file: Option<PathBuf>,
     /// Store the value as an HCL expression
-    #[arg(long, conflicts_with = "env")]
+    #[arg(long, conflicts_with_all = ["env", "setting"])]
     hcl: bool,
     /// Store the value as plain text
-    #[arg(long, conflicts_with = "hcl")]
+    #[arg(long, conflicts_with_all = ["hcl", "setting"])]
     no_hcl: bool,
     /// Make it write-only, which cannot be undone
-    #[arg(long)]
+    #[arg(long, conflicts_with = "setting")]
     sensitive: bool,
     /// Its description
-    #[arg(long, value_name = "TEXT")]
+    #[arg(long, value_name = "TEXT", conflicts_with = "setting")]
     description: Option<String>,
+    #[command(flatten)]
+    places: Where,
     #[command(flatten)]
     editing: Editing,
 }
 
-/// Delete one variable, even a secret
+/// Delete a variable, even a secret, or put a setting back to its default
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
-  tfvarsync unset LOG_LEVEL --env")]
+  tfvarsync unset LOG_LEVEL --env
+  tfvarsync unset execution-mode --setting -w 'acme/*' --project Web")]
 pub struct Unset {
     #[command(flatten)]
-    variable: Named,
+    named: Named,
+    #[command(flatten)]
+    places: Where,
+    #[command(flatten)]
+    editing: Editing,
+}
+
+/// Give a variable another key; its value, flags and description stay
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  tfvarsync rename instance_type node_type -w 'acme/*'
+  tfvarsync rename DD_KEY DD_API_KEY --env --varset datadog --value-file -")]
+pub struct Rename {
+    /// The key that it has
+    #[arg(value_parser = NonEmptyStringValueParser::new())]
+    old: String,
+    /// The key that it is to have
+    #[arg(value_parser = NonEmptyStringValueParser::new())]
+    new: String,
+    /// It is an env variable, not a Terraform variable
+    #[arg(long)]
+    env: bool,
+    /// Where it is a secret, take its value from this file, or with - from standard input
+    #[arg(long, value_name = "FILE")]
+    value_file: Option<PathBuf>,
+    #[command(flatten)]
+    places: Where,
     #[command(flatten)]
     editing: Editing,
 }
 
 #[derive(clap::Args)]
 struct Named {
-    /// The variable's key
-    #[arg(value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    /// The variable's key, or with --setting the setting's name
+    #[arg(value_parser = NonEmptyStringValueParser::new())]
     key: String,
     /// It is an env variable, not a Terraform variable
     #[arg(long)]
     env: bool,
+    /// It is a workspace's setting, named as in a snapshot, or its project
+    #[arg(long, conflicts_with_all = ["env", "varset"])]
+    setting: bool,
 }
 
 #[derive(clap::Args)]
-struct Editing {
+struct Where {
+    /// The workspace, or a glob for many [default: this directory's]
+    #[arg(short = 'w', long = "workspace", value_name = "ADDRESS", value_parser = parsed::<Address>)]
+    address: Option<Address>,
     #[command(flatten)]
-    workspace: OneWorkspace,
-    /// Write to this variable set, by name or ID, instead of a workspace
-    #[arg(long, value_name = "NAME", conflicts_with = "address")]
-    varset: Option<String>,
-    #[command(flatten)]
-    writing: Writing,
-    #[command(flatten)]
-    reading: ReadingFlags,
+    narrowing: Narrowing,
+    /// A variable set, by name, glob or ID; may be repeated, and may be given with -w
+    #[arg(long, value_name = "NAME")]
+    varset: Vec<String>,
+    /// Write only where it is stored already; it is an error if that is nowhere
+    #[arg(long)]
+    where_defined: bool,
 }
 
-impl Named {
-    fn category(&self) -> Category {
-        if self.env {
-            Category::Env
-        } else {
-            Category::Terraform
+impl Where {
+    fn destination(self) -> Destination {
+        let is_plain = !self.where_defined && !self.narrowing.is_used();
+        match (&self.address, &self.varset[..]) {
+            (_, []) if is_plain => Destination::Workspace(self.address),
+            (None, [name]) if is_plain && !name.contains(['*', '?']) => {
+                Destination::Set(name.clone())
+            }
+            _ => Destination::Many(Places {
+                workspaces: self.address,
+                project: self.narrowing.project,
+                tags: self.narrowing.tag,
+                sets: self.varset,
+                where_defined: self.where_defined,
+            }),
         }
     }
 }
 
-impl Push {
-    pub(in crate::cli) async fn execute(
-        self,
-        session: Session,
-        terminal: &Terminal,
-    ) -> Result<Status> {
-        let files = Error::collect(self.var_file.iter().map(|path| session.open_file(path)))?;
-        let push = crate::job::Push {
-            files,
-            sensitive: self.sensitive,
-            update_secrets: false,
-            secrets_to_update: self.rotation.update_secrets,
-            prune: self.prune,
-        };
-        self.editing
-            .perform(Edit::Push(push), session, terminal)
-            .await
+/// `set KEY=VALUE` would otherwise store, and show, the value as part of the key.
+fn refuse_assignment(key: &str) -> Result<()> {
+    if key.contains('=') {
+        let problem = Diagnostic::error(Code::Usage, "The key holds an equals sign");
+        return Err(problem.help("Write: tfvarsync set KEY VALUE").into());
     }
+    Ok(())
 }
 
 impl Set {
@@ -138,51 +148,63 @@ impl Set {
         session: Session,
         terminal: &Terminal,
     ) -> Result<Status> {
-        let (category, key) = (self.variable.category(), self.variable.key);
-        // `set KEY=VALUE` would otherwise store, and show, the value as part of the key.
-        if key.contains('=') {
-            return Err(
-                Diagnostic::error(Code::Usage, "The key holds an equals sign")
-                    .help("Write: tfvarsync set KEY VALUE")
-                    .into(),
-            );
-        }
+        refuse_assignment(&self.named.key)?;
+        let edit = if self.named.setting {
+            self.setting(terminal)?
+        } else {
+            self.variable(terminal)?
+        };
+        self.editing
+            .perform(self.places.destination(), edit, session, terminal)
+            .await
+    }
+
+    fn setting(&self, terminal: &Terminal) -> Result<Edit> {
+        let name = self.named.key.clone();
+        let value = match (&self.value, &self.value_file) {
+            (Some(value), _) => value.clone(),
+            (None, Some(path)) => read_value_file(path, &format!("Value for {name}"), terminal)?,
+            (None, None) => {
+                return Err(Diagnostic::error(
+                    Code::Usage,
+                    format!("No value was given for {name}"),
+                )
+                .help("To go back to the default, use `tfvarsync unset` with --setting.")
+                .into());
+            }
+        };
+        Ok(Edit::Configure(Configure {
+            name,
+            value: Some(value),
+        }))
+    }
+
+    fn variable(&self, terminal: &Terminal) -> Result<Edit> {
+        let (category, key) = (Category::env_if(self.named.env), self.named.key.clone());
         let question = format!(
             "Value for {} (blank for no new value)",
             category.subject(&key)
         );
-        let (text, text_source) = match (self.value, self.value_file) {
-            (Some(text), _) => (Some(text), TextSource::CommandLine),
-            (None, Some(path)) => {
-                let text = if path == Path::new("-") {
-                    terminal.read_secret(&question)?
-                } else {
-                    let file = std::fs::File::open(&path)
-                        .map_err(|error| files::failure("read", &path, error))?;
-                    as_value(files::read_verbatim(&path, file)?)
-                };
-                let is_empty =
-                    || Diagnostic::error(Code::Usage, "No value was given: --value-file is empty");
-                (Some(text.ok_or_else(is_empty)?), TextSource::Direct)
-            }
+        let (text, text_source) = match (&self.value, &self.value_file) {
+            (Some(text), _) => (Some(text.clone()), TextSource::CommandLine),
+            (None, Some(path)) => (
+                Some(read_value_file(path, &question, terminal)?),
+                TextSource::Direct,
+            ),
             (None, None) if io::stdin().is_terminal() => {
                 (terminal.ask_hidden(&question)?, TextSource::Direct)
             }
             (None, None) => (terminal.read_secret(&question)?, TextSource::InheritedInput),
         };
-        let hcl = (self.hcl || self.no_hcl).then_some(self.hcl);
-        let set = crate::job::Set {
+        Ok(Edit::Set(job::Set {
             key,
             category,
             text,
             text_source,
-            hcl,
+            hcl: (self.hcl || self.no_hcl).then_some(self.hcl),
             sensitive: self.sensitive,
-            description: self.description,
-        };
-        self.editing
-            .perform(Edit::Set(set), session, terminal)
-            .await
+            description: self.description.clone(),
+        }))
     }
 }
 
@@ -192,107 +214,41 @@ impl Unset {
         session: Session,
         terminal: &Terminal,
     ) -> Result<Status> {
+        let Named { key, env, setting } = self.named;
+        let edit = if setting {
+            Edit::Configure(Configure {
+                name: key,
+                value: None,
+            })
+        } else {
+            Edit::Unset(Category::env_if(env), key)
+        };
         self.editing
-            .perform(
-                Edit::Unset(self.variable.category(), self.variable.key),
-                session,
-                terminal,
-            )
+            .perform(self.places.destination(), edit, session, terminal)
             .await
     }
 }
 
-impl Editing {
-    async fn perform(self, edit: Edit, session: Session, terminal: &Terminal) -> Result<Status> {
-        let session = self.reading.apply(session);
-        let destination = self.varset.map_or(
-            Destination::Workspace(self.workspace.address),
-            Destination::Set,
-        );
-        let prepared = session.prepare_edit(&destination, &edit).await?;
-        let proposal = Proposal::new(prepared.plan.clone(), Vec::new(), prepared.place.clone());
-        self.writing.show(&proposal, terminal)?;
-        let (mut status, mut conclusion) = (Status::outstanding_if(proposal.has_work()), None);
-        if proposal.has_work() && !self.writing.dry_run {
-            self.writing
-                .obtain_approval(&proposal, terminal, prepared.changed())
-                .await?;
-            let concluded = conclude(prepared.apply().await);
-            status = Status::Fine.failed_if(!concluded.problems.is_empty());
-            conclusion = Some(concluded);
-        }
-        self.writing
-            .finish(proposal, conclusion, terminal)
-            .map(|()| status)
-    }
-}
-
-/// The `result` of a JSON document.
-#[derive(serde::Serialize)]
-struct Edited {
-    done: Vec<Step>,
-    failed: Vec<Step>,
-    errors: Vec<Diagnostic>,
-}
-
-fn conclude(
-    Applied {
-        done,
-        failed,
-        unverified,
-    }: Applied,
-) -> Conclusion<Edited> {
-    let mut verdict = Page::default();
-    if failed.is_empty() && unverified.is_none() {
-        verdict.line(
-            GREEN,
-            format!(
-                "Made {}, and read back the result.",
-                counted(done.len(), "write")
-            ),
-        );
-    } else {
-        let undone = if unverified.is_some() {
-            "perhaps not done"
-        } else {
-            "not done"
-        };
-        for step in &done {
-            verdict.line(GREEN, format!("done: {}", step.summary));
-        }
-        for (step, _) in &failed {
-            verdict.line(RED, format!("{undone}: {}", step.summary));
-        }
-        verdict.line(
-            BOLD,
-            format!(
-                "{} done, {} {undone}. Run the same command again to finish.",
-                done.len(),
-                failed.len()
-            ),
-        );
-    }
-    let mut result = Edited {
-        done,
-        failed: Vec::new(),
-        errors: Vec::new(),
-    };
-    for (step, error) in failed {
-        result
-            .errors
-            .extend(error.map(|problem| problem.source(&step.summary)));
-        result.failed.push(step);
-    }
-    result.errors.extend(
-        unverified
-            .into_iter()
-            .flatten()
-            .map(|problem| problem.source("reading back the result")),
-    );
-    hints::add(&mut result.errors);
-    Conclusion {
-        problems: result.errors.clone(),
-        result,
-        verdict,
+impl Rename {
+    pub(in crate::cli) async fn execute(
+        self,
+        session: Session,
+        terminal: &Terminal,
+    ) -> Result<Status> {
+        refuse_assignment(&self.new)?;
+        let category = Category::env_if(self.env);
+        let question = format!("Value of {}", category.subject(&self.old));
+        let secret = self
+            .value_file
+            .map(|path| read_value_file(&path, &question, terminal));
+        let edit = Edit::Rename(job::Rename {
+            from: self.old,
+            to: self.new,
+            category,
+            secret: secret.transpose()?,
+        });
+        self.editing
+            .perform(self.places.destination(), edit, session, terminal)
+            .await
     }
 }

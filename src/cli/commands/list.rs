@@ -18,6 +18,9 @@ pub struct List {
     narrowing: Narrowing,
     #[command(flatten)]
     workspace: OneWorkspace,
+    /// Show this variable set's own variables, instead of a workspace's
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["source", "address", "project", "tag"])]
+    varset: Option<String>,
     #[command(flatten)]
     keys: Keys,
     /// Show only values that match; masked values never do
@@ -49,7 +52,9 @@ impl List {
             exclude: self.keys.exclude,
             value: self.value,
         };
-        let listing = if is_many {
+        let listing = if let Some(name) = &self.varset {
+            session.list_set(&session.fetch_set(name).await?, &request)
+        } else if is_many {
             let survey = self.narrowing.of(source.map_or_else(|| "*".parse(), Ok)?);
             session.list_all(&session.survey(&survey, &[]).await?, &request)
         } else {

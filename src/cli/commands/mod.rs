@@ -7,13 +7,16 @@ mod completions;
 mod demo;
 mod diff;
 mod edit;
+mod get;
 mod list;
 mod login;
 mod migrate;
 mod pull;
+mod push;
 mod run;
 mod snapshot;
 mod status;
+mod varset;
 
 use super::{Global, Status, Terminal};
 use crate::Result;
@@ -23,11 +26,14 @@ pub(super) enum Command {
     Pull(pull::Pull),
     Run(run::Run),
     List(list::List),
+    Get(get::Get),
     Check(check::Check),
     Diff(diff::Diff),
-    Push(edit::Push),
+    Push(push::Push),
     Set(edit::Set),
     Unset(edit::Unset),
+    Rename(edit::Rename),
+    Varset(varset::Varset),
     Snapshot(snapshot::Snapshot),
     Audit(audit::Audit),
     Migrate(migrate::Migrate),
@@ -51,6 +57,9 @@ impl Command {
             Self::Push(command) => command.execute(session()?, terminal).await,
             Self::Set(command) => command.execute(session()?, terminal).await,
             Self::Unset(command) => command.execute(session()?, terminal).await,
+            Self::Rename(command) => command.execute(session()?, terminal).await,
+            Self::Varset(command) => command.execute(session()?, terminal).await,
+            Self::Get(command) => command.execute(session()?, terminal).await,
             Self::Snapshot(command) => command.execute(session()?, terminal).await,
             Self::Audit(command) => command.execute(session()?, terminal).await,
             Self::Migrate(command) => command.execute(session()?, terminal).await,

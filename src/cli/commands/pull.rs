@@ -5,7 +5,7 @@ use crate::cli::{Status, Terminal};
 use crate::job::Pulled;
 use crate::jobs::workspace::in_module_of;
 use crate::report::page::{PLAIN, Page};
-use crate::text::{counted, shell_word};
+use crate::text::{counted, file_stem, shell_word};
 use crate::{Code, Diagnostic, Format, Organization, Result, Session};
 
 /// Write a workspace's effective variables to a file
@@ -17,6 +17,9 @@ Examples:
 pub struct Pull {
     #[command(flatten)]
     workspace: OneWorkspace,
+    /// Take this variable set's own variables, instead of a workspace's
+    #[arg(long, value_name = "NAME", conflicts_with = "address")]
+    varset: Option<String>,
     /// Take the variables from this snapshot, offline
     #[arg(long, value_name = "FILE")]
     from: Option<PathBuf>,
@@ -50,20 +53,8 @@ impl Pull {
         session: Session,
         terminal: &Terminal,
     ) -> Result<Status> {
-        let session = self.reading.apply(session);
-        let address = self.workspace.address.as_ref();
-        let fetched = match &self.from {
-            Some(path) => session.pick(&Organization::open(path)?, address)?,
-            None => session.fetch(address).await?,
-        };
-        let session = in_module_of(&session, &fetched)?;
-        let path = self.out.unwrap_or_else(|| {
-            session.default_pull_path(
-                &fetched.workspace.name,
-                self.format.unwrap_or(Format::Tfvars),
-            )
-        });
-        let path = Some(path).filter(|path| path != Path::new("-"));
+        let mut session = self.reading.apply(session);
+        let snapshot = self.from.as_deref().map(Organization::open).transpose()?;
         let request = crate::job::Pull {
             format: self.format,
             only: self.keys.only,
@@ -72,7 +63,30 @@ impl Pull {
             allow_default: self.allow_default,
             force: self.force,
         };
-        let pulled = session.pull(&fetched, &request, path.as_deref())?;
+        let path_for = |session: &Session, stem: &str| match &self.out {
+            Some(path) if path == Path::new("-") => None,
+            Some(path) => Some(path.clone()),
+            None => Some(session.default_pull_path(stem, self.format.unwrap_or(Format::Tfvars))),
+        };
+        let (path, pulled);
+        if let Some(name) = &self.varset {
+            let set = match &snapshot {
+                Some(snapshot) => snapshot.pick_set(name)?,
+                None => session.fetch_set(name).await?,
+            };
+            // No workspace's name has a dot, so no workspace's file is replaced.
+            path = path_for(&session, &format!("set.{}", file_stem(&set.name.path())));
+            pulled = session.pull_set(&set, &request, path.as_deref())?;
+        } else {
+            let address = self.workspace.address.as_ref();
+            let fetched = match &snapshot {
+                Some(snapshot) => session.pick(snapshot, address)?,
+                None => session.fetch(address).await?,
+            };
+            session = in_module_of(&session, &fetched)?;
+            path = path_for(&session, &fetched.workspace.name);
+            pulled = session.pull(&fetched, &request, path.as_deref())?;
+        }
         match path {
             Some(path) => terminal.show(&summary(
                 &session,

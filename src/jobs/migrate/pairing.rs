@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::format::map::NameMap;
 use crate::model::settings::Reference;
-use crate::model::{Address, Location, Organization, glob_matches};
+use crate::model::{Address, Location, Organization, glob_matches, wildcard_match};
 use crate::plan::intent::SourceKind;
 use crate::remedy::Remedy;
 use crate::text::{did_you_mean, listed};
@@ -154,13 +154,13 @@ fn drop_copies(pairs: &mut BTreeMap<String, String>, observer: &Observer) -> Res
 
 fn rename(name: &str, pattern: &str, target: &str) -> Result<String> {
     let wildcards = pattern.matches(['*', '?']).count();
-    let matched = match pattern.split_once('*') {
-        _ if target == pattern => return Ok(name.to_owned()),
-        _ if wildcards == 0 || !target.contains('*') => Some(name),
-        Some((prefix, suffix)) if wildcards == 1 => name
-            .strip_prefix(prefix)
-            .and_then(|rest| rest.strip_suffix(suffix)),
-        _ => None,
+    if target == pattern {
+        return Ok(name.to_owned());
+    }
+    let matched = if wildcards == 0 || !target.contains('*') {
+        Some(name)
+    } else {
+        wildcard_match(pattern, name)
     };
     let matched = matched.ok_or_else(|| {
         usage(

@@ -10,12 +10,15 @@ use typed::typed_in;
 
 use super::Session;
 use super::env_export::{Export, Use, own_identity, unavailable};
-use crate::format::pulled::Record;
+use super::sets::FetchedSet;
+use crate::format::pulled::{Filled, Record};
 use crate::format::{Format, envfile};
 use crate::hcl::scan::is_identifier;
 use crate::jobs::workspace::{in_module_of, inputs};
 use crate::local::{exposure, files};
-use crate::model::{Assignments, Category, Fetched, Inputs, KeyFilter, glob_matches, tf_var};
+use crate::model::{
+    Assignments, Category, Fetched, Inputs, KeyFilter, Sources, glob_matches, tf_var,
+};
 use crate::remedy::Remedy;
 use crate::text::did_you_mean;
 use crate::{Code, Diagnostic, Error, Result, check};
@@ -71,20 +74,64 @@ pub(super) fn pull(
     pull_here(&in_module_of(session, fetched)?, fetched, request, path)
 }
 
+/// A set serves many modules, so the one at hand plays no part.
+pub(super) fn pull_set(
+    session: &Session,
+    set: &FetchedSet,
+    request: &Pull,
+    path: Option<&Path>,
+) -> Result<Pulled> {
+    let (fetched, format, filter) = (&set.alone, request.format_for(path), request.filter());
+    let mut export = if format.category() == Category::Terraform {
+        let effective = fetched.effective();
+        let mut inputs = Sources::stored(&effective, fetched.server.precedence.files, None)
+            .resolve(&session.partial_masking());
+        inputs.retain(|key| filter.admits(key));
+        Error::check(inputs.invalid.into_values().collect())?;
+        identifiers_only(inputs.values, Vec::new())
+    } else {
+        env_export(fetched, &filter, request, format)
+    };
+    export
+        .warnings
+        .extend(unmatched_globs(fetched, &filter, &export.values));
+    let record = Record::new(
+        fetched.location.to_string(),
+        format,
+        filter,
+        export.left_out,
+    );
+    let (pulled, _) = render(record, &export.values, path, request.force)?;
+    for key in &pulled.unavailable {
+        export
+            .warnings
+            .push(unavailable(&format.category(), key, &export.values[key]));
+    }
+    save(session, pulled, path, export.warnings)
+}
+
+impl Pull {
+    fn format_for(&self, path: Option<&Path>) -> Format {
+        self.format
+            .or(path.map(Format::of))
+            .unwrap_or(Format::Tfvars)
+    }
+
+    fn filter(&self) -> KeyFilter {
+        KeyFilter {
+            only: self.only.clone(),
+            exclude: self.exclude.clone(),
+        }
+    }
+}
+
 fn pull_here(
     session: &Session,
     fetched: &Fetched,
     request: &Pull,
     path: Option<&Path>,
 ) -> Result<Pulled> {
-    let format = request
-        .format
-        .or(path.map(Format::of))
-        .unwrap_or(Format::Tfvars);
-    let filter = KeyFilter {
-        only: request.only.clone(),
-        exclude: request.exclude.clone(),
-    };
+    let (format, filter) = (request.format_for(path), request.filter());
     let is_for_terraform = format.category() == Category::Terraform;
     let mut withheld = Assignments::new();
     let Export {
@@ -104,22 +151,10 @@ fn pull_here(
     };
     warnings.extend(unmatched_globs(fetched, &filter, &values));
     warnings.extend(own_identity(fetched));
-    let record = Record::new(fetched.location.to_string(), format, filter, left_out);
-    let filled = path
-        .map(|path| typed_in(path, &record, &values, request.force))
-        .transpose()?
-        .unwrap_or_default();
-
-    let is_blank = |key: &String| !values[key].value.is_known() && !filled.contains_key(key);
-    let blanks: Vec<_> = values.keys().filter(|key| is_blank(key)).cloned().collect();
-    let mut pulled = Pulled {
-        text: record.render(&values, &filled),
-        format,
-        assigned: values.len() - blanks.len(),
-        unavailable: blanks,
-        stand_ins: Vec::new(),
-        is_fit_for_import: is_for_terraform,
-    };
+    let record = Record::new(fetched.location.to_string(), format, filter, left_out)
+        .remembering_inherited(&values);
+    let (mut pulled, filled) = render(record, &values, path, request.force)?;
+    pulled.is_fit_for_import = is_for_terraform;
     if is_for_terraform {
         warnings.extend(other_servers(session, fetched));
         withheld.retain(|key, _| !filled.contains_key(key));
@@ -137,6 +172,39 @@ fn pull_here(
         };
         warnings.extend(pulled.unavailable.iter().map(warning));
     }
+    save(session, pulled, path, warnings)
+}
+
+/// The new file, with what a person has filled in at `path`.
+fn render(
+    record: Record,
+    values: &Assignments,
+    path: Option<&Path>,
+    force: bool,
+) -> Result<(Pulled, Filled)> {
+    let filled = match path {
+        Some(path) => typed_in(path, &record, values, force)?,
+        None => Filled::new(),
+    };
+    let is_blank = |key: &String| !values[key].value.is_known() && !filled.contains_key(key);
+    let blanks: Vec<_> = values.keys().filter(|key| is_blank(key)).cloned().collect();
+    let pulled = Pulled {
+        format: record.format,
+        text: record.render(values, &filled),
+        assigned: values.len() - blanks.len(),
+        unavailable: blanks,
+        stand_ins: Vec::new(),
+        is_fit_for_import: false,
+    };
+    Ok((pulled, filled))
+}
+
+fn save(
+    session: &Session,
+    pulled: Pulled,
+    path: Option<&Path>,
+    mut warnings: Vec<Diagnostic>,
+) -> Result<Pulled> {
     if let Some(path) = path {
         files::write_private(path, &pulled.text)?;
         warnings.extend(exposure::warnings(
@@ -201,6 +269,10 @@ fn terraform_export(
         .chain(session.workdir.directory.auto_file_problems.clone())
         .map(Diagnostic::into_warning)
         .collect();
+    Ok(identifiers_only(values, warnings))
+}
+
+fn identifiers_only(values: Assignments, warnings: Vec<Diagnostic>) -> Export {
     let mut export = Export {
         values,
         warnings,
@@ -210,7 +282,7 @@ fn terraform_export(
         (!is_identifier(key))
             .then(|| Export::reason("Its key is not an identifier, so no module can declare it."))
     });
-    Ok(export)
+    export
 }
 
 fn unmatched_globs(fetched: &Fetched, filter: &KeyFilter, values: &Assignments) -> Vec<Diagnostic> {

@@ -15,6 +15,8 @@ pub struct Applied {
     pub failed: Vec<(Step, Error)>,
     /// Why the result could not be read back. If so, a failed step may have taken effect after all.
     pub unverified: Option<Error>,
+    /// What no write could put right, or was held back.
+    pub outstanding: Vec<Diagnostic>,
 }
 
 impl Applied {
@@ -40,7 +42,10 @@ impl Applied {
         let may_have_landed = |step: &Step, error: &Error| match error.code() {
             Code::Network => true,
             // An earlier attempt may have deleted it.
-            Code::NotFound => matches!(step.action, Action::DeleteVariable(_)),
+            Code::NotFound => matches!(
+                step.action,
+                Action::DeleteVariable(_) | Action::RetireVariable(_) | Action::DeleteSet
+            ),
             _ => false,
         };
         let landed: Vec<_> = self
@@ -65,7 +70,7 @@ impl Applied {
     }
 
     /// Counts as failed what a fresh plan asks for and the first did not.
-    pub(in crate::jobs) fn add_unplanned(&mut self, remaining: Plan) {
+    pub(super) fn add_unplanned(&mut self, remaining: Plan) {
         let planned: BTreeSet<_> = self.failed.iter().map(|(step, _)| step.key()).collect();
         let unplanned: Vec<_> = remaining
             .steps

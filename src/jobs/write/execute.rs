@@ -34,18 +34,18 @@ impl Executor<'_, '_> {
         }
         let mut applied = Applied::default();
         for steps in phases.into_values() {
-            // Nothing is copied from a source that was to be frozen and is not.
-            let unfrozen: BTreeSet<_> = applied
+            // Nothing is copied from a source that could not be locked, nor made for a secret that has no mark.
+            let unprepared: BTreeSet<_> = applied
                 .failed
                 .iter()
-                .filter(|(step, _)| step.action.phase() == Phase::FreezeSource)
+                .filter(|(step, _)| step.action.phase() == Phase::Preparation)
                 .map(|(step, _)| step.target.clone())
                 .collect();
             let attempts = steps.iter().map(|step| async {
                 let outcome = match self.stop.check() {
-                    Ok(()) if unfrozen.contains(&step.target) => Err(Diagnostic::error(
+                    Ok(()) if unprepared.contains(&step.target) => Err(Diagnostic::error(
                         Code::Conflict,
-                        "Its source could not be locked",
+                        "The step that had to come first has failed",
                     )
                     .into()),
                     Ok(()) => self.perform(step).await,
@@ -184,10 +184,12 @@ impl Executor<'_, '_> {
         let id_of = |kind, name: &str| self.names.borrow().id(kind, name);
         match action {
             Action::CreateVariable(variable) => client.create_variable(owner, variable).await,
-            Action::UpdateVariable { before, after } => {
+            Action::UpdateVariable { before, after } | Action::MarkVariable { before, after } => {
                 client.update_variable(owner, before, after).await
             }
-            Action::DeleteVariable(variable) => client.delete_variable(owner, variable).await,
+            Action::DeleteVariable(variable) | Action::RetireVariable(variable) => {
+                client.delete_variable(owner, variable).await
+            }
             Action::Configure(configuration) => self.configure(id, configuration).await,
             Action::ConnectRepository(settings)
             | Action::DisconnectRepository(settings)
@@ -214,6 +216,10 @@ impl Executor<'_, '_> {
                     .await
             }
             Action::UpdateSet(set) => client.update_set(id, set).await,
+            Action::DeleteSet => client.delete_set(id).await,
+            Action::Detach(kind, names) => {
+                client.detach_set(id, *kind, &self.ids(*kind, names)?).await
+            }
             Action::Attach(kind, names) => {
                 // One workspace that could not be created must not keep the set from the others.
                 let present = names

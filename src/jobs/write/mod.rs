@@ -73,6 +73,27 @@ pub(super) struct Written<F> {
     pub remaining: Result<(Draft, F)>,
 }
 
+impl<F> Written<F> {
+    /// The record of the writes, in which whatever the last plan still asks for counts as failed.
+    pub fn into_applied(self) -> Applied {
+        let mut applied = self.applied;
+        let remaining = self
+            .remaining
+            .and_then(|(draft, _)| Ok((draft.plan.checked()?, draft.outstanding)));
+        match remaining {
+            Ok((plan, outstanding)) => {
+                applied.add_unplanned(plan);
+                applied.outstanding = outstanding
+                    .into_iter()
+                    .map(|(_, problem)| problem)
+                    .collect();
+            }
+            Err(error) => applied.unverified = Some(error),
+        }
+        applied
+    }
+}
+
 /// `written` are the steps that this run has tried.
 fn draft<G: Goal>(
     goal: &G,
@@ -150,6 +171,15 @@ impl<G: Goal> Prepared<G> {
     pub async fn plan_again(&mut self) -> Result<()> {
         self.draft = checked_draft(&self.goal, &mut self.reading).await?;
         Ok(())
+    }
+
+    /// What will not be as it should even after the plan.
+    pub fn outstanding(&self) -> Vec<Diagnostic> {
+        self.draft
+            .outstanding
+            .iter()
+            .map(|(_, problem)| problem.clone())
+            .collect()
     }
 
     /// The host and the organization.

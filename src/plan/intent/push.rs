@@ -142,6 +142,21 @@ impl Store<'_> {
                         notes.push(Diagnostic::note(Code::Overridden, summary).subject(subject));
                         continue;
                     }
+                    None if !is_secret && self.was_inherited(&files, key) => {
+                        if self
+                            .own(&subject)
+                            .is_none_or(|own| !self.means_the_same(own, &given))
+                        {
+                            let summary = format!(
+                                "{subject} is not pushed: it was inherited when it was pulled, and has changed on the server since"
+                            );
+                            let note = Diagnostic::note(Code::Overridden, summary).subject(subject);
+                            notes.push(note.help(
+                                "Pull again. To keep the old value in this workspace, set it.",
+                            ));
+                        }
+                        continue;
+                    }
                     None => {}
                 }
                 let variable = self.in_place_of_stored(given);
@@ -191,6 +206,15 @@ impl Store<'_> {
             }
         }
         desired
+    }
+
+    /// Whether the value that counts for `key` is one that `pull` took from a set, and nobody has edited.
+    fn was_inherited(&self, files: &[&VariableFile], key: &str) -> bool {
+        let last = files
+            .iter()
+            .rev()
+            .find_map(|file| Some((file.record.as_ref(), file.values.get(key)?)));
+        matches!(last, Some((Some(record), given)) if record.is_as_inherited(&self.address, key, &given.value))
     }
 
     /// Where runs get this value from without the store's help, if they do and will go on doing so.

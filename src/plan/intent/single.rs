@@ -1,11 +1,13 @@
-//! Setting and deleting one variable.
+//! Setting, deleting and renaming one variable.
 
 use super::round::Round;
 use super::store::Store;
 use crate::format::sops::{Encrypted, is_ciphertext};
 use crate::hcl::Budget;
 use crate::model::capabilities::Syntax;
-use crate::model::{Assignment, Category, Effective, Origin, Subject, Variable};
+use crate::model::{
+    Assignment, Category, Effective, Organization, Origin, Subject, Target, Variable,
+};
 use crate::plan::desired::{DesiredVariable, DesiredVariables};
 use crate::remedy::Remedy;
 use crate::text::did_you_mean;
@@ -42,6 +44,60 @@ pub enum TextSource {
     InheritedInput,
 }
 
+/// A new key for a variable, whose text, flags and ID stay.
+#[derive(Default)]
+pub struct Rename {
+    /// The key that it has.
+    pub from: String,
+    /// The key that it is to have.
+    pub to: String,
+    /// Its category.
+    pub category: Category,
+    /// Its value, which is needed only where it is a secret.
+    pub secret: Option<String>,
+}
+
+impl Rename {
+    /// A warning if nothing has the old key, or if several secrets would get one value. They may differ now.
+    pub(super) fn warning(
+        &self,
+        targets: &[Target],
+        organization: &Organization,
+    ) -> Option<Diagnostic> {
+        let [from, to] = [&self.from, &self.to].map(|key| self.category.subject(key));
+        let copies: Vec<_> = targets
+            .iter()
+            .filter_map(|target| Variable::find(organization.variables_in(target), &from))
+            .collect();
+        let secrets = copies.iter().filter(|old| old.sensitive).count();
+        if copies.is_empty() {
+            let summary = format!("There is no {from} to rename, and {to} exists already");
+            Some(Diagnostic::warning(Code::NotFound, summary))
+        } else if secrets > 1 && self.secret.is_some() {
+            let summary = format!(
+                "{from} is a secret in {secrets} places, and all of them get the one value that was given"
+            );
+            Some(
+                Diagnostic::warning(Code::ValueUnavailable, summary)
+                    .help("If they differ, rename it in one place at a time."),
+            )
+        } else {
+            None
+        }
+    }
+}
+
+fn refuse_ciphertext(subject: &Subject, text: Option<&str>) -> Result<()> {
+    if text.is_some_and(|text| is_ciphertext(text) || Encrypted::recognise(text).is_some()) {
+        let summary = format!("The value for {subject} is still encrypted with SOPS");
+        return Err(Diagnostic::error(Code::Usage, summary)
+            .subject(subject)
+            .help("Pass it through `sops --decrypt`.")
+            .into());
+    }
+    Ok(())
+}
+
 impl Set {
     fn has_flags(&self) -> bool {
         self.hcl.is_some() || self.description.is_some() || self.sensitive
@@ -68,6 +124,7 @@ impl Store<'_> {
     pub(super) fn set(
         &self,
         set: &Set,
+        secret_in: Option<&Target>,
         round: Round,
         notes: &mut Vec<Diagnostic>,
     ) -> Result<DesiredVariables> {
@@ -75,7 +132,8 @@ impl Store<'_> {
         self.refuse_subject_as_key(&subject)?;
         let own = self.own(&subject);
         let is_secret = self.comparison.masking.is_declared(&set.category, &set.key)
-            || self.holds_secret(&subject);
+            || self.holds_secret(&subject)
+            || secret_in.is_some();
         let fresh = Variable {
             key: set.key.clone(),
             category: set.category.clone(),
@@ -85,16 +143,7 @@ impl Store<'_> {
         let mut wanted = set.applied_to(own.unwrap_or(&fresh));
 
         let refuse = |summary: String| Diagnostic::error(Code::Usage, summary).subject(&subject);
-        if set
-            .text
-            .as_deref()
-            .is_some_and(|text| is_ciphertext(text) || Encrypted::recognise(text).is_some())
-        {
-            let problem = refuse(format!(
-                "The value for {subject} is still encrypted with SOPS"
-            ));
-            return Err(problem.help("Pass it through `sops --decrypt`.").into());
-        }
+        refuse_ciphertext(&subject, set.text.as_deref())?;
         let is_secret = is_secret || wanted.sensitive;
         if set.text_source == TextSource::CommandLine && is_secret {
             let problem = refuse(format!(
@@ -124,6 +173,19 @@ impl Store<'_> {
             return Err(problem.remedy(Remedy::NameValueSource).into());
         }
 
+        if let Some(place) = secret_in
+            && set.text.is_some()
+            && !wanted.sensitive
+        {
+            wanted.sensitive = true;
+            let summary =
+                format!("{subject} becomes sensitive here, since it is a secret in {place}");
+            notes.push(
+                Diagnostic::note(Code::ReadableSecret, summary)
+                    .subject(&subject)
+                    .source(self.target),
+            );
+        }
         let value = wanted
             .value(&mut Budget::default())
             .map_err(|fault| wanted.invalid(&fault, self.comparison.masking))?;
@@ -210,6 +272,19 @@ impl Store<'_> {
             );
         }
         Ok([(subject, DesiredVariable::Absent)].into())
+    }
+
+    pub(super) fn rename(&self, rename: &Rename) -> Result<DesiredVariables> {
+        let [from, to] = [&rename.from, &rename.to].map(|key| rename.category.subject(key));
+        self.refuse_subject_as_key(&to)?;
+        refuse_ciphertext(&to, rename.secret.as_deref())?;
+        if from == to {
+            return Err(
+                Diagnostic::error(Code::Usage, format!("{from} has that key already")).into(),
+            );
+        }
+        let value = rename.secret.clone();
+        Ok([(to, DesiredVariable::Renamed { from, value })].into())
     }
 
     /// For a key that one category lacks, and the other has.

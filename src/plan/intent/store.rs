@@ -3,8 +3,12 @@
 use crate::diff::Comparison;
 use crate::model::{Effective, Module, Subject, Target, Variable};
 
+use crate::plan::{Current, Policy};
+
 pub(super) struct Store<'a> {
     pub target: &'a Target,
+    /// As a pulled file records it.
+    pub address: String,
     pub own: &'a [Variable],
     /// For a workspace, the winner of each key.
     pub effective: Vec<Effective<'a>>,
@@ -12,7 +16,18 @@ pub(super) struct Store<'a> {
     pub comparison: &'a Comparison<'a>,
 }
 
-impl Store<'_> {
+impl<'a> Store<'a> {
+    pub fn of(target: &'a Target, current: &'a Current, policy: &'a Policy) -> Self {
+        let organization = &current.organization;
+        Self {
+            target,
+            address: organization.address_of(target),
+            own: organization.variables_in(target),
+            effective: organization.effective_in(target),
+            module: policy.module,
+            comparison: &policy.comparison,
+        }
+    }
     pub fn own(&self, subject: &Subject) -> Option<&Variable> {
         Variable::find(self.own, subject)
     }

@@ -4,7 +4,6 @@ use std::collections::HashMap;
 
 use crate::audit::{Finding, Level};
 use crate::diff::Change;
-use crate::hcl::render::outline;
 use crate::model::{Selector, Target};
 
 /// The same finding, in one place or more.
@@ -22,7 +21,7 @@ pub(crate) fn by_change(findings: &[Finding]) -> Vec<Group<'_>> {
     let mut topics: HashMap<_, usize> = HashMap::new();
     let anywhere = |finding: &Finding| Selector::spell(None, finding.code, &finding.topic);
     for finding in findings {
-        let changes: Vec<_> = finding.changes.iter().flat_map(likeness).collect();
+        let changes = Change::appearance(&finding.changes);
         let key = (
             finding.level,
             finding.code,
@@ -57,13 +56,4 @@ pub(crate) fn by_change(findings: &[Finding]) -> Vec<Group<'_>> {
         (*level == Level::Hint, group.places.len(), *level)
     });
     groups
-}
-
-/// All that a reader is shown of a change.
-fn likeness(change: &Change) -> Vec<String> {
-    let spell = |part: Change| {
-        let [before, after] = [&part.before, &part.after].map(|side| side.as_ref().map(outline));
-        format!("{:?} {} {before:?} {after:?}", part.kind, part.path)
-    };
-    change.shown_parts().into_iter().map(spell).collect()
 }

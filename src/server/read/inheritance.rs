@@ -23,6 +23,8 @@ pub(crate) enum CrossCheck<'a> {
     /// The same, and for each of this baseline's sets that seems gone, a workspace that had it.
     Against(&'a Organization),
     Every,
+    /// For a scan that needs no values.
+    None,
 }
 
 /// What the server says that one workspace inherits. `None` is an answer that it did not give.
@@ -104,9 +106,12 @@ impl Client {
     ) -> Result<bool> {
         let (listing, may_read_all) = (listed.listing(), listed.may_read_all == Some(true));
         organization.server.lists_all_sets = listing != Listing::Missing;
+        organization.server.may_read_all_sets = listing == Listing::Whole;
         self.adopt_sets(organization, names, listed.rows.unwrap_or_default())
             .await?;
-        if listing == Listing::Whole && self.lists_all_sets_or_none() {
+        if listing == Listing::Whole && self.lists_all_sets_or_none()
+            || matches!(cross_check, CrossCheck::None)
+        {
             return Ok(true);
         }
 

@@ -56,7 +56,7 @@ impl Client {
         .into()
     }
 
-    pub(super) async fn nothing_matches(
+    pub(crate) async fn nothing_matches(
         &self,
         organization: &Organization,
         mut names: Names,

@@ -12,7 +12,6 @@ pub(crate) use missing::sets_unreadable;
 use sets::OrganizationSets;
 
 use super::learnt::Identity;
-use super::sets::SetRow;
 use super::workspaces::WorkspaceRow;
 use super::{Absent, Client, Owner};
 use crate::model::settings::{Reference, SETTINGS};
@@ -29,6 +28,8 @@ pub(crate) struct Scan<'a> {
     /// Narrows the selection by what the list of workspaces shows.
     pub wanted: &'a (dyn Fn(&Workspace) -> bool + Sync),
     pub cross_check: CrossCheck<'a>,
+    /// Without this, a workspace's own variables may be left unread.
+    pub with_variables: bool,
 }
 
 /// How much to read about one workspace.
@@ -54,6 +55,7 @@ impl Scan<'_> {
             parts,
             wanted: &|_| true,
             cross_check: CrossCheck::AsNeeded,
+            with_variables: true,
         }
     }
 }
@@ -161,11 +163,17 @@ impl Client {
         self.finish(&mut organization);
         self.observer()
             .report(organization.undecided_warnings(organization.workspaces.values()));
-        let sets = std::mem::take(&mut organization.sets);
+        let mut sets = std::mem::take(&mut organization.sets);
         let workspace = organization
             .workspaces
             .remove(&location.name)
             .unwrap_or_default();
+        // A project's set applies only inside it, so no other project's name is needed.
+        for set in &mut sets {
+            if set.name.project == workspace.project && project_name.is_some() {
+                set.name.project.clone_from(&project_name);
+            }
+        }
         Ok(Fetched {
             project_name,
             ..organization.fetched(workspace, sets)
@@ -179,6 +187,7 @@ impl Client {
             parts,
             wanted,
             cross_check,
+            with_variables,
         } = scan;
         let search = selection
             .name
@@ -209,6 +218,9 @@ impl Client {
             ..organization.selection.clone()
         };
         rows.retain(|row| wanted(&row.workspace) && untagged.matches(&row.workspace));
+        for row in &mut rows {
+            row.lacks_variables &= with_variables;
+        }
         self.complete_workspaces(&mut organization, rows).await?;
 
         let mut has_every_winner = true;
@@ -234,18 +246,26 @@ impl Client {
         })
     }
 
-    /// An organization's sets alone. What they are attached to is left out.
-    pub(crate) async fn read_sets(&self, name: &str) -> Result<Organization> {
-        let listed = self.organization_sets(name).await?;
+    /// An organization that holds only this set. What the set is attached to is left out.
+    pub(crate) async fn read_set(&self, organization: &str, name: &str) -> Result<Organization> {
+        let listed = self.organization_sets(organization).await?;
         self.require_variables()?;
-        let mut organization = self.start(name, Selection::named(""), &[]);
-        let rows = listed.rows.into_iter().flatten().map(|row| SetRow {
-            lacks_scope: false,
-            ..row
-        });
-        self.adopt_sets(&mut organization, &Names::default(), rows.collect())
-            .await?;
+        let mut names = Names::default();
+        let mut rows: Vec<_> = listed.rows.into_iter().flatten().collect();
+        if rows.iter().any(|row| row.set.name.project.is_some()) {
+            self.load_names(organization, [Reference::Project], &mut names)
+                .await?;
+        }
+        for row in &mut rows {
+            // The others are needed only for a suggestion.
+            row.lacks_variables &= name.ends_with(&row.set.name.name) || name == row.set.id;
+            row.lacks_scope = false;
+        }
+        let mut organization = self.start(organization, Selection::named(""), &[]);
+        self.adopt_sets(&mut organization, &names, rows).await?;
         self.finish(&mut organization);
+        let id = organization.find_set(name)?.id.clone();
+        organization.sets.retain(|set| set.id == id);
         Ok(organization)
     }
 

@@ -69,11 +69,13 @@ impl Client {
             let mut set = row.set;
             set.name.project = set.name.project.map(|id| names.name_or_id(&id));
             set.projects = set.projects.iter().map(|id| names.name_or_id(id)).collect();
+            let all = set.workspaces.len();
             let attached = set.workspaces.iter().filter_map(|id| names.name(id));
             set.workspaces = attached
                 .filter(|name| organization.workspaces.contains_key(*name))
                 .map(str::to_owned)
                 .collect();
+            set.other_workspaces = all - set.workspaces.len();
             organization.sets.push(set);
         }
         Ok(())

@@ -139,6 +139,7 @@ impl Translation<'_, '_> {
             name,
             definition: Some(set),
             variables,
+            ..DesiredSet::default()
         });
     }
 }

@@ -1,20 +1,22 @@
 //! The rules for writing variables, in a workspace or in a set.
 
-use std::collections::BTreeSet;
+mod copy;
+mod delete;
+mod limits;
+mod rename;
+
+use limits::{past_limits, refuse_shared_keys};
 
 use super::desired::{DesiredVariable, DesiredVariables};
 use super::draft::Draft;
-use super::policy::{Obstacles, Planner, Prune};
+use super::policy::{Obstacles, Planner};
 use super::step::{Action, StepKey};
 use crate::check::against_module;
 use crate::diff::{Change, ChangeKind, attributes};
-use crate::format::secrets::Holder;
-use crate::limits::{DESCRIPTION_CHARS, KEY_CHARS, VALUE_BYTES};
 use crate::model::{
-    Assignments, Category, Effective, Module, Subject, Target, Unstorable, Variable, looks_secret,
+    Assignments, Category, Effective, Module, Subject, Target, Unstorable, Variable,
 };
 use crate::remedy::Remedy;
-use crate::text::shortened;
 use crate::{Code, Diagnostic};
 
 /// One workspace's or set's variables, as they are planned.
@@ -75,6 +77,11 @@ impl Planner<'_> {
                 }
                 (DesiredVariable::Copy { variable, holder }, _) => {
                     store.write_copy(present, variable, holder)
+                }
+                (DesiredVariable::Renamed { from, value }, _) => {
+                    if let Some(old) = Variable::find(stored, from) {
+                        store.rename(old, subject, present, value.as_deref());
+                    }
                 }
                 (DesiredVariable::Unlisted, Some(extra)) => store.prune(extra, may_be_renamed),
                 (DesiredVariable::Absent, Some(unwanted)) => store.delete(unwanted),
@@ -156,10 +163,10 @@ impl Store<'_> {
                 Code::ReadableSecret,
                 format!("{subject} looks like a secret, and will be readable"),
             );
-            self.draft
-                .plan
-                .notes
-                .push(warning.subject(&subject).remedy(Remedy::StoreAsSecret));
+            self.draft.note(
+                self.target,
+                warning.subject(&subject).remedy(Remedy::StoreAsSecret),
+            );
         }
         if subject.category == Category::Env
             && let Some(twin) = wanted.twin()
@@ -168,10 +175,10 @@ impl Store<'_> {
             let summary =
                 format!("Terraform will not take its value from {subject}: {twin} hides it");
             let warning = Diagnostic::warning(Code::Overridden, summary).subject(&subject);
-            self.draft
-                .plan
-                .notes
-                .push(warning.help(format!("To change what runs get, write {twin}.")));
+            self.draft.note(
+                self.target,
+                warning.help(format!("To change what runs get, write {twin}.")),
+            );
         }
         if let Some(rivals) = Effective::find(&self.effective, &subject.category, &subject.key)
             && (rivals.winner.has_priority()
@@ -181,111 +188,10 @@ impl Store<'_> {
                 "Runs will not see {subject}: {} hides it",
                 rivals.winner.origin()
             );
-            self.draft
-                .plan
-                .notes
-                .push(Diagnostic::warning(Code::HiddenByPriority, summary).subject(subject));
-        }
-    }
-
-    fn write_copy(&mut self, stored: Option<&Variable>, source: &Variable, holder: &Holder) {
-        let subject = source.subject();
-        if matches!(source.category, Category::Other(_)) {
-            return self.draft.stays_behind(
+            self.draft.note(
                 self.target,
-                format!("{subject} stays behind: its category cannot be written"),
+                Diagnostic::warning(Code::HiddenByPriority, summary).subject(subject),
             );
-        }
-        let Some(mut wanted) = self.storable(stored, source) else {
-            return;
-        };
-        if wanted.text.is_none() {
-            return self.write_withheld(stored, wanted, holder);
-        }
-        let policy = self.planner.policy;
-        if let Some(secret) = stored.filter(|stored| stored.sensitive)
-            && (self.was_written(&subject) || !policy.overwrites.admits(&subject.key))
-        {
-            wanted.text = None;
-            if self.was_written(&subject) {
-                self.draft.secrets_not_compared += 1;
-            } else if self.is_unchanged_as_far_as_known(secret, &wanted) {
-                let note = Diagnostic::note(
-                    Code::ValueUnavailable,
-                    format!("{subject} is left alone: the target has that secret already"),
-                );
-                self.draft
-                    .note(self.target, note.remedy(Remedy::OverwriteSecrets));
-            }
-        }
-        // Once its text is known, the version that stood in for it says nothing more.
-        self.write(
-            stored,
-            Variable {
-                version: None,
-                ..wanted
-            },
-        );
-    }
-
-    /// A withheld value is never created empty, and no other value is made to pass for it.
-    fn write_withheld(&mut self, stored: Option<&Variable>, wanted: Variable, holder: &Holder) {
-        let subject = wanted.subject();
-        let Some(stored) = stored.filter(|stored| stored.sensitive == wanted.sensitive) else {
-            let problem = Diagnostic::outstanding(format!("The secret {subject} is missing"));
-            self.draft.missing.push((holder.clone(), wanted));
-            return self.obstruct(problem.remedy(Remedy::SupplyToMigration));
-        };
-        if wanted.sensitive {
-            if !self.is_unchanged_as_far_as_known(stored, &wanted) {
-                self.draft.missing.push((holder.clone(), wanted.clone()));
-            }
-            self.write(Some(stored), wanted);
-            return;
-        }
-
-        // A snapshot left it out. Its flags mean nothing without its value, so nothing about it is written.
-        let summary = match self
-            .planner
-            .policy
-            .comparison
-            .is_same_value(stored, &wanted)
-        {
-            Some(true) => return,
-            Some(false) => {
-                format!("{subject} was written since the snapshot, which does not hold its value")
-            }
-            None => format!("{subject} cannot be compared: the snapshot does not hold its value"),
-        };
-        self.draft.leave_outstanding(
-            self.target,
-            Diagnostic::outstanding(summary).remedy(Remedy::SupplyToMigration),
-        );
-        self.draft.missing.push((holder.clone(), wanted));
-    }
-
-    /// For a secret that stays as it is. One that is known to have been written since is left outstanding.
-    fn is_unchanged_as_far_as_known(&mut self, stored: &Variable, wanted: &Variable) -> bool {
-        match self.planner.policy.comparison.is_same_value(stored, wanted) {
-            Some(true) => true,
-            None => {
-                self.draft.secrets_not_compared += 1;
-                true
-            }
-            Some(false) => {
-                let problem = Diagnostic::outstanding(format!(
-                    "The secret {} was written since the snapshot",
-                    wanted.subject()
-                ))
-                .help("If its new value is right, take a new snapshot.");
-                self.draft.leave_outstanding(
-                    self.target,
-                    problem
-                        .remedy(Remedy::SupplyToMigration)
-                        .remedy(Remedy::OverwriteSecrets),
-                );
-                false
-            }
         }
     }
 
@@ -387,79 +293,6 @@ impl Store<'_> {
         true
     }
 
-    /// `lost` is a variable that `extra` may be the only copy of.
-    fn prune(&mut self, extra: &Variable, lost: Option<&Subject>) {
-        let (subject, policy) = (extra.subject(), self.planner.policy);
-        if policy.prune == Prune::Nothing || matches!(extra.category, Category::Other(_)) {
-            return;
-        }
-        let is_left_out_of_snapshots = || {
-            policy.comparison.masking.hides(extra)
-                || extra
-                    .text
-                    .as_ref()
-                    .is_some_and(|text| looks_secret(&extra.key, text))
-        };
-        let reason = match lost {
-            _ if extra.sensitive => Some("it is a secret".to_owned()),
-            _ if policy.prune == Prune::Readable => None,
-            _ if is_left_out_of_snapshots() => {
-                Some("it may be a secret, which no snapshot could bring back".to_owned())
-            }
-            Some(lost) => Some(format!(
-                "it may be {lost} under a new name, whose value the snapshot does not hold"
-            )),
-            None => None,
-        };
-        if let Some(reason) = reason {
-            let kept = Diagnostic::note(
-                Code::ValueUnavailable,
-                format!("{subject} is not pruned: {reason}"),
-            );
-            return self
-                .draft
-                .note(self.target, kept.subject(subject).remedy(Remedy::Unset));
-        }
-        self.delete(extra);
-        if self.is_only_source_of_a_required_value(&subject) {
-            let summary = format!("{subject} is pruned, although the module requires it");
-            self.draft
-                .plan
-                .notes
-                .push(Diagnostic::warning(Code::MissingValue, summary).subject(subject));
-        }
-    }
-
-    fn delete(&mut self, stored: &Variable) {
-        let changes = self.planner.policy.comparison.value(Some(stored), None);
-        self.draft
-            .plan
-            .add(self.target, Action::DeleteVariable(stored.clone()), changes);
-        if stored.sensitive {
-            let summary = format!(
-                "{} is a secret, and cannot be recovered once deleted",
-                stored.subject()
-            );
-            self.draft
-                .plan
-                .notes
-                .push(Diagnostic::warning(Code::ValueUnavailable, summary));
-        }
-    }
-
-    fn is_only_source_of_a_required_value(&self, Subject { category, key }: &Subject) -> bool {
-        let (Some(module), Category::Terraform) = (self.planner.policy.module, category) else {
-            return false;
-        };
-        let is_alone = Effective::find(&self.effective, category, key)
-            .is_some_and(|rivals| rivals.hidden.is_empty());
-        let is_required = module
-            .declarations
-            .get(key)
-            .is_some_and(|declaration| declaration.default.is_none());
-        is_alone && is_required && !module.auto_values.contains_key(key)
-    }
-
     fn obstruct(&mut self, problem: Diagnostic) {
         self.planner.obstruct(self.target, problem, self.draft);
     }
@@ -469,59 +302,4 @@ fn is_blank(variable: &Variable) -> bool {
     variable
         .value(&mut Default::default())
         .is_ok_and(|value| value.is_blank())
-}
-
-/// Where the categories compete, one key cannot be stored in both.
-fn refuse_shared_keys(target: &Target, stored: &[Variable], first_step: usize, draft: &mut Draft) {
-    let mut keys: BTreeSet<_> = stored.iter().map(|variable| &variable.key).collect();
-    for step in &draft.plan.steps[first_step..] {
-        if let Action::CreateVariable(variable) = &step.action
-            && !keys.insert(&variable.key)
-        {
-            let summary = format!(
-                "{} cannot be stored: the other category has that key",
-                variable.subject()
-            );
-            let problem = Diagnostic::error(Code::Unsupported, summary)
-                .subject(variable.subject())
-                .source(target);
-            draft.plan.notes.push(
-                problem.help("This server takes each key once. Rename or delete one of the two."),
-            );
-        }
-    }
-}
-
-fn past_limits(variable: &Variable) -> impl Iterator<Item = Diagnostic> {
-    let sizes = [
-        ("key", variable.key.chars().count(), KEY_CHARS, "characters"),
-        (
-            "value",
-            variable.text.as_ref().map_or(0, String::len),
-            VALUE_BYTES,
-            "bytes",
-        ),
-        (
-            "description",
-            variable.description.chars().count(),
-            DESCRIPTION_CHARS,
-            "characters",
-        ),
-    ];
-    let subject = variable.subject();
-    sizes
-        .into_iter()
-        .filter(|(_, size, limit, _)| size > limit)
-        .map(move |(part, size, limit, unit)| {
-            Diagnostic::error(
-                Code::Limit,
-                format!(
-                    "The {part} of {} is too long",
-                    shortened(&subject.to_string(), 60)
-                ),
-            )
-            .detail(format!(
-                "It has {size} {unit}, and the server takes {limit}."
-            ))
-        })
 }
