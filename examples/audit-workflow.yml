@@ -9,14 +9,21 @@ on:
 permissions:
   contents: read
 
+env:
+  # The address of a release's archive for x86_64-unknown-linux-gnu, and its checksum from SHA256SUMS.
+  TFVARSYNC_URL: ${{ vars.TFVARSYNC_URL }}
+  TFVARSYNC_SHA256: ${{ vars.TFVARSYNC_SHA256 }}
+
 jobs:
   audit:
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v5
-      - run: cargo install --locked --git "$SOURCE"
-        env:
-          SOURCE: ${{ vars.TFVARSYNC_GIT_URL }}
+      - name: Install tfvarsync
+        run: |
+          curl --fail --silent --location --output "$RUNNER_TEMP/tfvarsync.tar.gz" "$TFVARSYNC_URL"
+          echo "$TFVARSYNC_SHA256  $RUNNER_TEMP/tfvarsync.tar.gz" | sha256sum --check
+          sudo tar -xzf "$RUNNER_TEMP/tfvarsync.tar.gz" -C /usr/local/bin --strip-components 1 --wildcards '*/tfvarsync'
       - name: Read the organization once
         run: tfvarsync snapshot 'acme/*' --out now.json
         env:

@@ -25,10 +25,7 @@ rule "production" {
   tags       = ["prod"]             # and all these tags, each flat, a key or key=value.
 
   # Named as in a snapshot. Quote a name with a dot: "vcs-repo.branch".
-  settings = {
-    auto-apply        = false
-    terraform-version = ">= 1.5" # a constraint, as in required_version
-  }
+  settings = { auto-apply = false }
 
   # A list of choices, in which a string is a glob. "" allows a setting to be unset.
   allowed_settings = {
@@ -43,4 +40,11 @@ rule "production" {
     # Choices and globs here too. null allows a variable to be absent.
     allowed_values = { instance_type = ["m*", "c*", null] }
   }
+}
+
+rule "network" {
+  workspaces = ["network-*"]
+
+  # The version takes a constraint, as in required_version.
+  settings = { terraform-version = ">= 1.5, < 2" }
 }

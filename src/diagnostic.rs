@@ -142,6 +142,14 @@ impl Diagnostic {
         }
     }
 
+    /// The same problem, where it does.
+    pub(crate) fn into_error(self) -> Self {
+        Self {
+            severity: Severity::Error,
+            ..self
+        }
+    }
+
     /// Without the ways out that only a migration has.
     pub(crate) fn outside_a_migration(mut self) -> Self {
         self.remedies

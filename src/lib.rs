@@ -56,8 +56,10 @@ pub mod job {
     pub use crate::audit::{Audit, Finding, Level, Report, Totals};
     pub use crate::diff::{Change, ChangeKind, ComparedPair, Focus, PairedDiff};
     pub use crate::format::rules::Rules;
+    pub use crate::jobs::apply::{Apply, PreparedApply};
     pub use crate::jobs::diff::Side;
     pub use crate::jobs::edit::{Destination, Places, PreparedEdit};
+    pub use crate::jobs::export::{Export, Exported, ListedSecret};
     pub use crate::jobs::list::List;
     pub use crate::jobs::migrate::{Migration, PreparedMigration};
     pub use crate::jobs::pull::{Pull, Pulled};

@@ -61,6 +61,15 @@ pub(crate) enum Remedy {
     Unset,
     Prune,
     OverwriteSecrets,
+    UnsetIn {
+        key: String,
+        is_env: bool,
+        place: Place,
+    },
+    DeleteSet(Place),
+    DeleteWorkspace(String),
+    PruneExtras,
+    MigrateInstead,
     GiveValueToRename,
     OnlyWhereDefined,
     DeleteAnyway,
@@ -85,6 +94,18 @@ pub(crate) enum Remedy {
     GoWithoutHistory,
     LockSource,
     LeaveSourceUnlocked,
+}
+
+/// What a command to paste is aimed at.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Place {
+    /// By its address.
+    Workspace(String),
+    Set {
+        host: String,
+        organization: String,
+        name: String,
+    },
 }
 
 impl Remedy {

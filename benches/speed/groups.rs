@@ -1,78 +1,14 @@
-//! What is timed, and the targets that it must meet.
+//! One workspace, files, scans and migrations.
 
-use std::process::ExitCode;
 use std::time::Duration;
 
-use fastrand::Rng;
 use mock_server::{Include, Options, Profile, World};
 
+use crate::bench::{Bench, row, time};
 use crate::inputs::{Shape, file, organization};
 use crate::stage::{RATE_LIMIT, Sample, Stage, realistic};
 
 const CLOUD: &str = "terraform {\n cloud {\n workspaces { name = \"shop\" }\n }\n}\n";
-
-struct Bench {
-    random: Rng,
-    targets: Vec<(bool, String)>,
-}
-
-type Group = (&'static str, fn(&mut Bench));
-
-const GROUPS: [Group; 8] = [
-    ("start", Bench::start),
-    ("workspace", Bench::workspace),
-    ("servers", Bench::servers),
-    ("files", Bench::files),
-    ("organization", Bench::organization),
-    ("push", Bench::push),
-    ("migrate", Bench::migrate),
-    ("state", Bench::state),
-];
-
-pub fn run(filter: &str) -> ExitCode {
-    let seed =
-        std::env::var("SEED").map_or_else(|_| fastrand::u64(..), |seed| seed.parse().unwrap());
-    let mut bench = Bench {
-        random: Rng::with_seed(seed),
-        targets: Vec::new(),
-    };
-    println!("SEED={seed}");
-    for (name, group) in GROUPS.iter().filter(|(name, _)| name.contains(filter)) {
-        println!(
-            "\n### {name}\n\n| Command | Input | Time | Requests | Round trips | Peak MB | Beside |\n|---|---|--:|--:|--:|--:|---|"
-        );
-        group(&mut bench);
-    }
-    println!("\n### targets\n\n| Target | Measured | |\n|---|--:|---|");
-    bench.targets.iter().for_each(|(is_met, line)| {
-        println!("| {line} | {} |", if *is_met { "met" } else { "MISSED" })
-    });
-    ExitCode::from(u8::from(bench.targets.iter().any(|(is_met, _)| !is_met)))
-}
-
-fn time(seconds: f64) -> String {
-    if seconds < 1.0 {
-        format!("{:.0} ms", seconds * 1e3)
-    } else {
-        format!("{seconds:.1} s")
-    }
-}
-
-fn row(command: &str, input: &str, sample: &Sample, beside: &str) {
-    let floor = Some(sample.floor())
-        .filter(|&floor| floor > 0.0 && beside.is_empty())
-        .map(|floor| format!("floor {}", time(floor)));
-    let (requests, trips, beside) = (
-        sample.requests(),
-        sample.round_trips(),
-        floor.unwrap_or(beside.to_owned()),
-    );
-    println!(
-        "| `{command}` | {input} | {} | {requests} | {trips} | {:.0} | {beside} |",
-        time(sample.seconds),
-        sample.megabytes
-    );
-}
 
 fn terraform_s(sample: &Sample) -> String {
     format!(
@@ -91,46 +27,7 @@ fn declarations(variables: &[mock_server::Var]) -> String {
 }
 
 impl Bench {
-    fn at_most(&mut self, what: &str, measured: f64, most: f64) {
-        self.targets.push((
-            measured <= most,
-            format!(
-                "{what}: at most {most} | {}",
-                (measured * 100.0).round() / 100.0
-            ),
-        ));
-    }
-
-    fn at_least(&mut self, what: &str, measured: f64, least: f64) {
-        self.targets.push((
-            measured >= least,
-            format!("{what}: at least {least} | {measured:.2}"),
-        ));
-    }
-
-    /// Ten times the input may cost ten times as much, and half as much again for noise and caches.
-    fn growth(&mut self, group: &str, samples: &[(String, Sample)]) {
-        let growths = samples
-            .iter()
-            .enumerate()
-            .filter_map(|(index, (name, large))| {
-                let (_, tenfold) = samples[index + 1..]
-                    .iter()
-                    .find(|(other, _)| other == name)?;
-                Some((
-                    (tenfold.seconds / large.seconds).max(tenfold.megabytes / large.megabytes),
-                    name,
-                ))
-            });
-        let (worst, name) = growths.max_by(|a, b| a.0.total_cmp(&b.0)).unwrap();
-        self.at_most(
-            &format!("{group}, worst growth for ten times the input ({name})"),
-            worst,
-            15.0,
-        );
-    }
-
-    fn start(&mut self) {
+    pub fn start(&mut self) {
         let stage = Stage::new([(World::new(), Options::default())]);
         for command in ["--help", "status", "completions zsh", "demo"] {
             let sample = stage.median(command, 0);
@@ -141,7 +38,7 @@ impl Bench {
         }
     }
 
-    fn workspace(&mut self) {
+    pub fn workspace(&mut self) {
         let mut large = Vec::new();
         for (shape, (scale, size)) in Shape::ALL.into_iter().flat_map(|shape| {
             shape
@@ -202,7 +99,7 @@ impl Bench {
         self.growth("workspace", &large);
     }
 
-    fn servers(&mut self) {
+    pub fn servers(&mut self) {
         for (name, profile) in [
             ("older Terraform Enterprise", Profile::older_tfe()),
             ("OTF", Profile::otf()),
@@ -232,7 +129,7 @@ impl Bench {
         }
     }
 
-    fn files(&mut self) {
+    pub fn files(&mut self) {
         let mut large = Vec::new();
         for (shape, (scale, size)) in Shape::ALL[..4].iter().flat_map(|&shape| {
             shape
@@ -304,7 +201,7 @@ impl Bench {
         );
     }
 
-    fn organization(&mut self) {
+    pub fn organization(&mut self) {
         let mut large = Vec::new();
         for size in [10, 1_000, 10_000] {
             let stage = Stage::new([(
@@ -346,7 +243,15 @@ impl Bench {
                     );
                     self.at_most(&format!("{name} of 1,000, s"), sample.seconds, 1.0);
                 } else if size == 10_000 && name != "library scan" {
-                    self.at_most(&format!("{name} of 10,000, MB"), sample.megabytes, 300.0);
+                    self.at_most(&format!("{name} of 10,000, MB"), sample.megabytes, 150.0);
+                    if name == "audit '*'" {
+                        let floor = sample.served(0) as f64 / RATE_LIMIT as f64;
+                        self.at_most(
+                            "audit of 10,000, time over that of its requests at the limit",
+                            sample.seconds / floor,
+                            1.2,
+                        );
+                    }
                 }
                 large.extend((size > 10).then(|| (name.to_owned(), sample)));
             }
@@ -379,7 +284,7 @@ impl Bench {
         );
     }
 
-    fn push(&mut self) {
+    pub fn push(&mut self) {
         for size in [20, 200, 2_000] {
             let stage = Stage::new([(Shape::Small.world(&[]), realistic(Profile::hcp()))]);
             stage.write(
@@ -420,7 +325,7 @@ impl Bench {
         )
     }
 
-    fn migrate(&mut self) {
+    pub fn migrate(&mut self) {
         for size in [10, 100] {
             let sample = self.migration(size, 20_000, &realistic(Profile::hcp()));
             // The workspace, its variables, lock, upload and unlock; then the version and its download, as proof.
@@ -476,7 +381,7 @@ impl Bench {
         self.growth("migrate", &samples);
     }
 
-    fn state(&mut self) {
+    pub fn state(&mut self) {
         for (name, profile) in [
             ("in two steps", Profile::hcp()),
             ("inline", Profile::older_tfe()),

@@ -3,7 +3,7 @@
 use std::hint::black_box;
 use std::path::Path;
 
-use tfvarsync::job::Side;
+use tfvarsync::job::{Apply, Destination, Edit, Export, List, Rename, Side, Survey};
 use tfvarsync::{Environment, Options, Selection, Session, VariableFile};
 
 #[tokio::main(flavor = "current_thread")]
@@ -25,6 +25,47 @@ pub async fn call(arguments: &[String]) {
             let [left, right] =
                 ["left.tfvars", "right.tfvars"].map(|name| Side::open(Path::new(name)).unwrap());
             black_box(session.diff(&left, &right, None).unwrap());
+        }
+        "edit" => {
+            let rename = Edit::Rename(Rename {
+                from: "size".into(),
+                to: "nodes".into(),
+                ..Rename::default()
+            });
+            let destination = Destination::Workspace(Some("*".parse().unwrap()));
+            black_box(session.prepare_edit(&destination, &rename).await.unwrap());
+        }
+        "export" => {
+            let organization = session
+                .survey(&Survey::of("*".parse().unwrap()), &[])
+                .await
+                .unwrap();
+            black_box(
+                session
+                    .export(organization, Path::new("second"), &Export::default())
+                    .await
+                    .unwrap(),
+            );
+        }
+        "apply" => {
+            black_box(
+                session
+                    .prepare_apply_from(Path::new("second"), Apply::default())
+                    .await
+                    .unwrap(),
+            );
+        }
+        "list" => {
+            let organization = session
+                .survey(&Survey::of("*".parse().unwrap()), &[])
+                .await
+                .unwrap();
+            black_box(
+                session
+                    .list_all(&organization, &List::default())
+                    .variables
+                    .len(),
+            );
         }
         _ => {
             let location = session.locate(Some(&"*".parse().unwrap())).unwrap();

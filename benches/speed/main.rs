@@ -4,11 +4,17 @@
 //! `SEED` repeats an earlier run's inputs. `terraform` must be on PATH. It needs Unix.
 
 #[cfg(unix)]
+mod bench;
+#[cfg(unix)]
 mod groups;
 #[cfg(unix)]
 mod inputs;
 #[cfg(unix)]
 mod library;
+#[cfg(unix)]
+mod many;
+#[cfg(unix)]
+mod sizes;
 #[cfg(unix)]
 mod stage;
 
@@ -24,7 +30,7 @@ fn main() -> std::process::ExitCode {
     {
         Some(("--measure", command)) => stage::measure(command),
         Some(("--library", call)) => library::call(call),
-        filter => return groups::run(filter.map_or("", |(word, _)| word)),
+        filter => return bench::run(filter.map_or("", |(word, _)| word)),
     }
     std::process::ExitCode::SUCCESS
 }

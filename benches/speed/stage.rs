@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use mock_server::{Logged, Options, Profile, Server, TOKEN, World};
 use nix::sys::resource::{UsageWho, getrusage};
+use nix::sys::time::TimeValLike;
 
 pub const RATE_LIMIT: usize = 30;
 pub const LATENCY: Duration = Duration::from_millis(50);
@@ -26,6 +27,7 @@ pub struct Stage {
 
 pub struct Sample {
     pub seconds: f64,
+    pub cpu_seconds: f64,
     pub megabytes: f64,
     /// By server.
     pub logs: Vec<Vec<Logged>>,
@@ -58,6 +60,27 @@ impl Stage {
 
     /// `line` starts with `terraform`, `library`, or else one of our commands.
     pub fn once(&self, line: &str, status: i32) -> Sample {
+        let sample = self.run(line, status);
+        sample.await_fresh_allowance();
+        sample
+    }
+
+    /// As a shell loop would run them, with no pause in between.
+    pub fn one_after_another(&self, lines: impl IntoIterator<Item = String>) -> Sample {
+        let samples = lines.into_iter().map(|line| self.run(&line, 0));
+        let total = samples
+            .reduce(|mut total, next| {
+                total.seconds += next.seconds;
+                total.cpu_seconds += next.cpu_seconds;
+                total.logs[0].extend(next.logs.into_iter().flatten());
+                total
+            })
+            .unwrap();
+        total.await_fresh_allowance();
+        total
+    }
+
+    fn run(&self, line: &str, status: i32) -> Sample {
         let (words, this) = (
             shlex::split(line).unwrap(),
             std::env::current_exe().unwrap(),
@@ -104,15 +127,11 @@ impl Stage {
             String::from_utf8_lossy(&output.stderr)
         );
 
-        let logs: Vec<_> = self.servers.iter().map(Server::take_log).collect();
-        // The next command starts with the server's whole allowance.
-        if let Some(last) = logs.iter().flatten().map(|request| request.arrived).max() {
-            std::thread::sleep(Duration::from_secs(1).saturating_sub(last.elapsed()));
-        }
         Sample {
             seconds: figures[1],
-            megabytes: figures[2],
-            logs,
+            cpu_seconds: figures[2],
+            megabytes: figures[3],
+            logs: self.servers.iter().map(Server::take_log).collect(),
         }
     }
 
@@ -128,6 +147,18 @@ impl Stage {
 }
 
 impl Sample {
+    /// So that the next command starts with the server's whole allowance.
+    fn await_fresh_allowance(&self) {
+        if let Some(last) = self
+            .logs
+            .iter()
+            .flatten()
+            .map(|request| request.arrived)
+            .max()
+        {
+            std::thread::sleep(Duration::from_secs(1).saturating_sub(last.elapsed()));
+        }
+    }
     pub fn requests(&self) -> usize {
         self.logs.iter().map(Vec::len).sum()
     }
@@ -161,7 +192,7 @@ impl Sample {
     }
 }
 
-/// Runs `command`, and prints its status, seconds and peak megabytes. A child's peak starts at its
+/// Runs `command`, and prints its status, seconds, CPU seconds and peak megabytes. A child's peak starts at its
 /// parent's size, so this is done by a fresh process and not by the one that holds the servers.
 pub fn measure(command: &[String]) {
     let started = Instant::now();
@@ -177,9 +208,11 @@ pub fn measure(command: &[String]) {
     } else {
         1024.0
     };
+    let usage = getrusage(UsageWho::RUSAGE_CHILDREN).unwrap();
+    let cpu = (usage.user_time() + usage.system_time()).num_microseconds() as f64 / 1e6;
     println!(
-        "{} {seconds} {}",
+        "{} {seconds} {cpu} {}",
         status.code().unwrap_or(-1),
-        getrusage(UsageWho::RUSAGE_CHILDREN).unwrap().max_rss() as f64 * unit / 1e6
+        usage.max_rss() as f64 * unit / 1e6
     );
 }

@@ -58,7 +58,7 @@ pub fn sample() -> World {
         ];
         let workspace = world.add_workspace(&format!("shop-{stage}"), vars);
         workspace
-            .configure(json!({ "auto-apply": stage == "dev", "terraform-version": "1.9.8" }))
+            .configure(json!({ "auto-apply": stage == "dev" }))
             .tags
             .extend(["shop".into(), stage.into()]);
         workspace.project = shop.clone();

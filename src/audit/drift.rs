@@ -74,6 +74,10 @@ impl Drift<'_> {
     fn report_each(&mut self, code: Code, target: &Target, changes: &[Change]) {
         for changes in changes.chunk_by(|a, b| a.subject == b.subject) {
             let name = &changes[0].subject;
+            if let Some(unsaid) = self.baseline.unsaid_attribute(target, name) {
+                self.found.new_settings.insert(unsaid);
+                continue;
+            }
             self.report(
                 drift(code, target, format!("{name} changed"))
                     .about(Topic::Setting(name.clone()))
@@ -158,11 +162,21 @@ impl Drift<'_> {
         let mut changes = Vec::new();
         for setting in &SETTINGS {
             let name = setting.name;
-            if setting.is_absent_when_unset() || old.reports(name) == new.reports(name) {
+            if old.hides_inherited(setting) && new.inherits(setting)
+                || new.hides_inherited(setting) && old.inherits(setting)
+            {
+                continue;
+            }
+            let is_known_to = |side: &Settings| {
+                side.reports(name)
+                    || side.hides_inherited(setting)
+                    || setting.is_absent_when_unset() && !side.is_empty()
+            };
+            if is_known_to(old) == is_known_to(new) {
                 changes.extend(Change::between(name, old.get(name), new.get(name)));
-            } else if new.reports(name) {
+            } else if is_known_to(new) {
                 self.found.new_settings.insert(name);
-            } else {
+            } else if !setting.is_inheritance_flag() && !old.get(name).is_null() {
                 self.found.lost_settings.insert(name);
             }
         }

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::diff::Change;
+use crate::diff::{Change, ChangeKind};
 use crate::model::{Selector, Target, Topic};
 use crate::{Code, Value};
 
@@ -85,6 +85,33 @@ impl Finding {
         selectors
             .iter()
             .any(|selector| selector.selects(&self.target, self.code, &self.topic))
+    }
+
+    /// Whether applying that part of the baseline would put it right.
+    pub(crate) fn can_be_undone(&self) -> bool {
+        let is_applied = !matches!(
+            self.name.as_deref(),
+            Some("access" | "triggers" | "consumers" | "inherited-tag-bindings")
+        );
+        match self.code {
+            Code::SettingChanged => is_applied,
+            Code::SetChanged | Code::SetRenamed | Code::WorkspaceRenamed => true,
+            Code::VariableAdded | Code::VariableRemoved | Code::VariableChanged => {
+                !self.changes.iter().any(|change| change.masked)
+            }
+            _ => false,
+        }
+    }
+
+    /// Whether undoing it means deleting a variable, a tag or an attachment.
+    pub(crate) fn is_an_addition(&self) -> bool {
+        let is_collection = matches!(self.code, Code::SetChanged | Code::SettingChanged);
+        self.code == Code::VariableAdded
+            || is_collection
+                && self
+                    .changes
+                    .iter()
+                    .any(|change| change.kind == ChangeKind::Added)
     }
 
     /// Its changes, each named with its place.

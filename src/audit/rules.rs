@@ -97,6 +97,12 @@ impl Inspection<'_> {
         for (setting, allowed) in &self.rule.settings {
             let (name, found) = (setting.name, plain(workspace.settings.get(setting.name)));
             let topic = Topic::Setting(name.to_owned());
+            if workspace.settings.hides_inherited(setting) {
+                let summary =
+                    format!("{name} is inherited, and a folder does not say what that comes to");
+                self.report(Code::RuleUnverifiable, topic, summary);
+                continue;
+            }
             match judge_setting(allowed, &found) {
                 Verdict::Passes => {}
                 Verdict::CannotTell => {

@@ -1,7 +1,7 @@
 //! The flags and commands that put a problem right.
 
 use crate::Diagnostic;
-use crate::remedy::{Remedy, Spelling};
+use crate::remedy::{Place, Remedy, Spelling};
 use crate::text::shell_word;
 
 /// Turns each diagnostic's remedies into sentences at the end of its help.
@@ -12,6 +12,17 @@ pub(super) fn add<'a>(diagnostics: impl IntoIterator<Item = &'a mut Diagnostic>)
         if !sentences.is_empty() {
             diagnostic.help = Some(sentences.join(" "));
         }
+    }
+}
+
+fn operands(place: &Place) -> String {
+    match place {
+        Place::Workspace(address) => shell_word(address).into_owned(),
+        Place::Set {
+            host,
+            organization,
+            name,
+        } => format!("{} --hostname {host} -o {organization}", shell_word(name)),
     }
 }
 
@@ -87,6 +98,32 @@ fn hint(remedy: Remedy) -> String {
         }
         Remedy::OverwriteSecrets => "Pass --update-secrets to overwrite it.",
 
+        Remedy::UnsetIn { key, is_env, place } => {
+            let (key, env) = (shell_word(&key), if is_env { " --env" } else { "" });
+            let flag = if matches!(place, Place::Set { .. }) {
+                "--varset"
+            } else {
+                "-w"
+            };
+            &format!(
+                "To delete it:\ntfvarsync unset {key}{env} {flag} {}",
+                operands(&place)
+            )
+        }
+        Remedy::DeleteSet(place) => &format!(
+            "To delete it:\ntfvarsync varset delete {}",
+            operands(&place)
+        ),
+        Remedy::DeleteWorkspace(name) => &format!(
+            "To delete it, run this in its module:\nterraform workspace delete {}",
+            shell_word(&name)
+        ),
+        Remedy::PruneExtras => {
+            "Pass --prune to see them, and to delete those that can be got back."
+        }
+        Remedy::MigrateInstead => {
+            "To copy them to another host or organization, use `tfvarsync migrate`."
+        }
         Remedy::GiveValueToRename => {
             "Give it with --value-file FILE, or with --value-file - on standard input or at a prompt."
         }
@@ -99,7 +136,7 @@ fn hint(remedy: Remedy) -> String {
         ),
         Remedy::CopyAllWorkspaces => "To make the copies, pass --workspaces '*'.",
         Remedy::SupplyToMigration => {
-            "Give it with --secrets. --secrets-template writes the blanks to fill in."
+            "Give it with --secrets. The --secrets-template of `migrate` writes the blanks to fill in."
         }
         Remedy::NameSecretsFolder => "Or fill in the .hcl file that --secrets-template writes.",
         Remedy::NameInputFormat => {

@@ -208,6 +208,13 @@ impl Change {
         }
     }
 
+    pub(crate) fn is_of_attribute(&self, attribute: &str) -> bool {
+        self.path
+            .strip_prefix(" (")
+            .and_then(|rest| rest.strip_suffix(')'))
+            == Some(attribute)
+    }
+
     pub(crate) fn of_attribute(self, attribute: &str) -> Self {
         Self {
             path: format!(" ({attribute})"),

@@ -147,7 +147,12 @@ impl<'a> Comparison<'a> {
     pub fn variable(&self, before: Option<&Variable>, after: Option<&Variable>) -> Vec<Change> {
         let mut changes = self.value(before, after);
         if let (Some(before), Some(after)) = (before, after) {
-            changes.extend(attributes(before, after));
+            let says_flag = !before.is_by_meaning && !after.is_by_meaning;
+            changes.extend(
+                attributes(before, after)
+                    .into_iter()
+                    .filter(|change| says_flag || !change.is_of_attribute("hcl")),
+            );
         }
         changes
     }
@@ -178,6 +183,7 @@ impl<'a> Comparison<'a> {
     pub fn settings(before: &Settings, after: &Settings) -> Vec<Change> {
         SETTINGS
             .iter()
+            .filter(|setting| !before.hides_inherited(setting) && !after.hides_inherited(setting))
             .flat_map(|setting| {
                 Change::between(
                     setting.name,

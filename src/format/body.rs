@@ -43,6 +43,11 @@ impl<'a> Body<'a> {
         Self::of(source, syntax, &source.text)
     }
 
+    /// Where the items are in `text`, a part of `source` that may be a block's inside or an object's.
+    pub fn for_layout(source: &'a Source, text: &'a str) -> Self {
+        Self::of(source, Syntax::Hcl1, text)
+    }
+
     fn of(source: &'a Source, syntax: Syntax, text: &'a str) -> Self {
         let mut body = Self {
             items: Vec::new(),

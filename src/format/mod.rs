@@ -2,6 +2,7 @@
 
 pub(crate) mod body;
 pub(crate) mod envfile;
+pub(crate) mod folder;
 mod input;
 pub(crate) mod json;
 pub(crate) mod json_edit;

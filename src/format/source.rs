@@ -6,6 +6,7 @@ use crate::{Code, Diagnostic, Error, Result};
 /// After this many, a file is plainly not what it was taken for.
 const MOST_FAULTS: usize = 100;
 
+#[derive(Clone)]
 pub(crate) struct Source {
     pub name: String,
     pub text: String,

@@ -47,7 +47,8 @@ pub(crate) fn expanded(value: &Value) -> String {
     at_depth(value, 0)
 }
 
-fn at_depth(value: &Value, depth: usize) -> String {
+/// The same, to stand in a block or an object that is `depth` levels deep.
+pub(crate) fn at_depth(value: &Value, depth: usize) -> String {
     let indent = "  ".repeat(depth);
     if let Some(entries) = value.entries().filter(|entries| !entries.is_empty()) {
         let lines = entries
@@ -72,7 +73,7 @@ fn at_depth(value: &Value, depth: usize) -> String {
 }
 
 /// As `terraform fmt` measures it: in graphemes, which do not reach across a quote or a marker.
-fn width(name: &str) -> usize {
+pub(crate) fn width(name: &str) -> usize {
     if name.is_ascii() {
         return name.len();
     }

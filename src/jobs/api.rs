@@ -2,8 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
+use super::apply::{self, Apply, PreparedApply};
 use super::diff::Side;
 use super::edit::{Destination, PreparedEdit};
+use super::export::{self, Export, Exported};
 use super::get;
 use super::list::List;
 use super::migrate::{Migration, PreparedMigration};
@@ -184,6 +186,32 @@ impl Session {
     /// Writes a snapshot in place of any other snapshot.
     pub fn replace_snapshot(&self, organization: Organization, path: &Path) -> Result<()> {
         snapshot::save(self, organization, path, snapshot::Replace::AnySnapshot)
+    }
+
+    /// Writes an organization as a folder of plain files, or brings such a folder up to date.
+    ///
+    /// An incomplete scan is refused, and so is overwriting an edit that neither the server nor git has.
+    pub async fn export(
+        &self,
+        organization: Organization,
+        folder: &Path,
+        request: &Export,
+    ) -> Result<Exported> {
+        export::export(self, organization, folder, request).await
+    }
+
+    /// Plans to make the organization that `source` names match it.
+    pub async fn prepare_apply(
+        &self,
+        source: Organization,
+        request: Apply,
+    ) -> Result<PreparedApply> {
+        apply::prepare_apply(self, source, request).await
+    }
+
+    /// The same for the folder or the snapshot at `path`. A fault in a folder is reported with its file and line.
+    pub async fn prepare_apply_from(&self, path: &Path, request: Apply) -> Result<PreparedApply> {
+        apply::prepare_apply_from(self, path, request).await
     }
 
     /// Finds drift, broken rules and hints. It only ever reads.

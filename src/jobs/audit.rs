@@ -7,9 +7,11 @@ use super::snapshot::leave_out_secrets;
 use super::survey::{Survey, survey_parts};
 use crate::audit::{self, Audit, Level, Report};
 use crate::diff::Comparison;
+use crate::format::folder::{Folder, Rendering, Update};
 use crate::format::{Source, json_edit, snapshot};
 use crate::limits::SNAPSHOT_BYTES;
 use crate::local::files;
+use crate::local::folder::Contents;
 use crate::model::{Organization, Selector};
 use crate::server::CrossCheck;
 use crate::text::listed;
@@ -40,18 +42,17 @@ pub(super) async fn accept(
     path: &Path,
     selectors: &[String],
 ) -> Result<Report> {
-    files::require_replaceable(path)?;
-    let file = files::read_within(path, SNAPSHOT_BYTES)?;
-    let written = snapshot::parse_as_written(&file)?;
-    audit.baseline = Some(interpreted(written.clone()));
+    let stored = Stored::open(path)?;
+    audit.baseline = Some(stored.organization());
     let current = read(session, survey, &mut audit).await?;
-    require_acceptable(&written, &current)?;
+    let baseline = audit.baseline.as_ref().unwrap_or(&current);
+    require_acceptable(baseline, &current)?;
 
     let selectors: Vec<_> = selectors.iter().map(|text| Selector::new(text)).collect();
     let (found, mut warnings) = compare(session, &current, &audit);
     warnings.extend(audit::selectors::naming_nothing(
         &selectors,
-        &[&written, &current],
+        &[baseline, &current],
         &found.findings,
     ));
     session.observer().report(warnings);
@@ -67,15 +68,14 @@ pub(super) async fn accept(
 
     let mut without_secrets = current.clone();
     leave_out_secrets(&mut without_secrets, &session.partial_masking());
-    let accepted = audit::accept(&written, &without_secrets, &chosen)?;
-    let text = json_edit::patch(
-        &file.text,
-        &snapshot::render(written),
-        &snapshot::render(accepted),
-    );
-    // What is left is judged by the text, as the next audit will judge it.
-    let mut baseline = snapshot::parse(&Source::new(&file.name, text.clone()))?;
-    files::rewrite(path, &file, &text)?;
+    stored.rewrite(path, |written| {
+        let mut written = written.clone();
+        written.adopt_place_of(&current);
+        audit::accept(&written, &without_secrets, &chosen)
+    })?;
+    // What is left is judged by what was written, as the next audit will judge it.
+    let mut baseline = Organization::open(path)?;
+    baseline.adopt_place_of(&current);
     baseline.interpret_as_on(&current.host, &current.name, &current.server);
     audit.baseline = Some(baseline.with_sets(session.sets)?);
     Ok(Report {
@@ -84,9 +84,68 @@ pub(super) async fn accept(
     })
 }
 
-fn interpreted(mut organization: Organization) -> Organization {
-    organization.interpret();
-    organization
+/// A baseline as it is written, so that it can be changed in no more places than need be.
+enum Stored {
+    Snapshot(Source, Organization),
+    Folder(Contents, Folder),
+}
+
+impl Stored {
+    fn open(path: &Path) -> Result<Self> {
+        if path.is_dir() {
+            let contents = Contents::open(path)?;
+            let folder = contents.read(false)?;
+            return Ok(Self::Folder(contents, folder));
+        }
+        files::require_replaceable(path)?;
+        let file = files::read_within(path, SNAPSHOT_BYTES)?;
+        let written = snapshot::parse_as_written(&file)?;
+        Ok(Self::Snapshot(file, written))
+    }
+
+    fn organization(&self) -> Organization {
+        let (Self::Snapshot(_, written)
+        | Self::Folder(
+            _,
+            Folder {
+                organization: written,
+                ..
+            },
+        )) = self;
+        let mut organization = written.clone();
+        organization.interpret();
+        organization
+    }
+
+    fn rewrite(
+        self,
+        path: &Path,
+        change: impl FnOnce(&Organization) -> Result<Organization>,
+    ) -> Result<()> {
+        match self {
+            Self::Snapshot(file, written) => {
+                let after = snapshot::render(change(&written)?);
+                files::rewrite(
+                    path,
+                    &file,
+                    &json_edit::patch(&file.text, &snapshot::render(written), &after),
+                )
+            }
+            Self::Folder(
+                contents,
+                Folder {
+                    organization,
+                    layout,
+                    ..
+                },
+            ) => {
+                let accepted = change(&organization)?;
+                let [before, after] =
+                    [&organization, &accepted].map(|side| Rendering::of(side, &layout));
+                Update::among_changed(&contents.files, &before, &after).carry_out(path)
+            }
+        }
+    }
 }
 
 fn require_acceptable(baseline: &Organization, current: &Organization) -> Result<()> {
@@ -107,6 +166,10 @@ fn require_acceptable(baseline: &Organization, current: &Organization) -> Result
 /// Reads what the baseline holds, and gives the baseline the meaning that it has on that server.
 async fn read(session: &Session, survey: &Survey, audit: &mut Audit) -> Result<Organization> {
     if let Some(baseline) = audit.baseline.take() {
+        if baseline.is_flattened() {
+            let summary = "A folder whose sets are flattened cannot be a baseline: it does not say where a value is stored";
+            return Err(Diagnostic::error(Code::Usage, summary).into());
+        }
         audit.baseline = Some(baseline.with_sets(session.sets)?);
     }
     let (parts, cross_check) = match &audit.baseline {
@@ -119,6 +182,7 @@ async fn read(session: &Session, survey: &Survey, audit: &mut Audit) -> Result<O
     let current = survey_parts(session, survey, &parts, session.sets, cross_check).await?;
     current.require_all_sets()?;
     if let Some(baseline) = &mut audit.baseline {
+        baseline.adopt_place_of(&current);
         baseline.interpret_as_on(&current.host, &current.name, &current.server);
     }
     Ok(current)

@@ -29,14 +29,20 @@ pub enum Side {
 }
 
 impl Side {
-    /// Reads a variable file or a snapshot, whichever `path` is.
+    /// Reads a variable file, a snapshot or an exported folder, whichever `path` is.
     pub fn open(path: &Path) -> Result<Self> {
+        if path.is_dir() {
+            return Ok(Self::Snapshot(Organization::open(path)?.into()));
+        }
         let source = files::read_within(path, Self::limit(path))?;
         Self::of(path, Input::plain(source, Format::of(path)))
     }
 
     /// The same, from a pipe or an encrypted file too.
     pub fn open_in(session: &Session, path: &Path) -> Result<Self> {
+        if path.is_dir() {
+            return Self::open(path);
+        }
         let side = Self::of(path, session.open_input(path, Self::limit(path))?)?;
         session
             .observer()
@@ -75,7 +81,12 @@ impl std::fmt::Display for Side {
             Self::File(file) => f.write_str(&file.source.name),
             Self::Snapshot(snapshot) => write!(
                 f,
-                "snapshot of {}",
+                "{} of {}",
+                if snapshot.folder.is_some() {
+                    "folder"
+                } else {
+                    "snapshot"
+                },
                 snapshot.location(&snapshot.selection.name)
             ),
         }

@@ -1,11 +1,13 @@
 //! The jobs, each joining the layers below. They report progress and warnings as events.
 
 mod api;
+pub(crate) mod apply;
 mod audit;
 mod check;
 pub(crate) mod diff;
 pub(crate) mod edit;
 mod env_export;
+pub(crate) mod export;
 mod foresight;
 mod get;
 pub(crate) mod inputs;

@@ -6,6 +6,7 @@ use super::Session;
 use crate::format::snapshot;
 use crate::limits::SNAPSHOT_BYTES;
 use crate::local::files;
+use crate::local::folder::{self, Contents};
 use crate::model::{Address, Fetched, Organization, Part, Selection, Workspace};
 use crate::remedy::Remedy;
 use crate::server::{CrossCheck, Scan, sets_unreadable};
@@ -23,12 +24,15 @@ pub struct Survey {
     pub tags: Vec<String>,
 }
 
-/// An operand that is an address or, if its last part has a dot, a snapshot.
+/// An address, a snapshot or an exported folder.
+///
+/// Parsed from an operand, it is a snapshot if its last part has a dot. It is a folder if it is written as only a path
+/// can be, such as `./acme`, or if it names a directory that holds a folder's files.
 #[derive(Clone, Debug)]
 pub enum SurveySource {
     /// Its last part may be a glob.
     Address(Address),
-    /// A snapshot file.
+    /// A snapshot file, or an exported folder.
     Snapshot(PathBuf),
 }
 
@@ -63,7 +67,11 @@ impl std::str::FromStr for SurveySource {
     type Err = Error;
 
     fn from_str(operand: &str) -> Result<Self> {
-        if Address::names_a_file(operand) {
+        let path = Path::new(operand);
+        let is_a_path = path.has_root()
+            || operand.starts_with('.')
+            || operand.ends_with(std::path::is_separator) && !operand.contains("://");
+        if is_a_path || Address::names_a_file(operand) || folder::is_one(path) {
             Ok(Self::Snapshot(operand.into()))
         } else {
             operand.parse().map(Self::Address)
@@ -72,8 +80,11 @@ impl std::str::FromStr for SurveySource {
 }
 
 impl Organization {
-    /// Reads a snapshot.
+    /// Reads a snapshot, or an exported folder.
     pub fn open(path: &Path) -> Result<Self> {
+        if path.is_dir() {
+            return Ok(Contents::open(path)?.read(false)?.organization);
+        }
         snapshot::parse(&files::read_within(path, SNAPSHOT_BYTES)?)
     }
 
@@ -94,7 +105,7 @@ impl Organization {
         }
         Err(Diagnostic::error(
             Code::Unreadable,
-            "The snapshot was taken without variable sets",
+            "The snapshot or the folder was taken without variable sets",
         )
         .remedy(Remedy::GoWithoutSets)
         .into())
@@ -177,16 +188,17 @@ pub(super) fn pick(
         }
         _ => session.workdir.find_name(address)?.value,
     };
-    let is_elsewhere = address.is_some_and(
-        |Address {
-             host, organization, ..
-         }| {
-            host.as_ref().is_some_and(|host| *host != snapshot.host)
-                || organization
-                    .as_ref()
-                    .is_some_and(|organization| *organization != snapshot.name)
-        },
-    );
+    let is_elsewhere = !snapshot.name.is_empty()
+        && address.is_some_and(
+            |Address {
+                 host, organization, ..
+             }| {
+                host.as_ref().is_some_and(|host| *host != snapshot.host)
+                    || organization
+                        .as_ref()
+                        .is_some_and(|organization| *organization != snapshot.name)
+            },
+        );
     let workspace = snapshot
         .workspaces
         .get(&name)

@@ -1,10 +1,9 @@
 //! Where a file of values could end up without anyone meaning it to.
 
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
 
 use super::directory::is_auto_loaded;
-use super::{Environment, files};
+use super::{Environment, files, git};
 use crate::remedy::Remedy;
 use crate::{Code, Diagnostic};
 
@@ -69,14 +68,9 @@ fn would_be_committed(file: &Path, environment: &Environment) -> bool {
     {
         return false;
     }
-    let mut git = Command::new("git");
-    git.args(["check-ignore", "-q", "--"])
+    git::command(directory, environment)
+        .args(["check-ignore", "-q", "--"])
         .arg(name)
-        .current_dir(directory)
-        .env_clear()
-        .envs(environment.variables.iter().cloned());
-    git.stdin(Stdio::null())
-        .stderr(Stdio::null())
         .status()
         .is_ok_and(|status| status.code() == Some(1))
 }

@@ -46,7 +46,7 @@ pub(crate) fn read_verbatim(name: &Path, stream: impl Read) -> Result<String> {
     )
 }
 
-fn read_bytes(name: &Path, stream: impl Read, limit: usize) -> Result<Vec<u8>> {
+pub(super) fn read_bytes(name: &Path, stream: impl Read, limit: usize) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     stream
         .take(limit as u64 + 1)
@@ -82,27 +82,68 @@ pub(crate) fn read_if_present(path: &Path, limit: usize) -> Result<Option<Source
     }
 }
 
-/// The files in `directory`, sorted by name. A missing directory has none.
-pub(crate) fn list(directory: &Path) -> Result<Vec<(String, PathBuf)>> {
+/// The names of all that is in `directory`, sorted. A missing directory has none.
+pub(crate) fn entry_names(directory: &Path) -> Result<Vec<String>> {
     let entries = match std::fs::read_dir(directory.join(".")) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
         entries => entries
             .and_then(Iterator::collect::<io::Result<Vec<_>>>)
             .map_err(|error| failure("list", directory, error))?,
     };
-    let named = entries.iter().map(|entry| {
-        (
-            entry.file_name().to_string_lossy().into_owned(),
-            directory.join(entry.file_name()),
-        )
-    });
-    let mut files: Vec<_> = named.filter(|(_, path)| !path.is_dir()).collect();
-    files.sort();
-    Ok(files)
+    let mut names: Vec<_> = entries
+        .iter()
+        .map(|entry| entry.file_name().to_string_lossy().into_owned())
+        .collect();
+    names.sort();
+    Ok(names)
+}
+
+/// The files in `directory`, each with its name.
+pub(crate) fn list(directory: &Path) -> Result<Vec<(String, PathBuf)>> {
+    let paths = entry_names(directory)?
+        .into_iter()
+        .map(|name| (name.clone(), directory.join(name)));
+    Ok(paths.filter(|(_, path)| !path.is_dir()).collect())
 }
 
 /// Replaces `path` atomically with a file that only its owner can read. A link is followed.
 pub(crate) fn write_private(path: &Path, text: &str) -> Result<()> {
+    replace(path, text, Flush::Yes)
+}
+
+/// The same for many files. Only one that replaces another waits for the disk, since only there is anything to lose.
+pub(crate) fn write_all_private<'a>(
+    files: impl IntoIterator<Item = (PathBuf, &'a str)>,
+) -> Result<()> {
+    for (path, text) in files {
+        replace(
+            &path,
+            text,
+            if path.exists() { Flush::Yes } else { Flush::No },
+        )?;
+    }
+    Ok(())
+}
+
+/// A new file that only its owner can read.
+pub(crate) fn create_private(path: &Path) -> Result<std::fs::File> {
+    let mut options = std::fs::File::options();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options
+        .write(true)
+        .create_new(true)
+        .open(path)
+        .map_err(|error| failure("write", path, error))
+}
+
+#[derive(PartialEq, Eq)]
+enum Flush {
+    Yes,
+    No,
+}
+
+fn replace(path: &Path, text: &str, flush: Flush) -> Result<()> {
     require_replaceable(path)?;
     let write = || {
         let target = path.canonicalize().or_else(|_| std::path::absolute(path))?;
@@ -112,7 +153,9 @@ pub(crate) fn write_private(path: &Path, text: &str) -> Result<()> {
             .prefix(".tfvarsync-")
             .tempfile_in(directory)?;
         file.write_all(text.as_bytes())?;
-        file.as_file().sync_all()?;
+        if flush == Flush::Yes {
+            file.as_file().sync_all()?;
+        }
         file.persist(&target)
             .map(drop)
             .map_err(|failed| failed.error)

@@ -9,11 +9,14 @@ pub(crate) mod engine;
 mod environment;
 pub(crate) mod exposure;
 pub(crate) mod files;
+pub(crate) mod folder;
+pub(crate) mod git;
 pub(crate) mod input;
 pub(crate) mod keyring;
 pub(crate) mod module_files;
 pub(crate) mod platform;
 mod sops;
+pub(crate) mod state_file;
 mod values_file;
 mod workdir;
 

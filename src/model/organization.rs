@@ -7,9 +7,10 @@ use serde::{Deserialize, Serialize};
 use super::capabilities::Syntax;
 use super::secrecy::{gives_as_argument, holds_arguments};
 use super::{
-    Address, Capabilities, Category, Effective, Fetched, Host, Location, Product, Selection,
-    SetName, Target, Variable, VariableSet, Workspace, tf_var,
+    Address, Capabilities, Category, Effective, Fetched, FolderFacts, Host, Location, Product,
+    Selection, SetName, Target, Variable, VariableSet, Workspace, tf_var,
 };
+use crate::remedy::Place;
 use crate::text::{did_you_mean, listed};
 use crate::{Code, Diagnostic, Error};
 
@@ -63,6 +64,8 @@ pub struct Organization {
     pub(crate) sets: Vec<VariableSet>,
     pub(crate) server: Capabilities,
     pub(crate) parts: BTreeSet<Part>,
+    /// `None` unless it is a folder's.
+    pub(crate) folder: Option<FolderFacts>,
 }
 
 impl Organization {
@@ -77,6 +80,7 @@ impl Organization {
             unreadable_ids,
             sets,
             server: Capabilities::default(),
+            folder: None,
             parts,
         }
     }
@@ -210,7 +214,7 @@ impl Organization {
         let (precedence, keeps_versions) = (self.server.precedence, self.server.variable_versions);
         let interpret = |variables: &mut [Variable], syntax: Syntax| {
             for variable in variables {
-                if variable.category == Category::Terraform {
+                if variable.category == Category::Terraform && !variable.is_by_meaning {
                     variable.syntax = syntax;
                 }
                 if !keeps_versions {
@@ -361,6 +365,23 @@ impl Organization {
         self.location(name).to_string()
     }
 
+    pub(crate) fn address_for_flags(&self, target: &Target) -> Place {
+        let (host, organization) = (self.host.to_string(), self.name.clone());
+        match target {
+            Target::Set(set) => Place::Set {
+                host,
+                organization,
+                name: set.path(),
+            },
+            _ => Place::Workspace(self.address_of(target)),
+        }
+    }
+
+    /// The same organization, with no workspace and no set.
+    pub(crate) fn without_contents(&self) -> Self {
+        Self::empty(self.host.clone(), &self.name, Selection::named("*"))
+    }
+
     pub(crate) fn mark_unreadable(&mut self, name: String, id: String, cause: Error) {
         let explain = |problem: Diagnostic| problem.source(format!("workspace {name}"));
         let cause = cause.map(explain);
@@ -377,10 +398,12 @@ impl Organization {
         }
         self.selection.project = narrower.project.or(self.selection.project);
         self.selection.tags.extend(narrower.tags);
-        if self.workspaces.is_empty() {
-            return Err(
-                Diagnostic::error(Code::NotFound, "No workspace in the snapshot matches").into(),
-            );
+        if self.workspaces.is_empty() && (self.sets.is_empty() || !self.selection.is_everything()) {
+            return Err(Diagnostic::error(
+                Code::NotFound,
+                "No workspace in the snapshot or the folder matches",
+            )
+            .into());
         }
         Ok(self)
     }

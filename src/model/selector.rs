@@ -93,6 +93,10 @@ impl Selector {
         text.replace(|c| c == ',' || is_unprintable(c), "?")
     }
 
+    pub fn names_a_place(&self) -> bool {
+        self.place != Place::Anywhere
+    }
+
     pub fn covers(&self, target: &Target) -> bool {
         match (&self.place, target) {
             (Place::Anywhere, _) => true,

@@ -236,6 +236,11 @@ impl Settings {
         })
     }
 
+    /// A folder says that a setting is inherited, and not what that comes to.
+    pub fn hides_inherited(&self, setting: &Setting) -> bool {
+        self.inherits(setting) && !self.reports(setting.name)
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = (&'static Setting, &Json)> {
         SETTINGS
             .iter()

@@ -22,6 +22,13 @@ pub enum Target {
 }
 
 impl Target {
+    /// A workspace goes by its bare name.
+    pub(crate) fn short_name(&self) -> String {
+        match self {
+            Self::Workspace(name) => name.clone(),
+            other => other.to_string(),
+        }
+    }
     /// How the server's runs read the Terraform variables that are stored here.
     pub(crate) fn syntax(&self, server: &Capabilities) -> Syntax {
         if matches!(self, Self::Set(_)) {

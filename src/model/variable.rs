@@ -84,6 +84,8 @@ pub struct Variable {
     pub(crate) is_secret: bool,
     /// Whether it stands for a tie among sets, which has no known winner.
     pub(crate) is_undecided: bool,
+    /// Whether a file gave only its value, so that its spelling and its HCL flag say nothing.
+    pub(crate) is_by_meaning: bool,
     /// For a file's heredoc, another reading that counts as the same value.
     pub(crate) with_crlf: Option<Box<Value>>,
     pub(crate) syntax: Syntax,

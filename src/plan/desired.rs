@@ -28,10 +28,14 @@ pub(crate) struct Desired<'a> {
 #[derive(Default)]
 pub(crate) struct DesiredWorkspace<'a> {
     pub name: String,
+    pub new_name: Option<String>,
     pub project: Option<String>,
     pub settings: Settings,
     pub tags: BTreeSet<String>,
     pub tag_bindings: Tags,
+    /// Those that it has and the source lacks. The policy says whether they go.
+    pub unlisted_tags: BTreeSet<String>,
+    pub unlisted_tag_bindings: BTreeSet<String>,
     pub variables: DesiredVariables,
     pub access: BTreeMap<String, Attributes>,
     pub triggers: BTreeSet<String>,

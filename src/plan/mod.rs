@@ -17,6 +17,7 @@ mod settings;
 mod simulate;
 mod state;
 mod step;
+mod tags;
 #[cfg(test)]
 mod tests;
 mod variables;
@@ -26,7 +27,7 @@ pub(crate) use current::{Current, PresentState};
 pub(crate) use desired::{Desired, SourceState};
 pub(crate) use draft::Draft;
 pub use migrated::{Migrated, Row};
-pub(crate) use policy::{Policy, SideEffects};
+pub(crate) use policy::{Obstacles, Overwrites, Policy, Prune, SideEffects};
 pub(crate) use step::{Action, Phase, StateCopy, StepKey, TargetState};
 pub use step::{Effect, Plan, Step, ValueChange};
 

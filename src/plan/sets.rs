@@ -90,7 +90,14 @@ impl Planner<'_> {
             );
         }
 
-        let changes = present.attribute_changes(&attributes);
+        let mut changes = present.attribute_changes(&attributes);
+        if existing.is_some() {
+            changes.extend(Change::between(
+                "name",
+                &present.name.name,
+                &wanted.name.name,
+            ));
+        }
         if existing.is_none() {
             draft
                 .plan

@@ -6,8 +6,9 @@ use serde_json::Value as Json;
 
 use super::desired::{DesiredWorkspace, Tags};
 use super::draft::Draft;
-use super::policy::Planner;
+use super::policy::{Planner, Prune};
 use super::step::Action;
+use super::tags;
 use crate::diff::Change;
 use crate::model::settings::{Reference, Setting, Settings, Stage};
 use crate::model::{Capabilities, Configuration, Target, Workspace};
@@ -63,7 +64,9 @@ impl Planner<'_> {
         }
         sides.plan_repository(draft);
         sides.plan_auto_destroy(draft);
-        if let Some(existing) = existing {
+        if let Some(existing) = existing
+            && wanted.original.is_some()
+        {
             sides.mention_other_defaults(&existing.settings, draft);
         }
         for change in sides.changes(&sides.to_write(Stage::Never)) {
@@ -84,7 +87,7 @@ impl Sides<'_> {
         for (setting, value) in self.to_write(Stage::AtCreation).iter() {
             settings.set(setting, value.clone());
         }
-        let (tags, tag_changes) = self.missing_tags();
+        let (tags, tag_changes) = tags::missing(self.wanted, None);
         let project = self.wanted.project.clone();
         let changes = [
             Change::between("project", &None, &project),
@@ -121,6 +124,9 @@ impl Sides<'_> {
         if let Some(present_name) = self.planner.current.present_names.get(&wanted.name) {
             changes.extend(Change::between("name", present_name, &wanted.name));
             configuration.name = Some(wanted.name.clone());
+        } else if let Some(new_name) = &wanted.new_name {
+            changes.extend(Change::between("name", &wanted.name, new_name));
+            configuration.name = Some(new_name.clone());
         }
         if wanted
             .project
@@ -141,9 +147,14 @@ impl Sides<'_> {
                 .add(self.target, Action::Configure(configuration), changes);
         }
 
-        let (tags, changes) = self.missing_tags();
+        let (tags, changes) = tags::missing(wanted, Some(existing));
         if !changes.is_empty() {
             draft.plan.add(self.target, Action::AddTags(tags), changes);
+        }
+        if self.planner.policy.prune != Prune::Nothing
+            && let Some((action, changes)) = tags::pruning(wanted, existing)
+        {
+            draft.plan.add(self.target, action, changes);
         }
     }
 
@@ -256,34 +267,6 @@ impl Sides<'_> {
                 );
             }
         }
-    }
-
-    fn missing_tags(&self) -> (Configuration, Vec<Change>) {
-        let (mut missing, mut replaced) = (Configuration::default(), Tags::new());
-        for tag in &self.wanted.tags {
-            if self
-                .existing
-                .is_none_or(|existing| !existing.tags.contains(tag))
-            {
-                missing.tags.insert(tag.clone());
-            }
-        }
-        for (key, value) in &self.wanted.tag_bindings {
-            let present = self
-                .existing
-                .and_then(|existing| existing.tag_bindings.get(key));
-            if present != Some(value) {
-                missing.tag_bindings.insert(key.clone(), value.clone());
-                replaced.extend(present.map(|present| (key.clone(), present.clone())));
-            }
-        }
-        let mut changes = Change::among("tags", &Default::default(), &missing.tags);
-        changes.extend(Change::between(
-            "tag-bindings",
-            &replaced,
-            &missing.tag_bindings,
-        ));
-        (missing, changes)
     }
 
     fn to_write(&self, stage: Stage) -> Settings {

@@ -85,6 +85,11 @@ pub(crate) enum Action {
     ScheduleDestroy(Settings),
     CallOffDestroy(Settings),
     AddTags(Configuration),
+    /// `remaining` is all that stays, if a key-value tag is to go.
+    RemoveTags {
+        flat: BTreeSet<String>,
+        remaining: Option<Configuration>,
+    },
     SetSshKey(Option<String>),
     /// Its own attributes only.
     CreateSet(VariableSet),
@@ -156,7 +161,7 @@ impl Action {
     pub fn phase(&self) -> Phase {
         match self {
             Self::LockSource { .. } | Self::MarkVariable { .. } => Phase::Preparation,
-            Self::Detach(..) | Self::DeleteSet => Phase::Detachments,
+            Self::Detach(..) | Self::DeleteSet | Self::RemoveTags { .. } => Phase::Detachments,
             Self::CreateProject(_) => Phase::Projects,
             Self::CreateWorkspace(_)
             | Self::Configure(_)
@@ -181,6 +186,7 @@ pub(crate) enum StepKey {
     Repository,
     AutoDestroy,
     Tags,
+    TagRemoval,
     SshKey,
     Variable(Subject),
     Retirement(Subject),
@@ -217,6 +223,7 @@ impl Action {
             Self::ConnectRepository(_) | Self::DisconnectRepository(_) => StepKey::Repository,
             Self::ScheduleDestroy(_) | Self::CallOffDestroy(_) => StepKey::AutoDestroy,
             Self::AddTags(_) => StepKey::Tags,
+            Self::RemoveTags { .. } => StepKey::TagRemoval,
             Self::SetSshKey(_) => StepKey::SshKey,
             Self::Attach(kind, _) => StepKey::Attachments(*kind),
             Self::Grant { team, .. } => StepKey::Access(team.clone()),
@@ -275,6 +282,7 @@ impl Action {
             Self::DisconnectRepository(_) => "disconnect the repository",
             Self::ScheduleDestroy(_) | Self::CallOffDestroy(_) => "change auto-destroy",
             Self::AddTags(_) => "add tags",
+            Self::RemoveTags { .. } => "remove tags",
             Self::SetSshKey(_) => "set the SSH key",
             Self::CreateSet(_) => "create the set",
             Self::UpdateSet(_) => "change the set's attributes",

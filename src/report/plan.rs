@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use anstyle::Style;
 
 use super::changes::lines;
-use super::markdown::{code, fenced};
+use super::markdown::{LONGEST_COMMENT, code, fenced};
 use super::names::wrapped;
 use super::page::{BOLD, GREEN, PLAIN, Page};
 use crate::model::Target;
@@ -49,13 +49,25 @@ impl Plan {
         page(self, place, detail).plain()
     }
 
-    /// The same for a pull-request comment.
+    /// The same for a pull-request comment. A folded plan that would not fit into one loses its middle.
     pub fn to_markdown(&self, place: &str, detail: Detail) -> String {
-        format!(
-            "### Plan for {}\n\n{}",
-            code(place),
-            fenced(&self.to_text(place, detail))
-        )
+        let mut text = self.to_text(place, detail);
+        if detail == Detail::Folded && text.len() > LONGEST_COMMENT {
+            let line_at = |offset| {
+                text[..text.floor_char_boundary(offset)]
+                    .rfind('\n')
+                    .map_or(0, |index| index + 1)
+            };
+            // The end holds the warnings and the count.
+            let middle =
+                line_at(LONGEST_COMMENT * 3 / 4)..line_at(text.len() - LONGEST_COMMENT / 4);
+            let left_out = counted(text[middle.clone()].lines().count(), "line");
+            text.replace_range(
+                middle,
+                &format!("\n... {left_out} left out. The plan as text has them all.\n\n"),
+            );
+        }
+        format!("### Plan for {}\n\n{}", code(place), fenced(&text))
     }
 }
 

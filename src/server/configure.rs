@@ -1,6 +1,8 @@
 //! Creating and changing projects and workspaces. Configurations arrive here with IDs, not names.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+
+use reqwest::Method;
 
 use serde_json::{Value as Json, json};
 
@@ -62,21 +64,12 @@ impl Client {
         let mut data = document(configuration);
         data["attributes"]["name"] = name.into();
         if !configuration.tags.is_empty() {
-            data["relationships"]["tags"]["data"] = self.flat_tags(configuration);
+            data["relationships"]["tags"]["data"] = self.flat_tags(&configuration.tags);
         }
-        let mut tag_bindings = configuration.tag_bindings.clone();
-        if self.product() == Product::Terrence {
-            tag_bindings.extend(
-                configuration
-                    .tags
-                    .iter()
-                    .map(|tag| (tag.clone(), String::new())),
-            );
-        }
-        if self.product() == Product::Terrapod {
-            data["attributes"]["labels"] = json!(tag_bindings);
-        } else if !tag_bindings.is_empty() {
-            data["relationships"]["tag-bindings"]["data"] = bindings(&tag_bindings);
+        if !configuration.tag_bindings.is_empty()
+            || self.product() == Product::Terrence && !configuration.tags.is_empty()
+        {
+            self.put_tag_bindings(&mut data, configuration);
         }
         let request = Request::post(&["organizations", organization, "workspaces"], data);
         let look = async || {
@@ -102,7 +95,7 @@ impl Client {
     pub(crate) async fn add_tags(&self, id: &str, configuration: &Configuration) -> Result<()> {
         if !configuration.tags.is_empty() {
             let path = ["workspaces", id, "relationships", "tags"];
-            self.perform(Request::post(&path, self.flat_tags(configuration)).repeatable())
+            self.perform(Request::post(&path, self.flat_tags(&configuration.tags)).repeatable())
                 .await?;
         }
         if configuration.tag_bindings.is_empty() {
@@ -115,6 +108,45 @@ impl Client {
                 bindings(&configuration.tag_bindings),
             ))
             .await
+        }
+    }
+
+    /// A key-value tag is removed by sending all that remain.
+    pub(crate) async fn remove_tags(
+        &self,
+        id: &str,
+        flat: &BTreeSet<String>,
+        remaining: Option<&Configuration>,
+    ) -> Result<()> {
+        if !flat.is_empty() {
+            let request =
+                Request::new(Method::DELETE, &["workspaces", id, "relationships", "tags"]);
+            self.perform(request.data(self.flat_tags(flat))).await?;
+        }
+        if let Some(remaining) = remaining {
+            let mut data = json!({ "type": "workspaces", "attributes": {} });
+            self.put_tag_bindings(&mut data, remaining);
+            self.perform(Request::patch(&["workspaces", id], data))
+                .await?;
+        }
+        Ok(())
+    }
+
+    /// Adds to a workspace's document the key-value tags that it is to have, and no others.
+    fn put_tag_bindings(&self, data: &mut Json, configuration: &Configuration) {
+        let mut tag_bindings = configuration.tag_bindings.clone();
+        if self.product() == Product::Terrence {
+            tag_bindings.extend(
+                configuration
+                    .tags
+                    .iter()
+                    .map(|tag| (tag.clone(), String::new())),
+            );
+        }
+        if self.product() == Product::Terrapod {
+            data["attributes"]["labels"] = json!(tag_bindings);
+        } else {
+            data["relationships"]["tag-bindings"]["data"] = bindings(&tag_bindings);
         }
     }
 
@@ -131,15 +163,13 @@ impl Client {
             .await
     }
 
-    fn flat_tags(&self, configuration: &Configuration) -> Json {
+    fn flat_tags(&self, tags: &BTreeSet<String>) -> Json {
         let attribute = if self.product() == Product::Terrence {
             "key"
         } else {
             "name"
         };
-        configuration
-            .tags
-            .iter()
+        tags.iter()
             .map(|tag| json!({ "type": "tags", "attributes": { attribute: tag } }))
             .collect()
     }

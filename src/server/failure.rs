@@ -21,6 +21,8 @@ pub(super) enum Broken {
     Dropped(String),
     Stalled(Duration),
     TooLarge(usize),
+    /// The answer could not be written to its file.
+    Disk(std::io::Error),
     Redirected(String),
     RedirectLoop,
     Down,
@@ -99,6 +101,11 @@ impl Client {
                 Code::Limit,
                 format!("The answer passes the limit of {} MiB.", limit >> 20),
                 "Check the hostname.",
+            ),
+            Broken::Disk(error) => (
+                Code::Io,
+                format!("The answer could not be saved: {error}."),
+                "Check that the disk has room.",
             ),
             Broken::RedirectLoop => (
                 Code::BadResponse,

@@ -1,5 +1,8 @@
 //! What to send.
 
+use std::fs::File;
+use std::sync::Arc;
+
 use bytes::Bytes;
 use reqwest::{Method, Url};
 use serde_json::Value as Json;
@@ -25,6 +28,8 @@ pub(super) struct Request {
     query: Vec<(String, String)>,
     pub body: Bytes,
     pub response_limit: usize,
+    /// Where a successful answer's body goes, if not into memory.
+    pub sink: Option<Arc<File>>,
     /// Whether sending it twice does no more than sending it once.
     pub is_repeatable: bool,
     /// Whether to send it even when the server seems to be down.
@@ -45,6 +50,7 @@ impl Request {
             query: Vec::new(),
             body: Bytes::new(),
             response_limit: RESPONSE_BYTES,
+            sink: None,
             is_vital: false,
             secrets: Vec::new(),
             is_confidential: false,

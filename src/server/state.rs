@@ -1,4 +1,7 @@
-//! State and locks. State is held only in memory, and nothing of it enters an error.
+//! State and locks. Nothing of a state enters an error.
+
+use std::fs::File;
+use std::sync::Arc;
 
 use base64::Engine;
 use bytes::Bytes;
@@ -11,7 +14,7 @@ use super::transport::once_only;
 use super::wire::Resource;
 use super::{Absent, Client};
 use crate::limits::STATE_BYTES;
-use crate::model::{Lock, Product, StateIdentity};
+use crate::model::{Lock, Product, StateIdentity, Workspace};
 use crate::text::hex;
 use crate::{Code, Diagnostic, Result};
 
@@ -28,6 +31,27 @@ pub(crate) struct StateVersion {
 }
 
 impl StateVersion {
+    /// One that is in a file, and that no server can give.
+    pub fn local(id: String, serial: u64, size: Option<u64>) -> Self {
+        Self {
+            id,
+            serial,
+            size,
+            url: None,
+            upload_url: None,
+        }
+    }
+
+    fn url(&self) -> Result<&str> {
+        let forbidden = || {
+            Diagnostic::error(
+                Code::Unreadable,
+                "The token may not download this workspace's state",
+            )
+            .into()
+        };
+        self.url.as_deref().ok_or_else(forbidden)
+    }
     /// Terrapod makes a version current before its content arrives.
     pub fn awaits_upload(&self) -> bool {
         self.size == Some(0) && self.upload_url.is_some()
@@ -45,7 +69,41 @@ pub(crate) struct State {
     bytes: Bytes,
 }
 
+impl State {
+    /// `None` if it is cut short, or has no serial and lineage.
+    pub fn parse(bytes: Vec<u8>) -> Option<Self> {
+        let identity = StateIdentity {
+            md5: hex(&Md5::digest(&bytes)),
+            ..serde_json::from_slice(&bytes).ok()?
+        };
+        Some(Self {
+            identity,
+            bytes: bytes.into(),
+        })
+    }
+}
+
 impl Client {
+    /// The API answers 404 both for "no state" and for "not yours to read". The second is an error here.
+    pub(crate) async fn readable_state(
+        &self,
+        workspace: &Workspace,
+    ) -> Result<Option<StateVersion>> {
+        match self.current_state(&workspace.id).await? {
+            // An upload that an earlier run left pending may count as state, too.
+            None if workspace.claims_state && workspace.lock != Some(Lock::Copying) => {
+                let summary = format!(
+                    "{} on {} has state, but the token may not read it",
+                    workspace.name,
+                    self.host()
+                );
+                Err(Diagnostic::error(Code::Unreadable, summary)
+                    .help("Use a token that may.")
+                    .into())
+            }
+            version => Ok(version),
+        }
+    }
     /// `None` if there is no state, or the token may not read it.
     pub(crate) async fn current_state(&self, workspace: &str) -> Result<Option<StateVersion>> {
         self.one(Request::get(&[
@@ -113,22 +171,20 @@ impl Client {
     }
 
     pub(crate) async fn download_state(&self, version: &StateVersion) -> Result<State> {
-        let url = version.url.as_deref().ok_or_else(|| {
-            Diagnostic::error(
-                Code::Unreadable,
-                "The token may not download this workspace's state",
-            )
-        })?;
-        let bytes = self.transfer(Request::get(&[]), url).await?;
-        let identity: StateIdentity = serde_json::from_slice(&bytes)
-            .map_err(|_| self.malformed("The state is cut short, or has no serial and lineage."))?;
-        Ok(State {
-            identity: StateIdentity {
-                md5: hex(&Md5::digest(&bytes)),
-                ..identity
-            },
-            bytes: bytes.into(),
-        })
+        let bytes = self.transfer(Request::get(&[]), version.url()?).await?;
+        State::parse(bytes)
+            .ok_or_else(|| self.malformed("The state is cut short, or has no serial and lineage."))
+    }
+
+    /// Writes the state to `file` as it arrives.
+    pub(crate) async fn download_state_into(
+        &self,
+        version: &StateVersion,
+        file: File,
+    ) -> Result<()> {
+        let mut request = Request::get(&[]);
+        request.sink = Some(Arc::new(file));
+        self.transfer(request, version.url()?).await.map(drop)
     }
 
     async fn transfer(&self, mut request: Request, url: &str) -> Result<Vec<u8>> {

@@ -1,5 +1,6 @@
 //! Sending one request: pacing, redirects, timeouts, size limits and retries.
 
+use std::io::{Seek, Write};
 use std::time::{Duration, Instant};
 
 use reqwest::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE, LOCATION};
@@ -198,17 +199,36 @@ impl Client {
         .await
         .map_err(stalled)??;
         let announced = answer.content_length().map_or(0, |length| length as usize);
-        let (mut body, started) = (
-            Vec::with_capacity(announced.min(request.response_limit)),
-            Instant::now(),
-        );
-        while announced.max(body.len()) <= request.response_limit {
-            let patience = (silence + time_to_transfer(body.len()))
+        let mut sink = request
+            .sink
+            .as_deref()
+            .filter(|_| answer.status().is_success());
+        let mut body = Vec::new();
+        match &mut sink {
+            // An earlier attempt may have written a part.
+            Some(file) => file
+                .set_len(0)
+                .and_then(|()| file.rewind())
+                .map_err(Broken::Disk)?,
+            None => body.reserve(announced.min(request.response_limit)),
+        }
+        let (mut received, started) = (0, Instant::now());
+        while announced.max(received) <= request.response_limit {
+            let patience = (silence + time_to_transfer(received))
                 .saturating_sub(started.elapsed())
                 .min(silence);
             match timeout(patience, answer.chunk()).await.map_err(stalled)?? {
-                Some(chunk) => body.extend_from_slice(&chunk),
+                Some(chunk) => {
+                    received += chunk.len();
+                    match &mut sink {
+                        Some(file) => file.write_all(&chunk).map_err(Broken::Disk)?,
+                        None => body.extend_from_slice(&chunk),
+                    }
+                }
                 None => {
+                    if let Some(file) = sink {
+                        file.sync_all().map_err(Broken::Disk)?;
+                    }
                     return Ok(Response {
                         status: answer.status(),
                         headers: std::mem::take(answer.headers_mut()),

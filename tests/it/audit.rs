@@ -501,6 +501,10 @@ fn every_slip_in_the_rules_gets_a_suggestion() {
         .warns("must be a list of strings");
     sandbox
         .run("audit shop --rules r.hcl --out r.hcl")
+        .fails("This audit reads it");
+    sandbox
+        .write("notes.txt", "mine")
+        .run("audit shop --out notes.txt")
         .fails("It is not an audit report");
     for name in ["a.txt", "a.json", "a.md", "a.xml", "a.html"].repeat(2) {
         sandbox.run(&format!("audit shop --out {name}")).exits(0);

@@ -40,6 +40,12 @@ const COMMANDS: &[&str] = &[
     "audit '*' --baseline base.json --rules rules.hcl --format junit",
     "audit '*' --baseline base.json --rules rules.hcl --format html",
     "audit '*' --baseline base.json --group-by workspace --accept '*'",
+    "export '*' --out folder --state",
+    "audit '*' --baseline folder",
+    "diff folder",
+    "apply folder --secrets secrets --update-secrets --prune --dry-run --format markdown",
+    "apply base.json --secrets globs.hcl --update-secrets --prune --dry-run --format json",
+    "migrate folder 'from-*' --state --secrets secrets --dry-run",
     "migrate shop copy --state --secrets f.tfvars --dry-run --json",
     "migrate shop copy --state --secrets broken.hcl",
     "migrate shop copy --state --secrets f.tfvars --auto-approve",
@@ -204,6 +210,14 @@ fn no_command_shows_a_secret_whatever_goes_wrong() {
                 .never("Usage:");
         }
         assert!(sandbox.files_in("../tmp").is_empty());
+        if sandbox.path("folder").exists() {
+            for (path, text) in crate::export::files_of(&sandbox, "folder") {
+                assert!(
+                    !text.contains(CANARY) || path.ends_with(".tfstate"),
+                    "{path}"
+                );
+            }
+        }
     };
     std::thread::scope(|scope| {
         for (fault, are_valid) in faults

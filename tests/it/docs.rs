@@ -176,6 +176,7 @@ mod examples {
             "docs/sync.md",
             "docs/many.md",
             "docs/audit.md",
+            "docs/folder.md",
             "docs/migrate.md",
             "docs/credentials.md",
         ]

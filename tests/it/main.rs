@@ -2,6 +2,7 @@
 //!
 //! Tests that need other programs are ignored by default, and `.ci/run` runs them.
 
+mod apply;
 mod audit;
 mod audit_accept;
 mod audit_rules;
@@ -15,8 +16,10 @@ mod diff;
 mod docs;
 #[cfg(unix)]
 mod elsewhere;
+mod export;
 mod faults;
 mod files;
+mod folder_properties;
 mod generate;
 mod get;
 #[cfg(target_os = "linux")]

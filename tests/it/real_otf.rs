@@ -531,3 +531,87 @@ fn many_places_settings_and_sets() {
         0
     );
 }
+
+#[test]
+#[ignore = "needs OTF"]
+fn export_then_apply_writes_nothing_and_rebuilds_the_organization() {
+    let otf = Otf::new(World::new());
+    let shop = otf.add_workspace(
+        "shop",
+        [
+            Var::new("text", r#"a \"quoted\" $${word}"#),
+            Var::new("lines", "one\ntwo"),
+            Var::new("zones", "[\"a\",\n1]").hcl(),
+            Var::new("password", "supplied").sensitive(),
+            Var::new("LEVEL", "two words").env(),
+        ],
+    );
+    otf.add_workspace("bare", []);
+    otf.configure(
+        "shop",
+        json!({ "auto-apply": true, "working-directory": "infra" }),
+    );
+    otf.request(
+        "POST",
+        &format!("workspaces/{shop}/relationships/tags"),
+        json!([{ "type": "tags", "attributes": { "name": "prod" } }]),
+    );
+    otf.add_set("everywhere", None, [Var::new("region", "eu")]);
+    otf.add_set("only shop", Some(&shop), [Var::new("size", "2").hcl()]);
+    let sandbox = &otf.sandbox;
+    sandbox.run("export '*' --out files --state").exits(0);
+    sandbox
+        .run("apply files --prune")
+        .exits(0)
+        .prints("Nothing to write");
+    sandbox.run("audit '*' --baseline files").exits(0);
+
+    let empty = Otf::new(World::new());
+    for (path, text) in crate::export::files_of(sandbox, "files") {
+        empty.sandbox.write(
+            &format!("files/{path}"),
+            text.replace(&otf.organization, &empty.organization),
+        );
+    }
+    empty
+        .sandbox
+        .write("secrets/shop.tfvars", "password = \"supplied\"");
+    empty
+        .sandbox
+        .run("apply files --secrets secrets --auto-approve")
+        .exits(0);
+    let declarations = ["text", "lines", "zones", "password", "region", "size"]
+        .map(|name| format!("variable {name} {{}}\n"))
+        .concat();
+    for side in [&otf, &empty] {
+        side.configure("shop", json!({ "working-directory": "" }));
+    }
+    assert_eq!(
+        empty.remote_run(&declarations),
+        otf.remote_run(&declarations)
+    );
+
+    crate::export::edit(sandbox, "files/workspaces/shop.hcl", "[\"prod\"]", "[]");
+    crate::export::edit(
+        sandbox,
+        "files/sets/only-shop.hcl",
+        "[\"shop\"]",
+        "[\"bare\"]",
+    );
+    sandbox
+        .run("apply files --prune --auto-approve")
+        .exits(0)
+        .prints("remove tags")
+        .prints("detach it from");
+    sandbox
+        .run("export '*' --out files --state")
+        .exits(0)
+        .prints("with 1 state");
+    assert_eq!(
+        sandbox
+            .read("files/workspaces/shop.tfstate")
+            .parse::<serde_json::Value>()
+            .unwrap(),
+        otf.state("shop")
+    );
+}

@@ -1,6 +1,6 @@
 use std::path::{Path, PathBuf};
 
-use crate::cli::flags::{Narrowing, ReadingFlags, parsed};
+use crate::cli::flags::{Narrowing, ReadingFlags};
 use crate::cli::{Status, Terminal, hints};
 use crate::job::{
     GroupBy, Level, NextStep, Presentation, Report, ReportFormat, Rules, SurveySource,
@@ -25,13 +25,12 @@ Examples:
 A selector is [WHERE:]WHAT. WHERE is a glob over workspace names, or set/GLOB.
 WHAT is *, a finding's code, a setting's name, var.GLOB or env.GLOB.")]
 pub struct Audit {
-    /// An address, whose last part may be a glob, or a snapshot
-    #[arg(value_parser = parsed::<SurveySource>)]
-    source: SurveySource,
+    /// An address, whose last part may be a glob; a snapshot; or an exported folder
+    source: String,
     #[command(flatten)]
     narrowing: Narrowing,
-    /// Report what has changed since this snapshot
-    #[arg(long, value_name = "FILE")]
+    /// Report what has changed since this snapshot or exported folder
+    #[arg(long, value_name = "PATH")]
     baseline: Option<PathBuf>,
     /// Report what breaks the rules in this file
     #[arg(long, value_name = "FILE")]
@@ -123,7 +122,7 @@ impl Audit {
         if let Some(path) = &self.rules {
             audit.rules = Rules::open(path)?;
         }
-        let survey = self.narrowing.of(self.source.clone());
+        let survey = self.narrowing.of(self.source.parse()?);
         if let Some(path) = &self.baseline {
             if !self.accept.is_empty() {
                 return session.accept(&survey, audit, path, &self.accept).await;
@@ -141,7 +140,7 @@ impl Audit {
         let inputs = [
             self.baseline.as_deref(),
             self.rules.as_deref(),
-            self.source.path(),
+            Some(Path::new(&self.source)),
         ];
         let is_input = inputs
             .into_iter()
@@ -150,6 +149,7 @@ impl Audit {
         let reason = match seal::inspect(&present.text) {
             Seal::Intact => return Ok(()),
             _ if self.force && !is_input => return Ok(()),
+            _ if is_input => "This audit reads it.",
             Seal::Broken => "It is an audit report that has been edited.",
             Seal::Missing => {
                 "It is not an audit report, or has no checksum to show that it is unedited."
@@ -203,13 +203,30 @@ impl Audit {
                 );
             }
         }
+        if let Some(baseline) = &self.baseline
+            && let Some(group) = groups
+                .iter()
+                .find(|group| report.can_accept && group.first.can_be_undone())
+        {
+            let selector = group.selector.as_ref().unwrap_or(&group.first.selector);
+            let mut words = vec![
+                "apply".to_owned(),
+                baseline.display().to_string(),
+                "--select".to_owned(),
+                selector.clone(),
+            ];
+            if group.first.is_an_addition() {
+                words.push("--prune".to_owned());
+            }
+            add("To undo one change on the server", words);
+        }
         if let Some(selector) = rarest(|level| level != Level::Drift) {
             add(
                 "To leave a finding or a hint out of the report",
                 again("--ignore", selector),
             );
         }
-        if !report.not_compared.is_empty() && self.source.address().is_some() {
+        if !report.not_compared.is_empty() && self.is_of_a_server() {
             let mut words = vec!["snapshot".to_owned(), report.source.clone()];
             words.extend(self.narrowing.words());
             words.extend(self.reading.words());
@@ -219,11 +236,19 @@ impl Audit {
         steps
     }
 
+    fn is_of_a_server(&self) -> bool {
+        matches!(self.source.parse(), Ok(SurveySource::Address(_)))
+    }
+
     /// The same audit again.
     fn own_words(&self, report: &Report) -> Vec<String> {
         let spelt = |path: &Path| path.display().to_string();
-        let source = self.source.path().map_or(report.source.clone(), spelt);
-        let mut words = vec!["audit".to_owned(), source];
+        let source = if self.is_of_a_server() {
+            &report.source
+        } else {
+            &self.source
+        };
+        let mut words = vec!["audit".to_owned(), source.clone()];
         words.extend(self.narrowing.words());
         words.extend(self.reading.words());
         for (flag, path) in [("--baseline", &self.baseline), ("--rules", &self.rules)] {

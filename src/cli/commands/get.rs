@@ -23,7 +23,7 @@ pub struct Get {
     env: bool,
     #[command(flatten)]
     workspace: OneWorkspace,
-    /// Take the value from this snapshot, offline
+    /// Take the value from this snapshot or exported folder, offline
     #[arg(long, value_name = "PATH")]
     from: Option<PathBuf>,
     /// Print one JSON document, with the value and where it comes from

@@ -1,4 +1,4 @@
-use crate::cli::flags::{Keys, Narrowing, OneWorkspace, ReadingFlags, parsed};
+use crate::cli::flags::{Keys, Narrowing, OneWorkspace, ReadingFlags};
 use crate::cli::{Status, Terminal};
 use crate::job::SurveySource;
 use crate::report::listing::table;
@@ -11,9 +11,9 @@ Examples:
   tfvarsync list
   tfvarsync list 'acme/*' --only region --value 'eu-*'")]
 pub struct List {
-    /// An address, whose last part may be a glob, or a snapshot [default: this directory's workspace]
-    #[arg(value_parser = parsed::<SurveySource>, conflicts_with = "address")]
-    source: Option<SurveySource>,
+    /// An address, whose last part may be a glob; a snapshot; or an exported folder [default: this directory's workspace]
+    #[arg(conflicts_with = "address")]
+    source: Option<String>,
     #[command(flatten)]
     narrowing: Narrowing,
     #[command(flatten)]
@@ -40,9 +40,10 @@ impl List {
         terminal: &Terminal,
     ) -> Result<Status> {
         let session = self.reading.apply(session);
-        let source = self
-            .source
-            .or(self.workspace.address.map(SurveySource::Address));
+        let source = match self.source {
+            Some(operand) => Some(operand.parse()?),
+            None => self.workspace.address.map(SurveySource::Address),
+        };
         let is_many = self.narrowing.is_used()
             || source
                 .as_ref()

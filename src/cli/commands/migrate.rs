@@ -19,15 +19,14 @@ Examples:
   tfvarsync migrate 'acme/*' 'acme-next/*' --state --map map.hcl --secrets secrets/
   tfvarsync migrate baseline.json 'acme/*'")]
 pub struct Migrate {
-    /// An address, whose last part may be a glob, or a snapshot
-    #[arg(value_parser = parsed::<SurveySource>)]
-    source: SurveySource,
+    /// An address, whose last part may be a glob; a snapshot; or an exported folder
+    source: String,
     /// An address; a * in it stands for what * matched in the source
     #[arg(value_parser = parsed::<Address>)]
     target: Address,
     #[command(flatten)]
     narrowing: Narrowing,
-    /// Take only these workspaces of a snapshot; a * in the target then stands for this one's
+    /// Take only these workspaces of a snapshot or a folder; a * in the target then stands for this one's
     #[arg(short, long, value_name = "GLOB")]
     workspaces: Option<String>,
     /// Move only these kinds of things
@@ -103,7 +102,9 @@ impl Migrate {
         terminal: &Terminal,
     ) -> Result<Status> {
         let session = self.reading.apply(session);
-        let mut prepared = session.prepare_migration(self.migration()).await?;
+        let mut prepared = session
+            .prepare_migration(self.migration(self.source.parse()?))
+            .await?;
         self.writing.dry_run |= self.secrets_template.is_some();
         if self.json {
             self.writing.format = PlanFormat::Json;
@@ -150,7 +151,7 @@ impl Migrate {
             .map(|()| status)
     }
 
-    fn migration(&self) -> Migration {
+    fn migration(&self, source: SurveySource) -> Migration {
         let Self {
             lock_source,
             flatten_sets,
@@ -175,7 +176,7 @@ impl Migrate {
             secrets_to_update: self.rotation.update_secrets.clone(),
         };
         Migration {
-            source: self.narrowing.of(self.source.clone()),
+            source: self.narrowing.of(source),
             target: self.target.clone(),
             map: self.map.clone(),
             secrets: self.secrets.clone(),

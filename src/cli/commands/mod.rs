@@ -1,5 +1,6 @@
 //! One file for each command: its flags, and what it does with them.
 
+mod apply;
 mod audit;
 mod check;
 mod completions;
@@ -7,6 +8,7 @@ mod completions;
 mod demo;
 mod diff;
 mod edit;
+mod export;
 mod get;
 mod list;
 mod login;
@@ -36,6 +38,8 @@ pub(super) enum Command {
     Varset(varset::Varset),
     Snapshot(snapshot::Snapshot),
     Audit(audit::Audit),
+    Export(export::Export),
+    Apply(apply::Apply),
     Migrate(migrate::Migrate),
     Login(login::Login),
     Logout(login::Logout),
@@ -62,6 +66,8 @@ impl Command {
             Self::Get(command) => command.execute(session()?, terminal).await,
             Self::Snapshot(command) => command.execute(session()?, terminal).await,
             Self::Audit(command) => command.execute(session()?, terminal).await,
+            Self::Export(command) => command.execute(session()?, terminal).await,
+            Self::Apply(command) => command.execute(session()?, terminal).await,
             Self::Migrate(command) => command.execute(session()?, terminal).await,
             Self::Login(command) => command.execute(session()?, terminal).await,
             Self::Logout(command) => command.execute(session()?, terminal).await,

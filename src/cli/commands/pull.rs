@@ -20,7 +20,7 @@ pub struct Pull {
     /// Take this variable set's own variables, instead of a workspace's
     #[arg(long, value_name = "NAME", conflicts_with = "address")]
     varset: Option<String>,
-    /// Take the variables from this snapshot, offline
+    /// Take the variables from this snapshot or exported folder, offline
     #[arg(long, value_name = "FILE")]
     from: Option<PathBuf>,
     /// Where to write, or - for standard output [default: .terraform/WORKSPACE.tfvars]

@@ -17,7 +17,7 @@ Examples:
 pub struct Run {
     #[command(flatten)]
     workspace: OneWorkspace,
-    /// Take the variables from this snapshot, offline
+    /// Take the variables from this snapshot or exported folder, offline
     #[arg(long, value_name = "FILE")]
     from: Option<PathBuf>,
     /// Also export the values as TF_VAR_x, for programs other than Terraform

@@ -132,11 +132,7 @@ impl Reader {
         if self.writes_to_sets {
             current.bystanders = Some(Organization {
                 unreadable: std::mem::take(&mut organization.unreadable),
-                ..Organization::empty(
-                    organization.host.clone(),
-                    &organization.name,
-                    Selection::named("*"),
-                )
+                ..organization.without_contents()
             });
         }
         Ok((current, targets.into_iter().collect()))

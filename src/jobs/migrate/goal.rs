@@ -1,6 +1,7 @@
 //! What a migration wants, and reading both its ends.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use super::Migration;
 use super::pairing::Pairing;
@@ -11,7 +12,7 @@ use crate::format::secrets::Secrets;
 use crate::jobs::Session;
 use crate::jobs::secrets::{self, Recipients};
 
-use crate::jobs::write::{Goal, Reading, StateMover};
+use crate::jobs::write::{Goal, Reading, StateMover, StateSource};
 use crate::local::files;
 use crate::model::{Location, Masking, Organization, Target};
 use crate::plan::intent::{Choices, Kind, Round, SourceKind, Translation};
@@ -27,7 +28,7 @@ const QUICK_READS: usize = 30;
 pub(super) struct MigrationGoal {
     target: Location,
     client: Client,
-    /// `None` when the source is a snapshot.
+    /// `None` when the source has no state to give.
     mover: Option<StateMover>,
     source_kind: SourceKind,
     /// What a `*` in the target's name refers to.
@@ -67,10 +68,14 @@ impl MigrationGoal {
             survey.source.address(),
         );
         let usage = |summary: &str| Err(Diagnostic::error(Code::Usage, summary).into());
+        let is_folder = survey.source.path().is_some_and(Path::is_dir);
+        if address.is_none() && !is_folder && choices.state == Some(true) {
+            return usage("A snapshot holds no state");
+        }
         if address.is_none()
-            && (choices.state == Some(true) || choices.lock_source || choices.unlock_source)
+            && (choices.lock_source || choices.unlock_source || choices.state_history > 0)
         {
-            return usage("A snapshot holds no state, and cannot be locked");
+            return usage("A snapshot or a folder cannot be locked, and has no state history");
         }
         if address.is_some() && choices.workspaces.is_some() {
             return usage(
@@ -88,7 +93,10 @@ impl MigrationGoal {
         }
         let client = session.servers.client(&target.host).await?;
 
-        let mut organization = source::survey(session, &survey, &choices).await?;
+        let (mut organization, state_files) = source::survey(session, &survey, &choices).await?;
+        if is_folder && state_files.is_empty() && choices.state == Some(true) {
+            return usage("The folder holds no state: there is no workspaces/NAME.tfstate");
+        }
         let (source_kind, pattern) = match (address, &choices.workspaces) {
             (Some(address), _) => (SourceKind::Server, address.name.clone()),
             (None, chosen) => {
@@ -99,14 +107,12 @@ impl MigrationGoal {
                 } else {
                     "*"
                 };
-                (
-                    if is_own {
-                        SourceKind::OwnSnapshot
-                    } else {
-                        SourceKind::Snapshot
-                    },
-                    chosen.clone().unwrap_or(implied.to_owned()),
-                )
+                let kind = match (is_folder, is_own) {
+                    (true, _) => SourceKind::Folder,
+                    (false, true) => SourceKind::OwnSnapshot,
+                    (false, false) => SourceKind::Snapshot,
+                };
+                (kind, chosen.clone().unwrap_or(implied.to_owned()))
             }
         };
         let pairing = Pairing {
@@ -116,7 +122,10 @@ impl MigrationGoal {
             source_kind,
         };
         let pairs = pairing.pair(&mut organization, session.observer())?;
-        if source_kind == SourceKind::OwnSnapshot && choices.workspaces.is_none() {
+        if address.is_none()
+            && organization.is_at(&target.host, &target.organization)
+            && choices.workspaces.is_none()
+        {
             pairing.refuse_ambiguity(&organization, &pairs)?;
         }
         let workspaces: Vec<_> = organization.workspaces.keys().map(String::as_str).collect();
@@ -135,11 +144,23 @@ impl MigrationGoal {
             gaps = source_client
                 .read_source_parts(&mut organization, &choices)
                 .await?;
+            let source = StateSource::Server {
+                client: source_client,
+                organization: organization.name.clone(),
+            };
             mover = Some(StateMover::new(
-                source_client,
-                &organization.name,
+                source,
                 client.clone(),
                 choices.state_history,
+            ));
+        } else if !state_files.is_empty() {
+            for workspace in organization.workspaces.values_mut() {
+                workspace.claims_state = state_files.contains_key(&workspace.name);
+            }
+            mover = Some(StateMover::new(
+                StateSource::Files(state_files),
+                client.clone(),
+                0,
             ));
         }
 
@@ -164,6 +185,10 @@ impl MigrationGoal {
         Ok((goal, reading))
     }
 
+    fn source_server(&self) -> Option<&Client> {
+        self.mover.as_ref()?.source_server()
+    }
+
     fn translation<'a, 'c>(
         &'a self,
         facts: &'a Facts,
@@ -184,6 +209,7 @@ impl MigrationGoal {
             secrets: &self.secrets,
             choices: &self.choices,
             source_kind: self.source_kind,
+            shows_state: self.mover.is_some(),
             gaps: source
                 .gaps
                 .iter()
@@ -310,7 +336,7 @@ impl Goal for MigrationGoal {
                 remarks.leave_outstanding(&Target::Workspace(source.pairs[name].clone()), problem);
             }
         }
-        if self.mover.is_some()
+        if self.source_kind == SourceKind::Server
             && self.choices.moves(Kind::Access)
             && !source.organization.server.team_access
         {
@@ -332,13 +358,8 @@ impl Goal for MigrationGoal {
             map: &self.map,
             source_kind: self.source_kind,
         };
-        let source = match &self.mover {
-            Some(mover) => {
-                earlier
-                    .source
-                    .scanned_again(mover.source(), &pairing)
-                    .await?
-            }
+        let source = match self.source_server() {
+            Some(client) => earlier.source.scanned_again(client, &pairing).await?,
             None => earlier.source.clone(),
         };
         self.read_against(source).await
@@ -352,13 +373,10 @@ impl Goal for MigrationGoal {
     }
 
     async fn refresh(&self, facts: &Facts) -> Result<Option<Facts>> {
-        let Some(mover) = &self.mover else {
+        let Some(client) = self.source_server() else {
             return Ok(None);
         };
-        let source = facts
-            .source
-            .with_fresh_parts(mover.source(), &self.choices)
-            .await?;
+        let source = facts.source.with_fresh_parts(client, &self.choices).await?;
         Ok(Some(Facts {
             source,
             ..facts.clone()

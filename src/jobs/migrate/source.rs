@@ -1,12 +1,14 @@
 //! Reading a migration's source, and reading it again for the proof.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 use super::pairing::Pairing;
 use super::reading::{Gaps, PARTS};
 use crate::jobs::Session;
 use crate::jobs::survey::{Survey, SurveySource, survey_parts};
-use crate::model::{Organization, Part, Selection};
+use crate::local::folder::Contents;
+use crate::model::{Organization, Part, Selection, Target};
 use crate::plan::intent::{Choices, Kind};
 use crate::server::{Client, CrossCheck, Scan};
 use crate::{Observer, Result};
@@ -19,20 +21,34 @@ pub(super) struct Source {
     pub gaps: Gaps,
 }
 
-/// The workspaces that are to move, with their variables and sets.
+/// The workspaces that are to move, with their variables and sets. For a folder, also each one's state file.
 pub(super) async fn survey(
     session: &Session,
     survey: &Survey,
     choices: &Choices,
-) -> Result<Organization> {
+) -> Result<(Organization, BTreeMap<String, PathBuf>)> {
     let moves_sets = choices.moves(Kind::Sets);
     let SurveySource::Snapshot(path) = &survey.source else {
         let organization =
             survey_parts(session, survey, &[], moves_sets, CrossCheck::Every).await?;
-        return organization.require_complete().map(|()| organization);
+        return organization
+            .require_complete()
+            .map(|()| (organization, BTreeMap::new()));
     };
     // Even sets that do not move say which values are right.
-    let snapshot = Organization::open(path)?;
+    let mut state_files = BTreeMap::new();
+    let snapshot = if path.is_dir() {
+        let mut contents = Contents::open(path)?;
+        let folder = contents.read(true)?;
+        for (target, stem) in folder.layout.stems {
+            if let (Target::Workspace(name), Some(file)) = (target, contents.states.remove(&stem)) {
+                state_files.insert(name, file);
+            }
+        }
+        folder.organization
+    } else {
+        Organization::open(path)?
+    };
     let with_sets = moves_sets || session.sets && snapshot.parts.contains(&Part::Sets);
     let name = choices.workspaces.clone().unwrap_or("*".into());
     let snapshot = snapshot.with_sets(with_sets)?.narrowed(Selection {
@@ -43,7 +59,7 @@ pub(super) async fn survey(
     session
         .observer()
         .report(snapshot.undecided_warnings(snapshot.workspaces.values()));
-    Ok(snapshot)
+    Ok((snapshot, state_files))
 }
 
 impl Source {

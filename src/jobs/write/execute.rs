@@ -84,18 +84,22 @@ impl Executor<'_, '_> {
     /// A step that takes a lock sees to its own interruption, since it has to release that lock.
     async fn perform(&self, Step { target, action, .. }: &Step) -> Result<()> {
         match (action, self.mover) {
-            (Action::LockSource { id, .. }, Some(mover)) => {
+            (Action::LockSource { id, .. }, Some(mover))
+                if let Some(client) = mover.source_server() =>
+            {
                 Locking {
-                    client: mover.source(),
+                    client,
                     workspace: id,
                     lock: Lock::Frozen,
                 }
                 .take(&self.stop)
                 .await
             }
-            (Action::UnlockSource { id, .. }, Some(mover)) => {
+            (Action::UnlockSource { id, .. }, Some(mover))
+                if let Some(client) = mover.source_server() =>
+            {
                 Locking {
-                    client: mover.source(),
+                    client,
                     workspace: id,
                     lock: Lock::Frozen,
                 }
@@ -205,6 +209,9 @@ impl Executor<'_, '_> {
                 .await
             }
             Action::AddTags(configuration) => client.add_tags(id, configuration).await,
+            Action::RemoveTags { flat, remaining } => {
+                client.remove_tags(id, flat, remaining.as_ref()).await
+            }
             Action::SetSshKey(key) => {
                 client
                     .set_ssh_key(

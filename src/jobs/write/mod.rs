@@ -4,6 +4,7 @@ mod applied;
 mod execute;
 mod locks;
 mod state;
+mod state_source;
 mod stop;
 
 use std::collections::BTreeSet;
@@ -13,6 +14,7 @@ use tokio::sync::watch;
 pub use applied::Applied;
 use execute::Executor;
 pub(super) use state::StateMover;
+pub(super) use state_source::StateSource;
 pub(super) use stop::Stop;
 
 use crate::model::{Part, Selection, Target, Workspace};
@@ -85,7 +87,7 @@ impl<F> Written<F> {
                 applied.add_unplanned(plan);
                 applied.outstanding = outstanding
                     .into_iter()
-                    .map(|(_, problem)| problem)
+                    .map(|(_, problem)| problem.outside_a_migration())
                     .collect();
             }
             Err(error) => applied.unverified = Some(error),
@@ -178,7 +180,7 @@ impl<G: Goal> Prepared<G> {
         self.draft
             .outstanding
             .iter()
-            .map(|(_, problem)| problem.clone())
+            .map(|(_, problem)| problem.clone().outside_a_migration())
             .collect()
     }
 

@@ -6,6 +6,7 @@ use std::collections::HashMap;
 use tokio::sync::{Semaphore, SemaphorePermit};
 
 use super::locks::{ATTEMPTS, Locking, Upload, pause};
+use super::state_source::StateSource;
 use super::stop::Stop;
 use crate::model::{Lock, StateIdentity, Workspace};
 use crate::plan::intent::{Choices, Kind};
@@ -18,8 +19,7 @@ use crate::{Code, Diagnostic, Error, Result};
 const MEMORY: u32 = 128;
 
 pub(in crate::jobs) struct StateMover {
-    source: Client,
-    organization: String,
+    source: StateSource,
     target: Client,
     history: usize,
     memory: Semaphore,
@@ -38,14 +38,12 @@ fn conflict(summary: impl Into<String>, help: &str) -> Error {
 }
 
 impl StateMover {
-    pub fn new(source: Client, organization: &str, target: Client, history: usize) -> Self {
-        let (organization, memory) = (organization.to_owned(), Semaphore::new(MEMORY as usize));
+    pub fn new(source: StateSource, target: Client, history: usize) -> Self {
         Self {
             source,
-            organization,
             target,
             history,
-            memory,
+            memory: Semaphore::new(MEMORY as usize),
             identities: RefCell::default(),
         }
     }
@@ -75,7 +73,7 @@ impl StateMover {
                 }),
             )));
         }
-        let Some(theirs) = current(&self.source, source).await? else {
+        let Some(theirs) = self.source.readable(source).await.map_err(or_go_without)? else {
             return Ok(None);
         };
         if choices.state.is_none() && !choices.only.contains(&Kind::State) {
@@ -84,7 +82,11 @@ impl StateMover {
             return Err(problem.remedy(Remedy::DecideOnState).into());
         }
         let ours = match existing {
-            Some(existing) => current(&self.target, existing).await?,
+            Some(existing) => self
+                .target
+                .readable_state(existing)
+                .await
+                .map_err(or_go_without)?,
             None => None,
         };
         if self.history > 0 {
@@ -123,9 +125,15 @@ impl StateMover {
         id: &str,
         newest: &StateVersion,
     ) -> Result<Vec<StateVersion>> {
-        let mut older = self
-            .source
-            .state_history(&self.organization, name, id)
+        let StateSource::Server {
+            client,
+            organization,
+        } = &self.source
+        else {
+            return Ok(Vec::new());
+        };
+        let mut older = client
+            .state_history(organization, name, id)
             .await
             .optional()?
             .ok_or_else(|| {
@@ -144,13 +152,10 @@ impl StateMover {
         let key = (end, version.id.clone());
         if !self.identities.borrow().contains_key(&key) {
             let _room = self.room_for(version).await;
-            let state = if end == End::Source {
-                &self.source
-            } else {
-                &self.target
-            }
-            .download_state(version)
-            .await?;
+            let state = match end {
+                End::Source => self.source.download(version).await?,
+                End::Target => self.target.download_state(version).await?,
+            };
             self.identities
                 .borrow_mut()
                 .insert(key.clone(), state.identity);
@@ -166,8 +171,12 @@ impl StateMover {
             .ok()
     }
 
-    pub fn source(&self) -> &Client {
-        &self.source
+    /// `None` if the state comes from files.
+    pub fn source_server(&self) -> Option<&Client> {
+        match &self.source {
+            StateSource::Server { client, .. } => Some(client),
+            StateSource::Files(_) => None,
+        }
     }
 
     pub(super) async fn copy(
@@ -220,7 +229,11 @@ impl StateMover {
                 ));
             }
         }
-        let Some(newest) = self.source.current_state(&copy.source_id).await? else {
+        let Some(newest) = self
+            .source
+            .current(&copy.source_id, &copy.source_name)
+            .await?
+        else {
             return Err(conflict(
                 "The source's state is gone",
                 "Run the command again.",
@@ -257,7 +270,7 @@ impl StateMover {
         lineage: Option<&String>,
     ) -> Result<StateIdentity> {
         let _room = self.room_for(version).await;
-        let state = self.source.download_state(version).await?;
+        let state = self.source.download(version).await?;
         if lineage.is_none_or(|lineage| *lineage == state.identity.lineage) {
             self.target.upload_state(target_id, &state).await?;
         }
@@ -293,7 +306,7 @@ impl StateMover {
         }
         if self
             .source
-            .current_state(&copy.source_id)
+            .current(&copy.source_id, &copy.source_name)
             .await?
             .map(|version| version.serial)
             != Some(sent.serial)
@@ -311,23 +324,9 @@ impl StateMover {
     }
 }
 
-/// The API answers 404 both for "no state" and for "not yours to read".
-async fn current(client: &Client, workspace: &Workspace) -> Result<Option<StateVersion>> {
-    match client.current_state(&workspace.id).await? {
-        // An upload that an earlier run left pending may count as state, too.
-        None if workspace.claims_state && workspace.lock != Some(Lock::Copying) => {
-            Err(Diagnostic::error(
-                Code::Unreadable,
-                format!(
-                    "{} on {} has state, but the token may not read it",
-                    workspace.name,
-                    client.host()
-                ),
-            )
-            .help("Use a token that may.")
-            .remedy(Remedy::GoWithoutState)
-            .into())
-        }
-        version => Ok(version),
-    }
+fn or_go_without(error: Error) -> Error {
+    error.map(|problem| match problem.code {
+        Code::Unreadable => problem.remedy(Remedy::GoWithoutState),
+        _ => problem,
+    })
 }

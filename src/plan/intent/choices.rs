@@ -41,6 +41,7 @@ pub(crate) enum SourceKind {
     Snapshot,
     /// A snapshot of the very organization that is written to.
     OwnSnapshot,
+    Folder,
 }
 
 impl Kind {
@@ -132,7 +133,9 @@ impl Choices {
         let prune = match (self.prune, source) {
             (false, _) => Prune::Nothing,
             (true, SourceKind::Server) => Prune::Readable,
-            (true, SourceKind::Snapshot | SourceKind::OwnSnapshot) => Prune::Restorable,
+            (true, SourceKind::Snapshot | SourceKind::OwnSnapshot | SourceKind::Folder) => {
+                Prune::Restorable
+            }
         };
         Policy {
             prune,

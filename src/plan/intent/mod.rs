@@ -1,5 +1,6 @@
 //! From what a command asks for to a `Desired` and a `Policy`.
 
+mod apply;
 mod choices;
 mod configure;
 mod edit;
@@ -8,8 +9,10 @@ mod push;
 mod round;
 mod single;
 mod store;
+mod supplied;
 mod varset;
 
+pub(crate) use apply::Application;
 pub(crate) use choices::SourceKind;
 pub use choices::{Choices, Kind};
 pub use configure::Configure;

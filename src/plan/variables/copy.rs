@@ -3,6 +3,7 @@
 use super::Store;
 use crate::format::secrets::Holder;
 use crate::model::{Category, Variable};
+use crate::plan::SideEffects;
 use crate::remedy::Remedy;
 use crate::{Code, Diagnostic};
 
@@ -20,13 +21,21 @@ impl Store<'_> {
                 format!("{subject} stays behind: its category cannot be written"),
             );
         }
-        let Some(mut wanted) = self.storable(stored, source) else {
+        let (mut source, policy) = (source.clone(), self.planner.policy);
+        if let Some(stored) = stored
+            && source.is_by_meaning
+            && policy.comparison.is_same_value(stored, &source) == Some(true)
+        {
+            (source.text, source.hcl, source.syntax) =
+                (stored.text.clone(), stored.hcl, stored.syntax);
+        }
+        let Some(mut wanted) = self.storable(stored, &source) else {
             return;
         };
         if wanted.text.is_none() {
             return self.write_withheld(stored, wanted, holder);
         }
-        let policy = self.planner.policy;
+
         if let Some(secret) = stored.filter(|stored| stored.sensitive)
             && (self.was_written(&subject) || !policy.overwrites.admits(&subject.key))
         {
@@ -43,13 +52,15 @@ impl Store<'_> {
             }
         }
         // Once its text is known, the version that stood in for it says nothing more.
-        self.write(
-            stored,
-            Variable {
-                version: None,
-                ..wanted
-            },
-        );
+        wanted.version = None;
+        let is_new_value =
+            wanted.text.is_some() && stored.is_none_or(|stored| stored.text != wanted.text);
+        if self.write(stored, wanted.clone())
+            && is_new_value
+            && policy.side_effects == SideEffects::Intended
+        {
+            self.warn_of_surprises(&wanted);
+        }
     }
 
     /// A withheld value is never created empty, and no other value is made to pass for it.

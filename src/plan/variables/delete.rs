@@ -25,7 +25,7 @@ impl Store<'_> {
             _ if extra.sensitive => Some("it is a secret".to_owned()),
             _ if policy.prune == Prune::Readable => None,
             _ if is_left_out_of_snapshots() => {
-                Some("it may be a secret, which no snapshot could bring back".to_owned())
+                Some("it may be a secret, which no snapshot or folder could bring back".to_owned())
             }
             Some(lost) => Some(format!(
                 "it may be {lost} under a new name, whose value the snapshot does not hold"
@@ -37,9 +37,19 @@ impl Store<'_> {
                 Code::ValueUnavailable,
                 format!("{subject} is not pruned: {reason}"),
             );
+            let place = self
+                .planner
+                .current
+                .organization
+                .address_for_flags(self.target);
+            let remedy = Remedy::UnsetIn {
+                key: subject.key.clone(),
+                is_env: subject.category == Category::Env,
+                place,
+            };
             return self
                 .draft
-                .note(self.target, kept.subject(subject).remedy(Remedy::Unset));
+                .note(self.target, kept.subject(subject).remedy(remedy));
         }
         self.delete(extra);
         if self.is_only_source_of_a_required_value(&subject) {

@@ -150,15 +150,17 @@ impl Store<'_> {
             }
         }
 
-        let is_exposed =
-            !wanted.sensitive && wanted.text.is_some() && policy.comparison.masking.hides(&wanted);
-        let Some(spelled) = self.storable(stored, &wanted) else {
-            return;
-        };
-        if !self.write(stored, spelled) {
-            return;
+        if let Some(spelled) = self.storable(stored, &wanted)
+            && self.write(stored, spelled)
+        {
+            self.warn_of_surprises(&wanted);
         }
-        if is_exposed {
+    }
+
+    /// For a value that someone has asked for, and that is being written.
+    fn warn_of_surprises(&mut self, wanted: &Variable) {
+        let (subject, policy) = (wanted.subject(), self.planner.policy);
+        if !wanted.sensitive && wanted.text.is_some() && policy.comparison.masking.hides(wanted) {
             let warning = Diagnostic::warning(
                 Code::ReadableSecret,
                 format!("{subject} looks like a secret, and will be readable"),
@@ -204,6 +206,14 @@ impl Store<'_> {
 
     /// `wanted` as this server has to be given it. `None` if it cannot take the place of `stored`.
     fn storable(&mut self, stored: Option<&Variable>, wanted: &Variable) -> Option<Variable> {
+        let is_as_stored = |stored: &Variable| {
+            stored.text.is_some()
+                && (&stored.text, stored.hcl, stored.syntax)
+                    == (&wanted.text, wanted.hcl, wanted.syntax)
+        };
+        if stored.is_some_and(is_as_stored) {
+            return Some(wanted.clone());
+        }
         let (subject, server) = (wanted.subject(), self.planner.current.server());
         let problem = match (server.spell(wanted, self.target.syntax(server)), stored.filter(|stored| stored.sensitive)) {
             (Err(reason), _) => {
@@ -233,10 +243,13 @@ impl Store<'_> {
     /// Makes `stored` into `wanted`, whose text may be left out. Returns whether that takes a step.
     fn write(&mut self, stored: Option<&Variable>, wanted: Variable) -> bool {
         let (subject, comparison) = (wanted.subject(), &self.planner.policy.comparison);
-        for problem in past_limits(&wanted) {
-            self.draft.note(self.target, problem.subject(&subject));
-        }
         let is_new_text = stored.is_none_or(|stored| stored.text != wanted.text);
+        // What a server has taken once is not held against it.
+        if is_new_text || stored.is_some_and(|stored| stored.description != wanted.description) {
+            for problem in past_limits(&wanted) {
+                self.draft.note(self.target, problem.subject(&subject));
+            }
+        }
         if wanted.category == Category::Env
             && is_new_text
             && wanted.text.as_ref().is_some_and(|text| text.contains('\n'))

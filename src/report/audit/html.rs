@@ -7,7 +7,7 @@ use askama::Template;
 use serde::Serialize;
 
 use super::groups::{Group, by_change};
-use super::wording::{change_lines, not_compared, place_name, reach, summary};
+use super::wording::{change_lines, not_compared, reach, summary};
 use super::{GroupBy, Presentation, seal, text};
 use crate::Code;
 use crate::audit::{Level, Report};
@@ -95,7 +95,7 @@ fn data(report: &Report, group_by: GroupBy) -> Data<'_> {
             Target::Workspace(name) => report.pages.get(name),
             _ => None,
         };
-        let name = printable(&place_name(target)).into_owned();
+        let name = printable(&target.short_name()).into_owned();
         places.push(Place { name, page });
     }
     let groups = by_change(&report.findings).into_iter();
@@ -133,7 +133,7 @@ fn entry(group: Group, indexes: &BTreeMap<Target, usize>) -> Entry {
         summary: printable(&finding.summary).into_owned(),
         lines,
         reach: match group.places[..] {
-            [only] => printable(&place_name(only)).into_owned(),
+            [only] => printable(&only.short_name()).into_owned(),
             _ => reach(&group.places),
         },
         workspaces: in_workspaces.count() + finding.affects.len(),

@@ -65,13 +65,6 @@ pub(super) fn by_target(report: &Report) -> impl Iterator<Item = &[Finding]> {
     report.findings.chunk_by(|a, b| a.target == b.target)
 }
 
-pub(super) fn place_name(target: &Target) -> String {
-    match target {
-        Target::Workspace(name) => name.clone(),
-        other => other.to_string(),
-    }
-}
-
 /// "3 workspaces and 1 set"
 pub(super) fn reach(places: &[&Target]) -> String {
     let count = |is_of_kind: fn(&&&Target) -> bool| places.iter().filter(is_of_kind).count();
@@ -90,7 +83,7 @@ pub(super) fn reach(places: &[&Target]) -> String {
 
 /// Where a finding is, among the workspaces `all`, in as few lines as will do.
 pub(super) fn whereabouts(places: &[&Target], all: &[String]) -> Vec<String> {
-    let names: Vec<_> = places.iter().map(|place| place_name(place)).collect();
+    let names: Vec<_> = places.iter().map(|place| place.short_name()).collect();
     if let [only] = &names[..] {
         return vec![format!("in {only}")];
     }

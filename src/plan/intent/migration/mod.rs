@@ -9,14 +9,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use references::References;
 
 use super::choices::{Choices, Kind, SourceKind};
+use super::supplied::idle_rotations;
 use crate::format::map::NameMap;
 use crate::format::secrets::{Holder, Secrets};
-use crate::hcl::Budget;
-use crate::hcl::render;
-use crate::model::Category;
-use crate::model::capabilities::Syntax;
 use crate::model::settings::Reference;
-use crate::model::{Candidate, Organization, Part, Target, Variable, Workspace};
+use crate::model::{Aspect, Candidate, Organization, Part, Target, Variable, Workspace};
 use crate::plan::current::Current;
 use crate::plan::desired::{
     Desired, DesiredState, DesiredVariable, DesiredVariables, DesiredWorkspace, Extent, Original,
@@ -37,6 +34,8 @@ pub(crate) struct Translation<'a, 'c> {
     pub secrets: &'a Secrets,
     pub choices: &'a Choices,
     pub source_kind: SourceKind,
+    /// Whether the source shows which workspaces have state.
+    pub shows_state: bool,
     /// The source's workspaces, each with a part that cannot be read on one of the ends.
     pub gaps: BTreeSet<(&'a str, Part)>,
 }
@@ -83,8 +82,8 @@ impl<'a> Translation<'a, '_> {
 
         let notes = &mut desired.remarks.plan.notes;
         notes.extend(references.unmatched());
-        notes.extend(self.unused_secrets());
-        notes.extend(self.idle_rotations());
+        notes.extend(self.secrets.unused(self.source));
+        notes.extend(idle_rotations(&self.choices.secrets_to_update, self.source));
         let has_projects = self
             .source
             .workspaces
@@ -111,7 +110,7 @@ impl<'a> Translation<'a, '_> {
         };
         let is_compared = |kind: &Kind| match kind {
             _ if !self.choices.moves(*kind) => false,
-            Kind::State => is_live && self.choices.state != Some(false),
+            Kind::State => self.shows_state && self.choices.state != Some(false),
             Kind::Project => self.current.has_projects(),
             Kind::Sets => !self.choices.flatten_sets,
             Kind::Access => has(Part::Access),
@@ -166,7 +165,7 @@ impl<'a> Translation<'a, '_> {
             wanted.variables = self.variables(
                 &Target::Workspace(name.clone()),
                 self.stored_variables(source),
-                Some(source),
+                &Target::Workspace(source.name.clone()),
                 remarks,
             );
         }
@@ -209,8 +208,8 @@ impl<'a> Translation<'a, '_> {
     }
 
     fn state(&self, source: &Workspace) -> DesiredState {
-        let may_stay_behind = self.source_kind != SourceKind::Server
-            || source.claims_state && !self.choices.moves(Kind::State);
+        let may_stay_behind =
+            !self.shows_state || source.claims_state && !self.choices.moves(Kind::State);
         match self.states.get(&source.name) {
             Some(state) => DesiredState::Copy(state.clone()),
             None if may_stay_behind && !self.choices.forgoes_state() => DesiredState::Elsewhere,
@@ -271,62 +270,35 @@ impl<'a> Translation<'a, '_> {
             .collect()
     }
 
-    /// Whatever else `target` stores is unlisted. A secret that is supplied for `workspace` beats its holder's.
+    /// Whatever else `target` stores is unlisted. `described` is its name in the source. A secret that is supplied
+    /// for a workspace beats that of the set which holds it.
     fn variables(
         &self,
         target: &Target,
         sources: Vec<(Holder, &Variable)>,
-        workspace: Option<&Workspace>,
+        described: &Target,
         remarks: &mut Draft,
     ) -> DesiredVariables {
         let stored = self.current.organization.variables_in(target);
-        let mut desired: DesiredVariables = stored
-            .iter()
-            .map(|variable| (variable.subject(), DesiredVariable::Unlisted))
-            .collect();
-        let taken: BTreeSet<_> = sources.iter().map(|(_, source)| source.subject()).collect();
-        for (holder, source) in sources {
-            let mut variable = source.clone();
-            let own = workspace.map(|own| Holder::workspace(&own.name));
-            if source.text.is_none()
-                && let holders = own.into_iter().chain([holder.clone()]).collect::<Vec<_>>()
-                && let names = Secrets::names_for(source)
-                    .filter(|name| *name == source.subject() || !taken.contains(name))
-                    .collect::<Vec<_>>()
-                && let Some((name, supplied)) = self.secrets.find(&holders, &names)
+        let mut desired = DesiredVariables::new();
+        for variable in stored {
+            if self
+                .source
+                .says(described, Aspect::Variables(variable.category.clone()))
             {
-                variable.is_secret = true;
-                // As in a real TF_VAR_x, the text of an env value is the expression.
-                variable.text = match supplied.value.as_str() {
-                    Some(text) if !source.is_expression() => Some(text.to_owned()),
-                    Some(text) if name.category == Category::Env => Budget::default()
-                        .evaluate(text)
-                        .ok()
-                        .map(|_| text.to_owned()),
-                    _ => source
-                        .is_expression()
-                        .then(|| render::expanded(&supplied.value)),
-                };
-                if variable.text.is_none() {
-                    let wanted = if source.is_expression() {
-                        "valid HCL"
-                    } else {
-                        "a string"
-                    };
-                    let summary = format!(
-                        "The secret for {} in {holder} must be {wanted}",
-                        source.subject()
-                    );
-                    remarks.plan.notes.push(
-                        Diagnostic::error(Code::WrongType, summary)
-                            .help("If it is text, put it in quotes."),
-                    );
-                }
+                desired.insert(variable.subject(), DesiredVariable::Unlisted);
             }
-            // What a person supplies is the value itself, not the source server's spelling of it.
-            if source.text.is_none() && source.syntax == Syntax::Pasted {
-                variable.syntax = Syntax::ByFlag;
-            }
+        }
+        let taken: BTreeSet<_> = sources.iter().map(|(_, source)| source.subject()).collect();
+        let own = match described {
+            Target::Workspace(name) => Some(Holder::workspace(name)),
+            _ => None,
+        };
+        for (holder, source) in sources {
+            let holders: Vec<_> = own.iter().chain([&holder]).cloned().collect();
+            let variable = self
+                .secrets
+                .fill(source, &holders, &taken, &mut remarks.plan.notes);
             desired.insert(source.subject(), DesiredVariable::Copy { variable, holder });
         }
         desired

@@ -1,17 +1,12 @@
 //! What a migration leaves alone, and should say so.
 
-use std::collections::BTreeMap;
-
 use super::Translation;
-use crate::format::secrets::{Holder, Secrets};
-use crate::model::Subject;
 use crate::model::settings::Reference;
-use crate::model::{Target, Variable, Workspace};
+use crate::model::{Target, Workspace};
 use crate::plan::desired::DesiredWorkspace;
 use crate::plan::draft::Draft;
 use crate::plan::intent::choices::Kind;
-use crate::text::{did_you_mean, listed};
-use crate::{Code, Diagnostic};
+use crate::text::listed;
 
 impl Translation<'_, '_> {
     pub(super) fn mention_extras(&self, wanted: &DesiredWorkspace, remarks: &mut Draft) {
@@ -107,76 +102,5 @@ impl Translation<'_, '_> {
                 ),
             );
         }
-    }
-
-    /// A slip in one would leave a secret as it is, in a run that reports a match.
-    pub(super) fn idle_rotations(&self) -> impl Iterator<Item = Diagnostic> {
-        let is_idle = |glob: &&String| {
-            let workspaces = self
-                .source
-                .workspaces
-                .values()
-                .map(|workspace| &workspace.variables);
-            let mut variables = workspaces
-                .chain(self.source.sets.iter().map(|set| &set.variables))
-                .flatten();
-            *glob != "*"
-                && !variables.any(|variable| crate::model::glob_matches(glob, &variable.key))
-        };
-        self.choices
-            .secrets_to_update
-            .iter()
-            .filter(is_idle)
-            .map(|glob| {
-                Diagnostic::error(
-                    Code::Usage,
-                    format!("{glob} matches no key in the source, so it updates no secret"),
-                )
-            })
-    }
-
-    /// Probably a slip of the keyboard, which would otherwise show only as a missing secret.
-    pub(super) fn unused_secrets(&self) -> Vec<Diagnostic> {
-        if self.secrets.entries().next().is_none() {
-            return Vec::new();
-        }
-        let mut holders_of: BTreeMap<Subject, Vec<Holder>> = BTreeMap::new();
-        let mut note = |holder: Holder, variable: &Variable| {
-            for name in Secrets::names_for(variable) {
-                holders_of.entry(name).or_default().push(holder.clone());
-            }
-        };
-        for set in &self.source.sets {
-            for variable in &set.variables {
-                note(Holder::set(&set.name), variable);
-            }
-        }
-        for workspace in self.source.workspaces.values() {
-            for rivals in self.source.effective(workspace) {
-                for candidate in rivals.candidates() {
-                    note(Holder::workspace(&workspace.name), candidate.variable);
-                }
-            }
-        }
-
-        let mut warnings = Vec::new();
-        for (label, subject, assignment) in self.secrets.entries() {
-            let summary = match holders_of.get(subject) {
-                Some(holders) if holders.iter().any(|holder| label.covers(holder)) => continue,
-                Some(_) => format!(
-                    "A secret was given for {subject} where this migration does not have it"
-                ),
-                // It may be a piece of a secret, so it is not repeated.
-                None => "A secret was given for a key that this migration does not have".to_owned(),
-            };
-            let known = holders_of.keys().filter(|known| known.key != subject.key);
-            let guess = did_you_mean(&subject.key, known.map(|known| known.key.as_str()));
-            warnings.push(
-                Diagnostic::warning(Code::Undeclared, summary)
-                    .source(&assignment.origin)
-                    .help_if(guess),
-            );
-        }
-        warnings
     }
 }

@@ -132,7 +132,7 @@ impl Translation<'_, '_> {
         let variables = self.variables(
             &Target::Set(name.clone()),
             sources,
-            None,
+            &Target::Set(source.name.clone()),
             &mut desired.remarks,
         );
         desired.sets.push(DesiredSet {

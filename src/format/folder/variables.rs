@@ -1,0 +1,217 @@
+//! A workspace's or a set's variables, over its three files.
+
+use std::collections::BTreeMap;
+
+use super::entry::{Entry, MARKER, dotenv_word};
+use super::patch::{comments_above, next_line};
+use crate::Result;
+use crate::format::body::{Body, Item};
+use crate::format::sops::holds_ciphertext;
+use crate::format::{Format, Source, VariableFile};
+use crate::hcl::Budget;
+use crate::hcl::scan::is_identifier;
+use crate::model::env_policy::is_portable_name;
+use crate::model::{Category, Subject, Variable};
+use crate::text::is_unprintable;
+use crate::value::Value;
+
+/// The entries of the `.tfvars` file and the `.env` file, and the blocks for what those cannot hold.
+#[derive(Default)]
+pub(super) struct Spread {
+    pub tfvars: Vec<Entry>,
+    pub env: Vec<Entry>,
+    pub blocks: Vec<Entry>,
+}
+
+impl Spread {
+    /// `prefers_block` tells of a variable that someone has put in a block without need.
+    pub fn of(variables: &[Variable], prefers_block: impl Fn(&Variable) -> bool) -> Self {
+        let (mut spread, mut budget) = (Self::default(), Budget::default());
+        for variable in variables {
+            let Some(value) =
+                plain_value(variable, &mut budget).filter(|_| !prefers_block(variable))
+            else {
+                spread
+                    .blocks
+                    .push(block(variable, stored_attributes(variable)));
+                continue;
+            };
+            let mut entry = Entry::new(&variable.key, value);
+            if fits_a_comment(&variable.description) {
+                entry.description.clone_from(&variable.description);
+            } else {
+                spread.blocks.push(block(variable, Vec::new()));
+            }
+            match variable.category {
+                Category::Terraform => spread.tfvars.push(entry),
+                _ => spread.env.push(entry),
+            }
+        }
+        spread
+    }
+}
+
+/// `None` if the variable's own file cannot hold it.
+fn plain_value(variable: &Variable, budget: &mut Budget) -> Option<Value> {
+    let (key, text) = (&variable.key, variable.text.as_ref()?);
+    let fits = match variable.category {
+        Category::Terraform => is_identifier(key),
+        // SOPS marks its own dotenv files with such names.
+        Category::Env => {
+            is_portable_name(key) && !key.starts_with("sops_") && dotenv_word(text).is_some()
+        }
+        Category::Other(_) => false,
+    };
+    variable
+        .value(budget)
+        .ok()
+        .filter(|value| fits && !holds_ciphertext(value))
+}
+
+fn fits_a_comment(description: &str) -> bool {
+    description
+        .split('\n')
+        .all(|line| line.trim_end() == line && !line.contains(is_unprintable))
+}
+
+fn stored_attributes(variable: &Variable) -> Vec<Entry> {
+    let mut attributes = vec![match &variable.text {
+        Some(text) => Entry::text("value", text),
+        None if variable.sensitive => Entry::new("sensitive", Value::Bool(true)),
+        None => Entry::new("left-out", Value::Bool(true)),
+    }];
+    if variable.is_expression() {
+        attributes.push(Entry::new("hcl", Value::Bool(true)));
+    }
+    attributes
+}
+
+fn block(variable: &Variable, mut attributes: Vec<Entry>) -> Entry {
+    if !variable.description.is_empty() {
+        attributes.push(Entry::text("description", &variable.description));
+    }
+    let (name, label) = match &variable.category {
+        Category::Terraform => ("variable", variable.key.clone()),
+        Category::Env => ("env", variable.key.clone()),
+        Category::Other(_) => ("other", variable.subject().to_string()),
+    };
+    Entry::block(name, Some(&label), attributes)
+}
+
+pub(super) const BLOCKS: [&str; 3] = ["variable", "env", "other"];
+
+/// The variables that have been read so far, each with its file and line.
+#[derive(Default)]
+pub(super) struct Gathered {
+    pub variables: BTreeMap<Subject, (Variable, String)>,
+    pub in_blocks: Vec<Subject>,
+}
+
+impl Gathered {
+    pub fn add_file(&mut self, source: &Source, format: Format) -> Result<()> {
+        let file = VariableFile::from_source(source.clone(), format)?;
+        let category = file.format.category();
+        let mut spans: Vec<_> = file.spans.iter().collect();
+        spans.sort_by_key(|(_, span)| span.start);
+        let mut limit = 0;
+        for (key, span) in spans {
+            let lines = comments_above(&source.text, span.start, limit).into_iter();
+            let marked = lines.filter_map(|line| source.text[line].trim().strip_prefix(MARKER));
+            let description: Vec<_> = marked
+                .map(|line| line.strip_prefix(' ').unwrap_or(line))
+                .collect();
+            limit = next_line(&source.text, span.end);
+
+            let assignment = &file.values[key];
+            let variable = Variable {
+                description: description.join("\n"),
+                // A value that someone typed into a pulled file's placeholder.
+                sensitive: assignment.is_secret,
+                with_crlf: assignment.with_crlf.clone(),
+                is_by_meaning: true,
+                ..Variable::holding(&category, key, &assignment.value)
+            };
+            self.variables.insert(
+                variable.subject(),
+                (variable, assignment.origin.to_string()),
+            );
+        }
+        Ok(())
+    }
+
+    /// `is_whole` is whether the other two files could be read.
+    pub fn add_blocks(&mut self, file: &mut Body, is_whole: bool) {
+        let mut seen = Vec::new();
+        for name in BLOCKS {
+            for block in file.blocks(name, 1) {
+                let label = &block.labels[0];
+                let subject = match (name, label.split_once('.')) {
+                    ("variable", _) => Category::Terraform.subject(label),
+                    ("other", Some((category, key))) => {
+                        Category::from(category.to_owned()).subject(key)
+                    }
+                    _ => Category::Env.subject(label),
+                };
+                let mut body = block.body();
+                let outcome = if seen.contains(&subject) {
+                    Err(format!("There is a block for {subject} already."))
+                } else {
+                    self.add_block(&subject, &block, &mut body, is_whole)
+                };
+                // A slip among the attributes is the cause of whatever else is amiss.
+                if body.faults.is_empty() {
+                    file.faults
+                        .extend(outcome.err().map(|message| block.fault(message)));
+                }
+                file.faults.append(&mut body.faults);
+                seen.push(subject);
+            }
+        }
+    }
+
+    fn add_block(
+        &mut self,
+        subject: &Subject,
+        block: &Item,
+        body: &mut Body,
+        is_whole: bool,
+    ) -> Result<(), String> {
+        body.allow_only(&["value", "hcl", "sensitive", "left-out", "description"]);
+        let (text, description) = (body.text("value"), body.text("description"));
+        let [hcl, sensitive, is_left_out] =
+            ["hcl", "sensitive", "left-out"].map(|name| body.flag(name).unwrap_or(false));
+        let stands_alone = text.is_some() || sensitive || is_left_out;
+        match self.variables.get_mut(subject) {
+            _ if text.is_some() && (sensitive || is_left_out) => Err(format!(
+                "{subject} is a secret, so its value must not be in the folder."
+            )),
+            Some((_, place)) if stands_alone || hcl => {
+                Err(format!("{subject} has a value at {place} already."))
+            }
+            Some((variable, _)) => {
+                variable.description = description.unwrap_or_default();
+                Ok(())
+            }
+            None if !stands_alone && is_whole => Err(format!(
+                "{subject} has no value in any file, and is not marked sensitive or left-out."
+            )),
+            None => {
+                if text.is_some() {
+                    self.in_blocks.push(subject.clone());
+                }
+                let variable = Variable {
+                    key: subject.key.clone(),
+                    category: subject.category.clone(),
+                    text,
+                    hcl,
+                    sensitive,
+                    description: description.unwrap_or_default(),
+                    ..Variable::default()
+                };
+                self.variables
+                    .insert(subject.clone(), (variable, block.place()));
+                Ok(())
+            }
+        }
+    }
+}
