@@ -167,14 +167,15 @@ impl Drift<'_> {
             {
                 continue;
             }
-            let is_known_to = |side: &Settings| {
+            let knows = |side: &Settings, organization: &Organization| {
                 side.reports(name)
-                    || side.hides_inherited(setting)
+                    || organization.folder.is_some() && side.hides_inherited(setting)
                     || setting.is_absent_when_unset() && !side.is_empty()
             };
-            if is_known_to(old) == is_known_to(new) {
+            let is_known_now = knows(new, self.current);
+            if knows(old, self.baseline) == is_known_now {
                 changes.extend(Change::between(name, old.get(name), new.get(name)));
-            } else if is_known_to(new) {
+            } else if is_known_now {
                 self.found.new_settings.insert(name);
             } else if !setting.is_inheritance_flag() && !old.get(name).is_null() {
                 self.found.lost_settings.insert(name);

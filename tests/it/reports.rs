@@ -85,7 +85,11 @@ fn markdown_fits_a_pull_request_comment_and_keeps_its_commands() {
     vary(&sandbox);
     let markdown = report(&sandbox, "r.md");
     assert!(markdown.len() < 65_536 && markdown.contains("more findings left out"));
-    assert!(markdown.ends_with("--accept '*'\n```\n"), "{markdown}");
+    let ending = markdown.rsplit_once("```sh").unwrap().1;
+    assert!(
+        ending.contains("--accept '*'\n") && ending.ends_with("\n```\n"),
+        "{ending}"
+    );
 }
 
 #[test]
