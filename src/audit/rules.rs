@@ -24,13 +24,18 @@ pub(super) fn check(
             .values()
             .filter(|workspace| rule.selects(workspace))
             .peekable();
-        if selected.peek().is_none() {
-            findings.push(Finding::new(
+        let unused = |why: &str| {
+            Finding::new(
                 Level::Hint,
                 Code::RuleUnused,
                 &Target::Rule(rule.name.clone()),
-                "It selects no workspace".into(),
-            ));
+                why.to_owned(),
+            )
+        };
+        if selected.peek().is_none() {
+            findings.push(unused("It selects no workspace"));
+        } else if rule.checks_nothing() {
+            findings.push(unused("It checks nothing"));
         }
         for workspace in selected {
             let mut inspection = Inspection {

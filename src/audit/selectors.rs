@@ -53,10 +53,10 @@ fn problem(selector: &Selector, holders: &[(Target, &[Variable])]) -> Option<Dia
         });
         let kind = if is_of_sets { "set" } else { "workspace" };
         return Some(
-            warning
-                .detail(format!("No {kind} matches {glob}."))
-                .help("Write WORKSPACE:WHAT, or set/NAME:WHAT.")
-                .help_if(did_you_mean(glob, names)),
+            warning.detail(format!("No {kind} matches {glob}.")).help(
+                did_you_mean(glob, names)
+                    .unwrap_or("Write WORKSPACE:WHAT, or set/NAME:WHAT.".to_owned()),
+            ),
         );
     }
 
@@ -73,7 +73,7 @@ fn problem(selector: &Selector, holders: &[(Target, &[Variable])]) -> Option<Dia
     }
     let warning =
         warning.detail("It is not a finding's code or a setting, and no variable matches it.");
-    let as_place = Selector::new(&format!("{selector}:*"));
+    let as_place = Selector::new(&format!("{}:*", selector.to_string().trim_end_matches(':')));
     if holders.iter().any(|(target, _)| as_place.covers(target)) && category.is_none() {
         return Some(warning.help(format!(
             "For all that concerns a workspace, write {as_place}"

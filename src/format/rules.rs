@@ -66,6 +66,13 @@ impl Allowed {
         }
     }
 
+    fn holds_a_glob(&self) -> bool {
+        self.values
+            .iter()
+            .filter_map(Value::as_str)
+            .any(|text| text.contains('*'))
+    }
+
     pub fn has_glob_for(&self, found: &Value) -> bool {
         let Ok(Value::String(text)) = found.convert(&Type::String) else {
             return false;
@@ -105,6 +112,15 @@ fn is_a_range(version: &str) -> bool {
 }
 
 impl Rule {
+    pub fn checks_nothing(&self) -> bool {
+        let is_empty = |rule: &VariableRule| {
+            [&rule.required, &rule.forbidden, &rule.sensitive]
+                .iter()
+                .all(|keys| keys.is_empty())
+                && rule.values.is_empty()
+        };
+        self.settings.is_empty() && self.sets.is_empty() && self.variables.iter().all(is_empty)
+    }
     pub fn selects(&self, workspace: &Workspace) -> bool {
         let is_named =
             |globs: &Vec<String>| globs.iter().any(|glob| glob_matches(glob, &workspace.name));
@@ -175,35 +191,57 @@ fn rule(block: &Item, faults: &mut Vec<Fault>) -> Rule {
     }
     for (name, category) in [("variables", Category::Terraform), ("env", Category::Env)] {
         for block in body.blocks(name, 0) {
-            let mut body = block.body();
-            body.allow_only(&[
-                "required",
-                "forbidden",
-                "sensitive",
-                "values",
-                "allowed_values",
-            ]);
-            let [required, forbidden, sensitive] = ["required", "forbidden", "sensitive"]
-                .map(|name| body.strings(name).unwrap_or_default());
-            let mut values = Vec::new();
-            for (key, value) in body.map("values") {
-                values.push((key, Allowed::exactly(value)));
-            }
-            for (key, choices) in body.map("allowed_values") {
-                values.push((key, Allowed::one_of(choices)));
-            }
-            rule.variables.push(VariableRule {
-                category: category.clone(),
-                required,
-                forbidden,
-                sensitive,
-                values,
-            });
-            faults.append(&mut body.faults);
+            rule.variables
+                .push(variable_rule(&block, &category, faults));
         }
     }
     faults.append(&mut body.faults);
     rule
+}
+
+fn variable_rule(block: &Item, category: &Category, faults: &mut Vec<Fault>) -> VariableRule {
+    let mut body = block.body();
+    body.allow_only(&[
+        "required",
+        "forbidden",
+        "sensitive",
+        "values",
+        "allowed_values",
+    ]);
+    // Reports say `var.region`, so that is what people type.
+    let prefix = category.subject("").to_string();
+    let bare = |key: String| key.strip_prefix(&prefix).map_or(key.clone(), str::to_owned);
+    let [required, forbidden, sensitive] = ["required", "forbidden", "sensitive"].map(|name| {
+        body.strings(name)
+            .unwrap_or_default()
+            .into_iter()
+            .map(bare)
+            .collect()
+    });
+
+    let mut values = Vec::new();
+    for (attribute, read) in [
+        ("values", Allowed::exactly as fn(_) -> _),
+        ("allowed_values", Allowed::one_of),
+    ] {
+        for (key, expected) in body.map(attribute) {
+            if key.contains('*') {
+                body.refuse(
+                    attribute,
+                    format!("\"{key}\" is a glob, but \"{attribute}\" takes only whole keys."),
+                );
+            }
+            values.push((bare(key), read(expected)));
+        }
+    }
+    faults.append(&mut body.faults);
+    VariableRule {
+        category: category.clone(),
+        required,
+        forbidden,
+        sensitive,
+        values,
+    }
 }
 
 fn setting(name: &str, mut allowed: Allowed) -> Result<(&'static Setting, Allowed), Fault> {
@@ -212,6 +250,10 @@ fn setting(name: &str, mut allowed: Allowed) -> Result<(&'static Setting, Allowe
             Setting::suggest(name).unwrap_or("A snapshot shows every setting's name.".into());
         return Err(Fault::new(0, format!("There is no setting \"{name}\".")).advise(guess));
     };
+    if name == "terraform-version" && !allowed.is_choice && allowed.holds_a_glob() {
+        return Err(Fault::new(0, "A glob has no meaning in \"settings\".")
+            .advise("Move it to allowed_settings."));
+    }
     let ty = setting.ty();
     for value in &mut allowed.values {
         if name == "terraform-version" && matches!(value, Value::Number(_)) {

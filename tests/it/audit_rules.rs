@@ -17,6 +17,31 @@ fn broken(sandbox: &Sandbox, rule: &str) -> Vec<String> {
 }
 
 #[test]
+fn a_rule_that_could_never_fail_does_not_pass_in_silence() {
+    let mut world = World::new();
+    world.add_workspace("a", [Var::new("x", "1")]);
+    let sandbox = Sandbox::new(world);
+    assert_eq!(
+        broken(&sandbox, "variables { forbidden = [\"var.x\"] }"),
+        ["rule-forbidden a x"]
+    );
+    assert_eq!(broken(&sandbox, "variables {}"), ["rule-unused r"]);
+    for (rule, cause) in [
+        (
+            "variables { allowed_values = { \"x*\" = [2, null] } }",
+            "only whole keys",
+        ),
+        (
+            "settings = { terraform-version = \"1.9.*\" }",
+            "allowed_settings",
+        ),
+    ] {
+        sandbox.write("r.hcl", format!("rule r {{\n{rule}\n}}\n"));
+        sandbox.run("audit 'acme/*' --rules r.hcl").fails(cause);
+    }
+}
+
+#[test]
 fn a_variable_counts_however_it_is_stored() {
     let mut world = World::new();
     world.add_workspace(

@@ -63,7 +63,7 @@ impl<'a> Body<'a> {
     }
 
     /// A fault at an attribute, or at the top if there is none.
-    pub(super) fn refuse(&mut self, name: &str, message: String) {
+    pub fn refuse(&mut self, name: &str, message: String) {
         let offset = self.attribute(name).map_or(0, |item| item.span.start);
         self.faults.push(Fault::new(offset, message));
     }
