@@ -1,7 +1,11 @@
 //! Narrowing a comparison to what was asked about.
 
+use std::collections::BTreeSet;
+
 use super::{Change, ChangeKind};
-use crate::model::{Topic, matches_any};
+use crate::model::{Topic, Variable, What, glob_matches, matches_any};
+use crate::text::did_you_mean;
+use crate::{Code, Diagnostic, Error, Result};
 
 /// Which differences to report. The default is all.
 #[derive(Clone, Debug, Default)]
@@ -15,6 +19,35 @@ pub struct Focus {
 }
 
 impl Focus {
+    /// A slip in `only` would compare nothing, and so find no difference.
+    pub(crate) fn require_matches<'a>(
+        &self,
+        variables: impl IntoIterator<Item = &'a Variable>,
+    ) -> Result<()> {
+        if self.only.is_empty() {
+            return Ok(());
+        }
+        let mut names: BTreeSet<_> = What::words().map(str::to_owned).collect();
+        for variable in variables {
+            names.extend([variable.key.clone(), variable.subject().to_string()]);
+        }
+        let names_nothing = |glob: &&String| !names.iter().any(|name| glob_matches(glob, name));
+        let problem = |glob: &String| {
+            Diagnostic::error(
+                Code::NotFound,
+                format!("Neither side has a variable or a setting that matches {glob}"),
+            )
+            .help_if(did_you_mean(glob, names.iter().map(String::as_str)))
+        };
+        Error::check(
+            self.only
+                .iter()
+                .filter(names_nothing)
+                .map(problem)
+                .collect(),
+        )
+        .map(drop)
+    }
     /// What is left of the changes to one variable or setting.
     pub(crate) fn narrow(&self, topic: &Topic, changes: Vec<Change>) -> Vec<Change> {
         // A key may be given bare, or as a report spells it.

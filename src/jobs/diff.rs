@@ -117,6 +117,7 @@ pub(super) fn diff(
     focus: &Focus,
 ) -> Result<Vec<Change>> {
     if let (Side::Snapshot(left), Side::Snapshot(right), None) = (left, right, address) {
+        focus.require_matches(left.all_variables().chain(right.all_variables()))?;
         return Ok(diff_whole(
             session,
             &*as_needed(session, left)?,
@@ -143,6 +144,8 @@ pub(super) fn diff(
         comparison.shares_versions =
             left.workspace.id == right.workspace.id && left.location.host == right.location.host;
         let sides = [left, right].map(|side| (side.effective(), &side.workspace.settings));
+        let winners = sides.iter().flat_map(|(effective, _)| effective);
+        focus.require_matches(winners.map(|rivals| rivals.winner.variable))?;
         return Ok(comparison.workspaces(&sides, focus));
     }
 
@@ -168,6 +171,7 @@ pub(super) fn diff(
     };
     let [before, after] = [left, right].map(|side| variables(session, side, &category));
     let (before, after) = (before?, after?);
+    focus.require_matches(before.iter().chain(&after))?;
     let mut changes = Vec::new();
     for (before, after) in comparison.paired(&before, &after) {
         let Some(variable) = before
@@ -258,6 +262,7 @@ pub(super) async fn diff_many(
         }
     };
     let (left, right) = tokio::try_join!(read(left, right), read(right, left))?;
+    focus.require_matches(left.all_variables().chain(right.all_variables()))?;
     Ok(PairedDiff::between(
         &left,
         &right,

@@ -365,6 +365,15 @@ impl Organization {
         self.location(name).to_string()
     }
 
+    /// Every workspace's and every set's own variables.
+    pub(crate) fn all_variables(&self) -> impl Iterator<Item = &Variable> {
+        let in_workspaces = self
+            .workspaces
+            .values()
+            .flat_map(|workspace| &workspace.variables);
+        in_workspaces.chain(self.sets.iter().flat_map(|set| &set.variables))
+    }
+
     pub(crate) fn address_for_flags(&self, target: &Target) -> Place {
         let (host, organization) = (self.host.to_string(), self.name.clone());
         match target {

@@ -131,7 +131,8 @@ fn two_globs_are_paired_and_equal_differences_said_once() {
     diff("--only var.size,auto-*")
         .exits(2)
         .prints("4 differences");
-    diff("--only region").exits(0);
+    diff("--only description").exits(0);
+    diff("--only sise").fails("Did you mean \"size\"");
     sandbox
         .run("diff a-staging a-prod --exclude environment,size")
         .exits(0);
@@ -140,7 +141,7 @@ fn two_globs_are_paired_and_equal_differences_said_once() {
         .fails("unclear how to pair");
 
     sandbox.server.world().add_workspace("d-prod", []);
-    diff("--only region")
+    diff("--only description")
         .exits(2)
         .prints("1 workspace on the right with no partner:\n    d-prod");
     sandbox
