@@ -58,6 +58,7 @@ pub(crate) enum Remedy {
         key: String,
         is_env: bool,
     },
+    MeanTheSetting,
     Unset,
     Prune,
     OverwriteSecrets,

@@ -6,7 +6,7 @@ use super::{Finding, Level};
 use crate::Code;
 use crate::diff::Comparison;
 use crate::hcl::Budget;
-use crate::model::{Candidate, Category, Organization, Target, Topic, Variable, looks_secret};
+use crate::model::{Candidate, Organization, Target, Topic, Variable, looks_secret};
 
 pub(super) fn find(organization: &Organization, comparison: &Comparison) -> Vec<Finding> {
     let in_workspaces = organization.workspaces.values().map(|workspace| {
@@ -73,12 +73,7 @@ fn stored(variable: &Variable, budget: &mut Budget) -> Vec<(Level, Code, String)
         }));
         return found;
     }
-    if variable.category == Category::Terraform
-        && text.trim_start().starts_with(['[', '{'])
-        && budget
-            .evaluate(text)
-            .is_ok_and(|value| value.is_collection())
-    {
+    if variable.holds_collection_as_text() {
         found.push(hint(
             Code::HclFlagOff,
             "holds a list or map, but its HCL flag is off, so it is a string",

@@ -256,6 +256,12 @@ impl Checked<'_> {
         let is_literal = path.0.is_empty() && self.assignment.expression.is_none();
         let set = match &self.assignment.origin {
             Origin::Workspace if is_literal => None,
+            Origin::User if is_literal => {
+                return (
+                    "The text is right, but it is given as a string.".to_owned(),
+                    Some(Remedy::StoreAsHcl),
+                );
+            }
             Origin::Set { name, .. } if is_literal => Some(name.clone()),
             _ => {
                 return (

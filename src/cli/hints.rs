@@ -88,6 +88,7 @@ fn hint(remedy: Remedy) -> String {
         Remedy::ChooseHclFlag => {
             "Pass --no-hcl to store it as text, or --hcl to have it evaluated."
         }
+        Remedy::MeanTheSetting => "To change the setting of that name instead, add --setting.",
         Remedy::ChooseCategory => "--env chooses between the two.",
         Remedy::WriteKeyAs { key, is_env } => {
             &format!("Write it as {key}{}", if is_env { " --env" } else { "" })

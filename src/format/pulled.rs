@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Format, VariableFile, envfile, json};
 use crate::hcl::render;
-use crate::model::{Assignment, Assignments, KeyFilter, Location, Origin};
+use crate::model::{Assignment, Assignments, KeyFilter, Origin};
 use crate::text::{hex, printable};
 use crate::value::{Type, Value};
 use crate::{Code, Diagnostic};
@@ -314,15 +314,15 @@ fn value_checksum<'a>(values: impl Iterator<Item = (&'a String, &'a Assignment)>
 }
 
 impl VariableFile {
-    /// A warning if the file was pulled from another workspace than the one that it is used for.
-    pub(crate) fn pulled_elsewhere(&self, location: &Location) -> Option<Diagnostic> {
+    /// A warning if the file was pulled from another workspace or set than the one that it is used for.
+    pub(crate) fn pulled_elsewhere(&self, address: &str) -> Option<Diagnostic> {
         let source = &self
             .record
             .as_ref()
-            .filter(|record| record.source != location.to_string())?
+            .filter(|record| record.source != address)?
             .source;
         let summary = format!(
-            "{} was pulled from {source}, not from {location}",
+            "{} was pulled from {source}, not from {address}",
             self.source.name
         );
         Some(Diagnostic::warning(Code::Overridden, summary))

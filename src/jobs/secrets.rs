@@ -131,7 +131,9 @@ impl Reader<'_> {
         if let Some(only) = &self.recipients.only
             && holder == Holder::workspace(&only.name)
         {
-            self.session.observer().report(file.pulled_elsewhere(only));
+            self.session
+                .observer()
+                .report(file.pulled_elsewhere(&only.to_string()));
         }
         self.secrets.add_file(&holder, file);
         Ok(())

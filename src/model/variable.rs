@@ -95,6 +95,18 @@ pub struct Variable {
 }
 
 impl Variable {
+    /// Whether it is a Terraform variable whose text spells a list or a map, while its HCL flag is off.
+    pub(crate) fn holds_collection_as_text(&self) -> bool {
+        let spells_one = |text: &String| {
+            text.trim_start().starts_with(['[', '{'])
+                && Budget::default()
+                    .evaluate(text)
+                    .is_ok_and(|value| value.is_collection())
+        };
+        self.category == Category::Terraform
+            && !self.is_expression()
+            && self.text.as_ref().is_some_and(spells_one)
+    }
     /// A string is stored as it is, and anything else as an expression.
     pub(crate) fn holding(category: &Category, key: &str, value: &Value) -> Self {
         let (text, hcl) = match value {

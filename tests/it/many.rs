@@ -162,6 +162,25 @@ fn each_copy_keeps_its_flags_and_the_plan_names_where_a_priority_set_wins() {
 }
 
 #[test]
+fn a_list_is_not_stored_as_a_string_unasked() {
+    let sandbox = Sandbox::new(fleet());
+    let set = "set zones '[\"a\"]' -w 'acme/*' --auto-approve";
+    sandbox.run(set).fails("would be a string");
+    sandbox.run(&format!("{set} --hcl")).exits(0);
+    assert!(stored(&sandbox, "c-dev", "zones").hcl);
+}
+
+#[test]
+fn a_rename_that_ends_the_masking_says_so() {
+    let mut world = World::new();
+    world.add_workspace("a", [Var::new("db_password", "hunter2hunter2")]);
+    Sandbox::new(world)
+        .run("rename db_password db -w acme/a --dry-run")
+        .prints("will be shown")
+        .never("hunter2");
+}
+
+#[test]
 fn a_rename_keeps_the_variable_and_says_what_it_hides_and_uncovers() {
     for profile in profiles() {
         let sandbox = Sandbox::on(profile, fleet());

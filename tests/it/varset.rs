@@ -103,7 +103,7 @@ fn projects_own_and_take_sets() {
         json!([{ "changes": [change], "workspaces": ["a-prod"] }])
     );
     run("detach Web/spare -w a-prod")
-        .exits(0)
+        .exits(2)
         .prints("through their project: a-prod");
     run("update Web/spare --no-priority")
         .exits(0)

@@ -96,17 +96,18 @@ struct Attributes {
 }
 
 #[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("place").args(["address", "project"]).required(true))]
 struct Scope {
     #[command(flatten)]
     set: Chosen,
     /// A workspace, or a glob for many
-    #[arg(short = 'w', long = "workspace", value_name = "ADDRESS", value_parser = parsed::<Address>, required_unless_present = "project")]
+    #[arg(short = 'w', long = "workspace", value_name = "ADDRESS", value_parser = parsed::<Address>)]
     address: Option<Address>,
     /// With -w, take only workspaces with this flat tag, key or key=value; may be repeated
     #[arg(long, value_name = "TAG", conflicts_with = "project")]
     tag: Vec<String>,
     /// A project, and so all its present and future workspaces; may be repeated
-    #[arg(long, value_name = "NAME", conflicts_with = "address")]
+    #[arg(long, value_name = "NAME")]
     project: Vec<String>,
 }
 

@@ -95,11 +95,12 @@ pub(super) async fn prepare_edit<'a>(
     let mut notes = Vec::new();
     if let Edit::Push(push) = edit {
         masking = masking.with_twins_of(&push.secrets());
-        if let Source::Workspace(_, location) = &source {
+        for target in &targets {
+            let address = organization.address_of(target);
             notes.extend(
                 push.files
                     .iter()
-                    .filter_map(|file| file.pulled_elsewhere(location)),
+                    .filter_map(|file| file.pulled_elsewhere(&address)),
             );
         }
     }

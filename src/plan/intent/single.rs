@@ -4,9 +4,11 @@ use super::round::Round;
 use super::store::Store;
 use crate::format::sops::{Encrypted, is_ciphertext};
 use crate::hcl::Budget;
+use crate::hcl::scan::is_identifier;
 use crate::model::capabilities::Syntax;
+use crate::model::settings::Setting;
 use crate::model::{
-    Assignment, Category, Effective, Organization, Origin, Subject, Target, Variable,
+    Assignment, Category, Effective, Organization, Origin, Subject, Target, Variable, looks_secret,
 };
 use crate::plan::desired::{DesiredVariable, DesiredVariables};
 use crate::remedy::Remedy;
@@ -58,7 +60,8 @@ pub struct Rename {
 }
 
 impl Rename {
-    /// A warning if nothing has the old key, or if several secrets would get one value. They may differ now.
+    /// A warning if nothing has the old key, if several secrets that may differ would get one value, or if the new
+    /// key has a drawback.
     pub(super) fn warning(
         &self,
         targets: &[Target],
@@ -70,6 +73,11 @@ impl Rename {
             .filter_map(|target| Variable::find(organization.variables_in(target), &from))
             .collect();
         let secrets = copies.iter().filter(|old| old.sensitive).count();
+        let loses_its_mask = |old: &&Variable| {
+            old.text
+                .as_ref()
+                .is_some_and(|text| looks_secret(&from.key, text) && !looks_secret(&to.key, text))
+        };
         if copies.is_empty() {
             let summary = format!("There is no {from} to rename, and {to} exists already");
             Some(Diagnostic::warning(Code::NotFound, summary))
@@ -81,6 +89,17 @@ impl Rename {
                 Diagnostic::warning(Code::ValueUnavailable, summary)
                     .help("If they differ, rename it in one place at a time."),
             )
+        } else if copies.iter().any(loses_its_mask) {
+            let summary = format!(
+                "{from} is masked because of its key. As {to}, its value will be shown and exported"
+            );
+            Some(
+                Diagnostic::warning(Code::ReadableSecret, summary)
+                    .help("If it is a secret, mark it sensitive."),
+            )
+        } else if self.category == Category::Terraform && !is_identifier(&self.to) {
+            let summary = format!("No module can declare a variable named \"{}\"", self.to);
+            Some(Diagnostic::warning(Code::Usage, summary))
         } else {
             None
         }
@@ -201,6 +220,17 @@ impl Store<'_> {
             ));
             return Err(problem.remedy(Remedy::ChooseHclFlag).into());
         }
+        // With a module, its declared type decides.
+        if self.module.is_none()
+            && set.hcl.is_none()
+            && own.is_none()
+            && wanted.holds_collection_as_text()
+        {
+            let problem = refuse(format!(
+                "The value looks like a list or a map, but the new {subject} would be a string"
+            ));
+            return Err(problem.remedy(Remedy::ChooseHclFlag).into());
+        }
         let mut assignment = None;
         if set.category == Category::Terraform && (set.text.is_some() || set.hcl.is_some()) {
             let expression = if wanted.hcl {
@@ -222,7 +252,11 @@ impl Store<'_> {
             None => {
                 let warning =
                     Diagnostic::warning(Code::Usage, format!("{subject} is new")).subject(&subject);
-                notes.extend(self.point_to_namesake(&set.key, warning));
+                if Setting::named(&set.key).is_some() && set.key.contains('-') {
+                    notes.push(warning.remedy(Remedy::MeanTheSetting));
+                } else {
+                    notes.extend(self.point_to_namesake(&set.key, warning));
+                }
             }
         }
         Ok([(

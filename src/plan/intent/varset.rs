@@ -73,7 +73,7 @@ impl ManageSet {
     ) -> Result<Desired<'static>> {
         let mut desired = Desired::default();
         let found = current.organization.find_set(&self.name);
-        let notes = &mut desired.remarks.plan.notes;
+
         let wanted = match (&self.operation, found) {
             (
                 SetOperation::Create {
@@ -83,7 +83,11 @@ impl ManageSet {
                 _,
             ) => self.create(project.as_deref(), attributes, current)?,
             (SetOperation::Delete { .. }, Err(error)) if error.code() == Code::NotFound => {
-                notes.extend(error.map(Diagnostic::into_warning));
+                desired
+                    .remarks
+                    .plan
+                    .notes
+                    .extend(error.map(Diagnostic::into_warning));
                 return Ok(desired);
             }
             (_, Err(error)) => return Err(error),
@@ -105,7 +109,15 @@ impl ManageSet {
             }
             (SetOperation::Detach(projects), Ok(set)) => {
                 let scope = scope(set, projects, targets, current)?;
-                notes.extend(still_reached(set, &scope, current));
+                let target = Target::Set(set.name.clone());
+                if let Some(problem) = reached_through_projects(set, &scope, current) {
+                    desired.remarks.leave_outstanding(&target, problem);
+                }
+                desired
+                    .remarks
+                    .plan
+                    .notes
+                    .extend(attached_directly(set, &scope, current));
                 DesiredSet {
                     detached_projects: scope.projects,
                     detached_workspaces: scope.workspaces,
@@ -205,8 +217,35 @@ fn require_within_owner(scope: &VariableSet, current: &Current) -> Result<()> {
     .into())
 }
 
-/// A warning for the workspaces that get the set through their project, however they are detached.
-fn still_reached(
+/// A warning for the workspaces of a detached project that keep the set.
+fn attached_directly(
+    set: &VariableSet,
+    detached: &VariableSet,
+    current: &Current,
+) -> Option<Diagnostic> {
+    let is_in_one = |name: &&String| {
+        let workspace = current.organization.workspaces.get(*name);
+        workspace.is_some_and(|found| {
+            detached
+                .projects
+                .iter()
+                .any(|project| found.is_in_project(project))
+        })
+    };
+    let names = listed(
+        set.workspaces
+            .difference(&detached.workspaces)
+            .filter(is_in_one),
+    );
+    let summary = format!(
+        "These keep the {}, since it is attached to them too: {names}",
+        set.name
+    );
+    (!names.is_empty()).then(|| Diagnostic::warning(Code::Overridden, summary))
+}
+
+/// The workspaces that get the set through their project, however they are detached.
+fn reached_through_projects(
     set: &VariableSet,
     detached: &VariableSet,
     current: &Current,
@@ -225,5 +264,6 @@ fn still_reached(
         "These still get the {} through their project: {names}",
         set.name
     );
-    (!names.is_empty()).then(|| Diagnostic::warning(Code::Overridden, summary))
+    (!names.is_empty())
+        .then(|| Diagnostic::outstanding(summary).help("Detach it from the project."))
 }
