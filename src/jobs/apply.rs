@@ -93,6 +93,10 @@ async fn plan(
         .help("Export it again without that, or use `tfvarsync migrate` to take it elsewhere.")
         .into());
     }
+    if request.secrets.is_empty() && !request.secrets_to_update.is_empty() {
+        let summary = "Secrets are to be updated, but no file of secrets was given";
+        return Err(Diagnostic::error(Code::Usage, summary).into());
+    }
     settle_target(session, &mut source)?;
     if !session.sets {
         source.forget_sets();
@@ -128,11 +132,7 @@ async fn plan(
         .await
         .map_err(|error| error.map(Diagnostic::outside_a_migration))?;
     let mut plan = prepared.draft.plan.clone();
-    plan.notes = plan
-        .notes
-        .into_iter()
-        .map(Diagnostic::outside_a_migration)
-        .collect();
+    plan.notes = plan.notes.into_iter().map(in_terms_of_files).collect();
     if prepared.draft.secrets_not_compared > 0 {
         let secrets = counted(prepared.draft.secrets_not_compared, "secret");
         plan.notes.push(Diagnostic::note(
@@ -196,6 +196,16 @@ fn settle_target(session: &Session, source: &mut Organization) -> Result<()> {
     }
     (source.host, source.name) = (location.host, location.organization);
     Ok(())
+}
+
+fn in_terms_of_files(mut note: Diagnostic) -> Diagnostic {
+    if note.remedies.contains(&Remedy::StoreAsSecret) {
+        note.remedies.clear();
+        note = note.help(
+            "To store it as one, give it a block with sensitive = true, and supply its value.",
+        );
+    }
+    note.outside_a_migration()
 }
 
 fn at_its_line(problem: Diagnostic, places: &Places) -> Diagnostic {

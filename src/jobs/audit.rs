@@ -3,11 +3,12 @@
 use std::path::Path;
 
 use super::Session;
+use super::export::edits;
 use super::snapshot::leave_out_secrets;
 use super::survey::{Survey, survey_parts};
 use crate::audit::{self, Audit, Level, Report};
 use crate::diff::Comparison;
-use crate::format::folder::{Folder, Rendering, Update};
+use crate::format::folder::{Checksums, Folder, Rendering, Update};
 use crate::format::{Source, json_edit, snapshot};
 use crate::limits::SNAPSHOT_BYTES;
 use crate::local::files;
@@ -68,7 +69,7 @@ pub(super) async fn accept(
 
     let mut without_secrets = current.clone();
     leave_out_secrets(&mut without_secrets, &session.partial_masking());
-    stored.rewrite(path, |written| {
+    stored.rewrite(session, path, |written| {
         let mut written = written.clone();
         written.adopt_place_of(&current);
         audit::accept(&written, &without_secrets, &chosen)
@@ -119,6 +120,7 @@ impl Stored {
 
     fn rewrite(
         self,
+        session: &Session,
         path: &Path,
         change: impl FnOnce(&Organization) -> Result<Organization>,
     ) -> Result<()> {
@@ -142,7 +144,26 @@ impl Stored {
                 let accepted = change(&organization)?;
                 let [before, after] =
                     [&organization, &accepted].map(|side| Rendering::of(side, &layout));
-                Update::among_changed(&contents.files, &before, &after).carry_out(path)
+                let update = Update::among_changed(&contents.files, &before, &after);
+                update.require_readable(&contents.files)?;
+                let (before, after) = (Checksums::of(&before), Checksums::of(&after));
+                let mut recorded = edits::recorded(path)?;
+                let loss = edits::loss(
+                    session,
+                    path,
+                    &contents,
+                    &update,
+                    [&before, &after, &recorded],
+                );
+                if let Some(loss) = loss.filter(|loss| loss.is_certain) {
+                    return Err(loss.problem.into());
+                }
+                update.carry_out(path)?;
+                if recorded.0.is_empty() {
+                    return Ok(());
+                }
+                recorded.follow(&before, &after);
+                edits::record(path, &recorded)
             }
         }
     }

@@ -122,6 +122,28 @@ impl Contents {
         folder
     }
 
+    /// Forgets the files that have faults, and returns their paths.
+    pub fn forget_faulty(&mut self) -> Vec<String> {
+        let mut faulty = Vec::new();
+        while let Err(error) = self.read(false) {
+            let places: Vec<_> = error
+                .diagnostics()
+                .iter()
+                .filter_map(|problem| problem.source.as_ref())
+                .collect();
+            let is_named = |name: &String| places.iter().any(|place| place.starts_with(name));
+            let names_any = self.files.values().any(|file| is_named(&file.name));
+            let forgotten = self
+                .files
+                .extract_if(.., |_, file| is_named(&file.name) || !names_any);
+            faulty.extend(forgotten.map(|(path, _)| path));
+            if self.files.is_empty() {
+                break;
+            }
+        }
+        faulty
+    }
+
     /// For a folder that is to be used, and not merely written to.
     pub fn open(root: &Path) -> Result<Self> {
         let contents = Self::load(root)?;

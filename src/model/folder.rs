@@ -43,13 +43,17 @@ impl Organization {
             })
     }
 
+    pub(crate) fn is_written_by_hand(&self) -> bool {
+        self.folder.as_ref().is_some_and(|facts| !facts.names_host)
+    }
+
     pub(crate) fn is_flattened(&self) -> bool {
         self.folder.as_ref().is_some_and(|facts| facts.is_flattened)
     }
 
     /// A folder that does not say where it belongs is of the organization that it is used with.
     pub(crate) fn adopt_place_of(&mut self, other: &Self) {
-        if self.folder.as_ref().is_some_and(|facts| !facts.names_host) {
+        if self.is_written_by_hand() {
             self.host = other.host.clone();
         }
         if self.name.is_empty() {

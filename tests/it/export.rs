@@ -518,9 +518,89 @@ fn drift_from_a_folder_is_found_and_accepted() {
     sandbox
         .run(&format!("{audit} --accept var.replicas"))
         .exits(2);
+    let checksums = ".tfvarsync-checksums";
+    expected.insert(
+        checksums.to_owned(),
+        sandbox.read(&format!("acme/{checksums}")),
+    );
     assert_eq!(files_of(&sandbox, "acme"), expected);
+
+    sandbox.write("acme/workspaces/planned.tfvars", "x = 1\n");
+    sandbox
+        .run(&format!("{audit} --accept '*'"))
+        .fails("planned.tfvars: x");
+    std::fs::remove_file(sandbox.path("acme/workspaces/planned.tfvars")).unwrap();
     sandbox.run(&format!("{audit} --accept '*'")).exits(0);
     sandbox.run(EXPORT).exits(0).prints("No file has changed");
+}
+
+#[test]
+fn a_value_stays_in_the_file_that_someone_typed_it_into() {
+    let sandbox = exported(sample());
+    sandbox.write("acme/workspaces/new.env", "B=\"x\\ny\"\n");
+    sandbox.run("apply acme --auto-approve").exits(0);
+    sandbox.run(EXPORT).exits(0);
+    assert_eq!(sandbox.read("acme/workspaces/new.env"), "B=\"x\\ny\"\n");
+    sandbox.run("apply acme --dry-run").exits(0);
+
+    sandbox.server.world().workspace("new").vars[0].write("x\nz");
+    sandbox.run(EXPORT).exits(0);
+    sandbox.run("apply acme --dry-run").exits(0);
+}
+
+#[test]
+fn force_replaces_only_the_files_that_cannot_be_read() {
+    let sandbox = exported(sample());
+    edit(
+        &sandbox,
+        "acme/workspaces/shop-prod.tfvars",
+        "replicas",
+        "# keep me\nreplicas",
+    );
+    let before = files_of(&sandbox, "acme");
+    for path in [
+        "workspaces/dns.tfvars",
+        "workspaces/dns.hcl",
+        "workspaces/stray.tfvars",
+        "tfvarsync.hcl",
+    ] {
+        sandbox.write(&format!("acme/{path}"), "oops = \n");
+        sandbox.run(&format!("{EXPORT} --force")).exits(0);
+        assert_eq!(files_of(&sandbox, "acme"), before, "{path}");
+    }
+}
+
+#[test]
+fn a_folder_written_by_hand_says_nothing_about_the_sets_of_its_target() {
+    let mut world = World::new();
+    world.add_set("all", [Var::new("region", "eu")]).global = true;
+    let sandbox = Sandbox::new(world);
+    sandbox.write("h/workspaces/loc.tfvars", "x = 1\n");
+    sandbox.run("migrate ./h 'acme/*' --auto-approve").exits(0);
+}
+
+#[test]
+fn a_plan_does_not_pass_what_cannot_be_written() {
+    let sandbox = exported(sample());
+    let setting = |line| {
+        sandbox.write(
+            "acme/workspaces/dns.hcl",
+            format!("settings {{\n{line}\n}}\n"),
+        )
+    };
+    setting("execution-mode = \"agent\"");
+    sandbox
+        .run("apply acme --dry-run")
+        .fails("needs an agent pool")
+        .warns("dns.hcl:2");
+    setting("source-name = \"x\"");
+    sandbox
+        .run("apply acme --dry-run")
+        .exits(2)
+        .prints("only a new workspace");
+    sandbox
+        .run("apply acme --update-secrets")
+        .fails("no file of secrets");
 }
 
 #[test]

@@ -82,6 +82,10 @@ impl Export {
             page.names(targets.into_iter().map(|target| target.short_name()));
         }
 
+        for path in &exported.deleted {
+            page.line(PLAIN, format!("Deleted {path}"));
+        }
+
         let mut things = format!(
             "{} and {}",
             counted(exported.workspaces, "workspace"),

@@ -18,7 +18,7 @@ pub(crate) use update::{Checksums, Update};
 pub(crate) use write::Rendering;
 
 use super::Source;
-use crate::model::{Organization, Subject, Target};
+use crate::model::{Organization, Subject, Target, Variable};
 use crate::value::Value;
 
 pub(crate) const MANIFEST: &str = "tfvarsync.hcl";
@@ -47,6 +47,8 @@ pub(crate) struct Layout {
     defaults: Option<BTreeMap<String, Value>>,
     /// The variables whose values are in `.hcl` files.
     in_blocks: BTreeSet<(Target, Subject)>,
+    /// What people have typed into `.tfvars` and `.env` files, where an export would have written a block.
+    typed_plainly: BTreeMap<(Target, Subject), Variable>,
 }
 
 /// The syntax of one of a folder's files.

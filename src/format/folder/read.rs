@@ -160,6 +160,11 @@ impl Reader<'_> {
                 .into_iter()
                 .map(|subject| (target.clone(), subject)),
         );
+        for variable in gathered.typed_plainly {
+            self.layout
+                .typed_plainly
+                .insert((target.clone(), variable.subject()), variable);
+        }
         if let Some(facts) = &mut self.manifest.organization.folder {
             facts
                 .unsaid

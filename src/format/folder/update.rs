@@ -7,10 +7,11 @@ use serde::{Deserialize, Serialize};
 
 use super::entry::{Content, Context, Entry};
 use super::patch::patch;
-use super::{Files, MANIFEST, Rendering, Syntax, settings};
-use crate::limits::FILE_BYTES;
+use super::{EXTENSIONS, Files, MANIFEST, Rendering, Syntax, read, settings};
+use crate::format::Source;
+use crate::limits::{FILE_BYTES, FILE_ELEMENTS};
 use crate::text::hex;
-use crate::{Code, Diagnostic, Error, Result};
+use crate::{Code, Diagnostic, Result};
 
 /// By path, a checksum for the meaning of each thing that the file says.
 #[derive(Default, Serialize, Deserialize)]
@@ -53,6 +54,22 @@ impl Checksums {
 
     pub fn get(&self, path: &str, part: &str) -> Option<&String> {
         self.0.get(path)?.get(part)
+    }
+
+    /// Records the parts that differ between `before` and `after` as they are in `after`.
+    pub fn follow(&mut self, before: &Self, after: &Self) {
+        for (path, parts) in before.0.iter().chain(&after.0) {
+            for part in parts
+                .keys()
+                .filter(|part| before.get(path, part) != after.get(path, part))
+            {
+                let recorded = self.0.entry(path.clone()).or_default();
+                match after.get(path, part) {
+                    Some(checksum) => recorded.insert(part.clone(), checksum.clone()),
+                    None => recorded.remove(part),
+                };
+            }
+        }
     }
 
     /// The parts of the file at `path` that differ in `wanted`, and that no earlier version in `known` has as they are.
@@ -139,36 +156,52 @@ impl Update {
         update
     }
 
-    /// Fails if a file would be too large to read again.
-    pub fn require_readable(&self) -> Result<()> {
-        let too_large = self
-            .written
-            .iter()
-            .filter(|(_, text)| text.len() > FILE_BYTES);
-        let problem = |(path, _)| {
-            Diagnostic::error(
-                Code::Limit,
-                format!("{path} would pass the limit of {} MiB", FILE_BYTES >> 20),
-            )
-        };
-        Error::check(too_large.map(problem).collect()).map(drop)
+    /// Fails if the folder could not be read afterwards. Only what is large, or joins `files`, can be at fault.
+    pub fn require_readable(&self, files: &Files) -> Result<()> {
+        let mut outcome = Files::new();
+        for (path, text) in &self.written {
+            if text.len() > FILE_BYTES {
+                let summary = format!("{path} would pass the limit of {} MiB", FILE_BYTES >> 20);
+                return Err(Diagnostic::error(Code::Limit, summary).into());
+            }
+            let stem = path.rsplit_once('.').map_or("", |(stem, _)| stem);
+            let siblings = EXTENSIONS.map(|extension| format!("{stem}.{extension}"));
+            if text.len() < FILE_ELEMENTS && !siblings.iter().any(|path| files.contains_key(path)) {
+                continue;
+            }
+            for path in siblings
+                .into_iter()
+                .filter(|path| !self.deleted.contains(path))
+            {
+                let written = self
+                    .written
+                    .get(&path)
+                    .map(|text| Source::new(&path, text.clone()));
+                outcome.extend(
+                    written
+                        .or(files.get(&path).cloned())
+                        .map(|source| (path, source)),
+                );
+            }
+        }
+        read(&outcome, []).map(drop).map_err(|error| {
+            error.map(|problem| {
+                problem.help("This is what would have been written. No file was changed.")
+            })
+        })
     }
 
-    /// Every file anew, in place of `paths`, which cannot be read.
-    pub fn replacing<'a>(paths: impl IntoIterator<Item = &'a String>, after: &Rendering) -> Self {
-        let mut update = Self::default();
-        for path in after.files.keys() {
-            update.written.insert(
+    /// Every file, for a folder that has none.
+    pub fn anew(after: &Rendering) -> Self {
+        let render = |path: &String| {
+            (
                 path.clone(),
                 Context::top(Syntax::of(path)).render(&after.entries(path)),
-            );
+            )
+        };
+        Self {
+            written: after.files.keys().map(render).collect(),
+            ..Self::default()
         }
-        update.deleted.extend(
-            paths
-                .into_iter()
-                .filter(|path| !after.files.contains_key(*path))
-                .cloned(),
-        );
-        update
     }
 }

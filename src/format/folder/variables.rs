@@ -23,14 +23,26 @@ pub(super) struct Spread {
     pub blocks: Vec<Entry>,
 }
 
+/// Where someone has put a variable, if not where an export would.
+pub(super) enum Placement {
+    Usual,
+    Block,
+    Plain,
+}
+
 impl Spread {
-    /// `prefers_block` tells of a variable that someone has put in a block without need.
-    pub fn of(variables: &[Variable], prefers_block: impl Fn(&Variable) -> bool) -> Self {
+    pub fn of(variables: &[Variable], placement: impl Fn(&Variable) -> Placement) -> Self {
         let (mut spread, mut budget) = (Self::default(), Budget::default());
         for variable in variables {
-            let Some(value) =
-                plain_value(variable, &mut budget).filter(|_| !prefers_block(variable))
-            else {
+            let value = match placement(variable) {
+                Placement::Usual => variable
+                    .value(&mut budget)
+                    .ok()
+                    .filter(|value| fits_its_file(variable, value)),
+                Placement::Block => None,
+                Placement::Plain => variable.value(&mut budget).ok(),
+            };
+            let Some(value) = value else {
                 spread
                     .blocks
                     .push(block(variable, stored_attributes(variable)));
@@ -51,9 +63,10 @@ impl Spread {
     }
 }
 
-/// `None` if the variable's own file cannot hold it.
-fn plain_value(variable: &Variable, budget: &mut Budget) -> Option<Value> {
-    let (key, text) = (&variable.key, variable.text.as_ref()?);
+fn fits_its_file(variable: &Variable, value: &Value) -> bool {
+    let (key, Some(text)) = (&variable.key, &variable.text) else {
+        return false;
+    };
     let fits = match variable.category {
         Category::Terraform => is_identifier(key),
         // SOPS marks its own dotenv files with such names.
@@ -62,10 +75,7 @@ fn plain_value(variable: &Variable, budget: &mut Budget) -> Option<Value> {
         }
         Category::Other(_) => false,
     };
-    variable
-        .value(budget)
-        .ok()
-        .filter(|value| fits && !holds_ciphertext(value))
+    fits && !holds_ciphertext(value)
 }
 
 fn fits_a_comment(description: &str) -> bool {
@@ -105,6 +115,7 @@ pub(super) const BLOCKS: [&str; 3] = ["variable", "env", "other"];
 pub(super) struct Gathered {
     pub variables: BTreeMap<Subject, (Variable, String)>,
     pub in_blocks: Vec<Subject>,
+    pub typed_plainly: Vec<Variable>,
 }
 
 impl Gathered {
@@ -131,6 +142,9 @@ impl Gathered {
                 is_by_meaning: true,
                 ..Variable::holding(&category, key, &assignment.value)
             };
+            if !fits_its_file(&variable, &assignment.value) {
+                self.typed_plainly.push(variable.clone());
+            }
             self.variables.insert(
                 variable.subject(),
                 (variable, assignment.origin.to_string()),

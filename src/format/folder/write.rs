@@ -6,7 +6,7 @@ use md5::{Digest, Md5};
 
 use super::entry::Entry;
 use super::settings::{self, Written};
-use super::variables::Spread;
+use super::variables::{Placement, Spread};
 use super::{Layout, MANIFEST, SETS, WORKSPACES, manifest};
 use crate::model::{Organization, Target, Variable, VariableSet, Workspace};
 use crate::text::{file_stem, hex};
@@ -75,17 +75,27 @@ impl Rendering {
         variables: &[Variable],
         layout: &Layout,
     ) {
-        let is_in_a_block = |variable: &Variable| {
-            !layout.in_blocks.is_empty()
-                && layout
-                    .in_blocks
-                    .contains(&(target.clone(), variable.subject()))
+        let placement = |variable: &Variable| {
+            if layout.in_blocks.is_empty() && layout.typed_plainly.is_empty() {
+                return Placement::Usual;
+            }
+            let place = (target.clone(), variable.subject());
+            match layout.typed_plainly.get(&place) {
+                Some(typed)
+                    if (&typed.text, &typed.description)
+                        == (&variable.text, &variable.description) =>
+                {
+                    Placement::Plain
+                }
+                _ if layout.in_blocks.contains(&place) => Placement::Block,
+                _ => Placement::Usual,
+            }
         };
         let Spread {
             tfvars,
             env,
             blocks,
-        } = Spread::of(variables, is_in_a_block);
+        } = Spread::of(variables, placement);
         own.retain(|entry| !entry.is_empty());
         own.extend(blocks);
         for (extension, entries) in [("tfvars", tfvars), ("env", env), ("hcl", own)] {

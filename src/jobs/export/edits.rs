@@ -8,28 +8,42 @@ use crate::jobs::Session;
 use crate::limits::SNAPSHOT_BYTES;
 use crate::local::folder::Contents;
 use crate::local::{files, git};
-use crate::remedy::Remedy;
+
 use crate::text::listed;
 use crate::{Code, Diagnostic, Result};
 
 /// What the last export wrote. Git ignores it, so that it never conflicts in a merge.
-pub(super) const CHECKSUMS: &str = ".tfvarsync-checksums";
+const CHECKSUMS: &str = ".tfvarsync-checksums";
 
 /// A file that is missing or damaged shows nothing to be unedited.
-pub(super) fn recorded(root: &Path) -> Result<Checksums> {
+pub(crate) fn recorded(root: &Path) -> Result<Checksums> {
     let file = files::read_if_present(&root.join(CHECKSUMS), SNAPSHOT_BYTES)?;
     Ok(file
         .and_then(|file| serde_json::from_str(&file.text).ok())
         .unwrap_or_default())
 }
 
-pub(super) fn refuse_to_lose(
+pub(crate) fn record(root: &Path, checksums: &Checksums) -> Result<()> {
+    files::write_private(
+        &root.join(CHECKSUMS),
+        &serde_json::to_string(checksums).unwrap_or_default(),
+    )
+}
+
+/// Edits that an update would overwrite.
+pub(crate) struct Loss {
+    pub problem: Diagnostic,
+    /// If not, there is no earlier version to tell by, and they may just as well be drift.
+    pub is_certain: bool,
+}
+
+pub(crate) fn loss(
     session: &Session,
     root: &Path,
     contents: &Contents,
     update: &Update,
     [present, wanted, recorded]: [&Checksums; 3],
-) -> Result<()> {
+) -> Option<Loss> {
     let lost_beside = |known: &[&Checksums], committed: &Files| {
         let mut lost = Vec::new();
         let changed = update.written.keys().chain(&update.deleted);
@@ -48,7 +62,7 @@ pub(super) fn refuse_to_lose(
         lost
     };
     if lost_beside(&[recorded], &Files::new()).is_empty() {
-        return Ok(());
+        return None;
     }
 
     let paths: Vec<_> = contents.files.keys().collect();
@@ -64,7 +78,7 @@ pub(super) fn refuse_to_lose(
     };
     let lost = lost_beside(&[recorded, &in_git], &committed);
     if lost.is_empty() {
-        return Ok(());
+        return None;
     }
     let summary = format!(
         "{} was not changed: it has edits that the server lacks, and that git has not recorded",
@@ -77,8 +91,9 @@ pub(super) fn refuse_to_lose(
         detail += &format!("\nThe defaults in {MANIFEST} have been edited too.");
     }
     let problem = Diagnostic::error(Code::WouldOverwrite, summary).detail(detail);
-    Err(problem
-        .help("Apply them, or commit them.")
-        .remedy(Remedy::Overwrite)
-        .into())
+    Some(Loss {
+        problem: problem
+            .help("Apply them, or commit them. A value that is or looks like a secret cannot stay in the folder: delete its line."),
+        is_certain: !recorded.0.is_empty() || !committed.is_empty(),
+    })
 }

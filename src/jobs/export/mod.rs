@@ -1,11 +1,10 @@
 //! Writing an organization as a folder of plain files.
 
-mod edits;
+pub(super) mod edits;
 mod state;
 
 use std::path::Path;
 
-use edits::CHECKSUMS;
 use serde::Serialize;
 
 use super::Session;
@@ -14,7 +13,7 @@ use crate::format::folder::{Checksums, Folder, Layout, Rendering, Update};
 use crate::limits::FILE_BYTES;
 use crate::local::files;
 use crate::local::folder::Contents;
-use crate::model::{Organization, Target};
+use crate::model::{Organization, Target, looks_secret};
 use crate::remedy::Remedy;
 use crate::{Code, Diagnostic, Error, Result};
 
@@ -84,7 +83,16 @@ pub(super) async fn export(
         organization.flatten_sets();
     }
     let organization = fit_to_commit(session, organization, "folder")?;
-    let contents = Contents::load(root)?;
+    session
+        .observer()
+        .report(secrets_in_descriptions(&organization));
+    let mut contents = Contents::load(root)?;
+    Error::check(contents.problems.clone())?;
+    let faulty = if request.force {
+        contents.forget_faulty()
+    } else {
+        Vec::new()
+    };
     let present = read_present(&contents, &organization, root, request)?;
     let layout = present
         .as_ref()
@@ -98,19 +106,20 @@ pub(super) async fn export(
             let before = Rendering::of(&folder.organization, &layout);
             let update = Update::between(&contents.files, &before, &after);
             if !request.force {
-                edits::refuse_to_lose(
-                    session,
-                    root,
-                    &contents,
-                    &update,
-                    [&Checksums::of(&before), &checksums, &recorded],
-                )?;
+                let sides = [&Checksums::of(&before), &checksums, &recorded];
+                if let Some(loss) = edits::loss(session, root, &contents, &update, sides) {
+                    return Err(loss.problem.remedy(Remedy::Overwrite).into());
+                }
             }
             update
         }
-        None => Update::replacing(contents.files.keys(), &after),
+        None => Update::anew(&after),
     };
-    update.require_readable()?;
+    let needless = faulty
+        .into_iter()
+        .filter(|path| !update.written.contains_key(path));
+    update.deleted.extend(needless.collect::<Vec<_>>());
+    update.require_readable(&contents.files)?;
 
     let mut downloads = None;
     if request.state {
@@ -133,10 +142,7 @@ pub(super) async fn export(
         states = downloads.len();
         written.extend(downloads.put_in_place(&mut checksums)?);
     }
-    files::write_private(
-        &root.join(CHECKSUMS),
-        &serde_json::to_string(&checksums).unwrap_or_default(),
-    )?;
+    edits::record(root, &checksums)?;
 
     Ok(Exported {
         workspaces: organization.workspaces.len(),
@@ -155,7 +161,7 @@ fn read_present(
     root: &Path,
     request: &Export,
 ) -> Result<Option<Folder>> {
-    if contents.files.is_empty() && contents.problems.is_empty() {
+    if contents.files.is_empty() {
         return Ok(None);
     }
     let refusal = |reason: &str| {
@@ -164,10 +170,8 @@ fn read_present(
             format!("{} was not changed: {reason}", root.display()),
         )
     };
-    Error::check(contents.problems.clone())?;
     let mut folder = match contents.read(false) {
         Ok(folder) => folder,
-        Err(_) if request.force => return Ok(None),
         Err(error) => {
             let last = refusal("it cannot be read")
                 .help("Put the files right.")
@@ -202,6 +206,26 @@ fn with_ignore_rules(path: &Path) -> Result<Option<String>> {
         }
     }
     Ok((present.as_ref() != Some(&text)).then_some(text))
+}
+
+/// No server hides a description, so it is written as it is.
+fn secrets_in_descriptions(organization: &Organization) -> Vec<Diagnostic> {
+    let mut warnings = Vec::new();
+    for (target, variables) in organization.holders() {
+        for variable in variables
+            .iter()
+            .filter(|variable| looks_secret("", &variable.description))
+        {
+            let summary = format!(
+                "The description of {} may hold a secret",
+                variable.subject()
+            );
+            let warning = Diagnostic::warning(Code::ReadableSecret, summary).source(&target);
+            warnings
+                .push(warning.help("Change it on the server, and export again before you commit."));
+        }
+    }
+    warnings
 }
 
 fn listed_secrets(organization: &Organization) -> Vec<ListedSecret> {

@@ -180,6 +180,15 @@ impl<'a> Applier<'a> {
             if !is_chosen(setting) {
                 continue;
             }
+            if setting.stage == Stage::AtCreation && stored.is_some_and(|stored| stored != value) {
+                let summary = format!(
+                    "{} differs, and only a new workspace can be given it",
+                    setting.name
+                );
+                self.desired
+                    .remarks
+                    .leave_outstanding(target, Diagnostic::outstanding(summary));
+            }
             let value = match value.as_str() {
                 Some(text) if stored != Some(value) && !wanted.inherits(setting) => {
                     let checked = match setting.refers_to {
@@ -206,6 +215,22 @@ impl<'a> Applier<'a> {
                     }
                 }
             }
+        }
+
+        let pool = match present {
+            Some(present) if !wanted.reports("agent-pool") => present.get("agent-pool"),
+            _ => wanted.get("agent-pool"),
+        };
+        let mode = "execution-mode";
+        if settings.get(mode) == "agent"
+            && pool.is_null()
+            && present.is_none_or(|present| present.get(mode) != "agent")
+        {
+            let problem =
+                Diagnostic::error(Code::Usage, "Agent mode needs an agent pool").subject(mode);
+            self.desired
+                .remarks
+                .note(target, problem.help("Set agent-pool too."));
         }
 
         // The server takes a repository whole, so the parts that are not changed go along as they are.

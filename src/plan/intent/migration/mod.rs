@@ -202,6 +202,10 @@ impl<'a> Translation<'a, '_> {
         ) {
             (false, _) => Extent::Nothing,
             (true, false) => Extent::OwnVariables,
+            // A folder written by hand says nothing about the sets that the target has.
+            (true, true) if self.source.is_written_by_hand() && self.source.sets.is_empty() => {
+                Extent::OwnVariables
+            }
             (true, true) if self.choices.flatten_sets => Extent::Flattened,
             (true, true) => Extent::Everything,
         }
