@@ -77,6 +77,6 @@ pub mod job {
 
     pub use crate::jobs::sets::FetchedSet;
     pub use crate::plan::{Effect, Migrated, Plan, Row, Step, ValueChange};
-    pub use crate::report::listing::{Entry, Listed, Listing, Shown, Source};
+    pub use crate::report::listing::{Entry, Listed, Shown, Source};
     pub use crate::report::sets::{ListedSet, SetListing};
 }

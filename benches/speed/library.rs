@@ -60,12 +60,7 @@ pub async fn call(arguments: &[String]) {
                 .survey(&Survey::of("*".parse().unwrap()), &[])
                 .await
                 .unwrap();
-            black_box(
-                session
-                    .list_all(&organization, &List::default())
-                    .variables
-                    .len(),
-            );
+            black_box(session.list_all(&organization, &List::default()).count());
         }
         _ => {
             let location = session.locate(Some(&"*".parse().unwrap())).unwrap();

@@ -1,15 +1,17 @@
 //! The two streams and the person behind them. Results go to stdout, all else to stderr.
 
-use std::io::{self, IsTerminal, Write};
+use std::borrow::Borrow;
+use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::Path;
 
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 
 use super::prompt;
+use crate::format::json;
 use crate::local::files;
+use crate::report::Versioned;
 use crate::report::page::{DIM, PLAIN, Page};
-use crate::report::versioned;
 use crate::{Diagnostic, Event, Observer, Result};
 
 /// A shorter task is over before a bar could be read.
@@ -80,11 +82,18 @@ impl Terminal {
     }
 
     pub fn show(&self, page: &Page) -> Result<()> {
-        if anstream::AutoStream::choice(&io::stdout()) == anstream::ColorChoice::Never {
-            emit(io::stdout(), page.plain().as_bytes())
-        } else {
-            emit(anstream::stdout(), page.styled().as_bytes())
-        }
+        self.show_all([page])
+    }
+
+    pub fn show_all(&self, pages: impl IntoIterator<Item = impl Borrow<Page>>) -> Result<()> {
+        let is_plain = anstream::AutoStream::choice(&io::stdout()) == anstream::ColorChoice::Never;
+        emitted(pages.into_iter().try_for_each(|page| {
+            if is_plain {
+                io::stdout().write_all(page.borrow().plain().as_bytes())
+            } else {
+                anstream::stdout().write_all(page.borrow().styled().as_bytes())
+            }
+        }))
     }
 
     /// A file's content. Only on a terminal is anything in it spelled out.
@@ -95,11 +104,14 @@ impl Terminal {
                 .fold(&mut page, |page, line| page.line(PLAIN, line));
             return self.show(&page);
         }
-        emit(io::stdout(), text.as_bytes())
+        emitted(io::stdout().write_all(text.as_bytes()))
     }
 
     pub fn show_json(&self, content: impl Serialize) -> Result<()> {
-        emit(io::stdout(), versioned(content).as_bytes())
+        emitted(json::write_document(
+            BufWriter::with_capacity(1 << 16, io::stdout()),
+            &Versioned::new(content),
+        ))
     }
 
     pub fn is_interactive(&self) -> bool {
@@ -136,8 +148,8 @@ pub(super) fn as_value(text: String) -> Option<String> {
 }
 
 /// A reader that has seen enough and closed the pipe is no error.
-fn emit(mut stream: impl Write, bytes: &[u8]) -> Result<()> {
-    match stream.write_all(bytes).and_then(|()| stream.flush()) {
+fn emitted(outcome: io::Result<()>) -> Result<()> {
+    match outcome.and_then(|()| io::stdout().flush()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(files::failure(
             "write to",
             Path::new("standard output"),

@@ -1,6 +1,7 @@
 //! JSON with every digit kept, and safe to print.
 
 use std::collections::BTreeMap;
+use std::io;
 
 use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
@@ -12,9 +13,39 @@ use crate::value::{Number, Type, Value, normalized};
 
 /// Indented JSON with a final newline, and nothing in it that a terminal would act on.
 pub(crate) fn document(content: &impl serde::Serialize) -> String {
-    let text =
-        serde_json::to_string_pretty(content).expect("documents have string keys and known values");
-    escaped(text, |c| c != '\n' && is_unprintable(c)) + "\n"
+    let mut bytes = Vec::new();
+    write_document(&mut bytes, content).expect("documents have string keys and known values");
+    String::from_utf8(bytes).expect("JSON is UTF-8")
+}
+
+/// The same, written as it is made.
+pub(crate) fn write_document(
+    mut out: impl io::Write,
+    content: &impl serde::Serialize,
+) -> io::Result<()> {
+    serde_json::to_writer_pretty(Printable(&mut out), content)?;
+    out.write_all(b"\n")?;
+    out.flush()
+}
+
+/// Serde never splits a character between two writes.
+struct Printable<W>(W);
+
+impl<W: io::Write> io::Write for Printable<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        if bytes.iter().all(|&byte| byte <= b'~') {
+            self.0.write_all(bytes)?;
+        } else {
+            let text = String::from_utf8_lossy(bytes).into_owned();
+            self.0
+                .write_all(escaped(text, |c| c != '\n' && is_unprintable(c)).as_bytes())?;
+        }
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
 }
 
 /// Terraform's JSON reader trips over some raw characters, so its files get ASCII only.

@@ -21,7 +21,7 @@ use crate::diff::{Change, Focus, PairedDiff};
 use crate::format::{Format, VariableFile};
 use crate::model::{Address, Category, Fetched, Host, Location, Module, Organization, Part};
 use crate::plan::intent::Edit;
-use crate::report::listing::{Listed, Listing};
+use crate::report::listing::Listed;
 use crate::report::sets::SetListing;
 use crate::server::Client;
 use crate::{Diagnostic, Result};
@@ -48,12 +48,19 @@ impl Session {
     }
 
     /// Each value that a run of the workspace gets, where it comes from and what it hides.
-    pub fn list(&self, fetched: &Fetched, request: &List) -> Result<Listing> {
+    pub fn list(&self, fetched: &Fetched, request: &List) -> Result<Vec<Listed>> {
         list::list(self, fetched, request)
     }
 
     /// The same for many workspaces, but without stored arguments, which may name another module's files.
-    pub fn list_all(&self, organization: &Organization, request: &List) -> Listing {
+    ///
+    /// The rows are made as they are asked for, sorted by workspace, category and key. A workspace in
+    /// [`Organization::unreadable`] has none.
+    pub fn list_all<'a>(
+        &'a self,
+        organization: &'a Organization,
+        request: &'a List,
+    ) -> impl Iterator<Item = Listed> + Clone + 'a {
         list::list_all(self, organization, request)
     }
 
@@ -73,7 +80,7 @@ impl Session {
     }
 
     /// A set's own variables.
-    pub fn list_set(&self, set: &FetchedSet, request: &List) -> Listing {
+    pub fn list_set(&self, set: &FetchedSet, request: &List) -> Vec<Listed> {
         list::list_set(self, set, request)
     }
 

@@ -52,12 +52,12 @@ fn find(session: &Session, fetched: &Fetched, subject: &Subject) -> Result<Optio
         only: vec![subject.key.clone()],
         ..List::default()
     };
-    let (listing, gaps) = list_with_gaps(session, fetched, &request)?;
+    let (rows, gaps) = list_with_gaps(session, fetched, &request)?;
     // A stored argument that cannot be followed may give any Terraform variable another value.
     if subject.category == Category::Terraform {
         session.observer().report(Error::check(gaps)?);
     }
-    let mut rows = listing.variables.into_iter();
+    let mut rows = rows.into_iter();
     Ok(rows.find(|row| row.category == subject.category && row.key == subject.key))
 }
 

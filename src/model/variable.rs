@@ -107,6 +107,7 @@ impl Variable {
             && !self.is_expression()
             && self.text.as_ref().is_some_and(spells_one)
     }
+
     /// A string is stored as it is, and anything else as an expression.
     pub(crate) fn holding(category: &Category, key: &str, value: &Value) -> Self {
         let (text, hcl) = match value {
@@ -128,6 +129,16 @@ impl Variable {
             hcl,
             ..Self::default()
         }
+    }
+
+    /// Where it is in memory. That tells a set's variable from every other without reading its text.
+    pub(crate) fn address(&self) -> usize {
+        std::ptr::from_ref(self).addr()
+    }
+
+    /// The bytes of its text.
+    pub(crate) fn size(&self) -> usize {
+        self.text.as_ref().map_or(0, String::len)
     }
 
     pub(crate) fn identity(&self) -> (&Category, &str) {

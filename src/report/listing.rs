@@ -1,51 +1,30 @@
 //! Each effective value, where it comes from and what it hides.
 
-use std::collections::BTreeMap;
+use std::sync::Arc;
 
-use serde::{Serialize, Serializer};
+use serde::Serialize;
 
 use super::page::Page;
-use crate::hcl::Budget;
-use crate::model::{
-    Assignment, Candidate, Category, Effective, Inputs, KeyFilter, Masking, Module, Origin,
-    Variable, glob_matches, tf_var,
-};
+use crate::model::{Category, Origin};
 use crate::text::{listed, shortened};
 use crate::value::Value;
-use crate::{Error, Result};
 
-/// What `list` finds.
-#[derive(Serialize)]
-#[non_exhaustive]
-pub struct Listing {
-    /// Sorted by workspace, category and key.
-    pub variables: Vec<Listed>,
-    /// The workspaces that could not be read, and why. JSON has only their names.
-    #[serde(serialize_with = "keys_alone")]
-    pub unreadable: BTreeMap<String, Error>,
-    #[serde(skip)]
-    pub(crate) is_of_many: bool,
-}
+/// Characters of a value in a table, and of a value that it hides.
+pub(crate) const VALUE_WIDTH: usize = 48;
+const HIDDEN_WIDTH: usize = 24;
 
-impl Listing {
-    pub(crate) fn of_one(variables: Vec<Listed>) -> Self {
-        Self {
-            variables,
-            unreadable: BTreeMap::new(),
-            is_of_many: false,
-        }
-    }
-}
-
-fn keys_alone<S: Serializer>(
-    map: &BTreeMap<String, Error>,
-    serializer: S,
-) -> Result<S::Ok, S::Error> {
-    serializer.collect_seq(map.keys())
-}
+const COLUMNS: [&str; 7] = [
+    "WORKSPACE",
+    "KEY",
+    "VALUE",
+    "CATEGORY",
+    "FLAGS",
+    "ORIGIN",
+    "HIDES",
+];
 
 /// One workspace's winner for one key.
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 #[non_exhaustive]
 pub struct Listed {
     /// The workspace's name.
@@ -64,7 +43,7 @@ pub struct Listed {
 }
 
 /// A value, and where it comes from.
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 #[non_exhaustive]
 pub struct Entry {
     /// The value.
@@ -78,11 +57,9 @@ pub struct Entry {
     pub origin: String,
     /// The same as data.
     pub source: Source,
-    /// For the table, a masked value without its secret parts.
+    /// What a table shows.
     #[serde(skip)]
-    outline: Option<Value>,
-    #[serde(skip)]
-    is_left_out: bool,
+    pub(crate) preview: String,
 }
 
 /// Where a value comes from.
@@ -100,7 +77,7 @@ pub struct Source {
 }
 
 impl Source {
-    fn new(origin: &Origin, owner: Option<String>, workspace: &str) -> Self {
+    pub(crate) fn new(origin: &Origin, owner: Option<String>, workspace: &str) -> Self {
         let (kind, name) = match origin {
             Origin::Workspace => ("workspace", Some(workspace)),
             Origin::Set { name, .. } => ("set", Some(name.as_str())),
@@ -122,13 +99,13 @@ impl Source {
 }
 
 /// As much of a value as may be shown.
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 #[serde(tag = "state", rename_all = "lowercase")]
 pub enum Shown {
     /// All of it.
     Known {
-        /// The value.
-        value: Value,
+        /// The value, which all the workspaces that get it from one set share.
+        value: Arc<Value>,
     },
     /// The server withholds it.
     Unknown,
@@ -138,235 +115,45 @@ pub enum Shown {
     Invalid,
 }
 
-impl Entry {
-    fn new(workspace: &str, candidate: &Candidate, is_masked: bool, budget: &mut Budget) -> Self {
-        let Variable {
-            sensitive, text, ..
-        } = candidate.variable;
-        let shown = match text {
-            None => Shown::Unknown,
-            Some(_) if is_masked => Shown::Masked,
-            Some(_) => candidate
-                .variable
-                .value(budget)
-                .map_or(Shown::Invalid, |value| Shown::Known { value }),
+impl Listed {
+    fn cells(self) -> Vec<String> {
+        let flags = [
+            ("hcl", self.winner.hcl),
+            ("sensitive", self.winner.sensitive),
+        ]
+        .into_iter()
+        .filter_map(|(flag, is_set)| is_set.then_some(flag));
+        let hidden = |entry: &Entry| {
+            format!(
+                "{} in {}",
+                shortened(&entry.preview, HIDDEN_WIDTH),
+                entry.origin
+            )
         };
-        Self {
-            shown,
-            hcl: candidate.variable.is_expression(),
-            sensitive: *sensitive,
-            origin: candidate.origin().to_string(),
-            source: Source::new(&candidate.origin(), candidate.owner(), workspace),
-            outline: None,
-            is_left_out: candidate.variable.is_left_out(),
-        }
-    }
-
-    /// A value that is not simply a stored Terraform variable's.
-    fn of_assignment(key: &str, assignment: Assignment, source: Source, masking: &Masking) -> Self {
-        let is_masked = assignment.is_masked(&Category::Terraform, key, masking);
-        let origin = assignment.origin.to_string();
-        Self {
-            source,
-            outline: None,
-            hcl: assignment.expression.is_some() && assignment.origin.is_stored(),
-            sensitive: !assignment.value.is_known()
-                && assignment.origin.is_stored()
-                && !assignment.is_left_out,
-            is_left_out: assignment.is_left_out,
-            origin: if assignment.via_env {
-                format!("TF_VAR_{key} in {origin}")
-            } else {
-                origin
-            },
-            shown: match assignment.value {
-                value if !value.is_known() => Shown::Unknown,
-                _ if is_masked => Shown::Masked,
-                value => Shown::Known { value },
-            },
-        }
-    }
-
-    /// A masked value never matches, or a search would give it away piece by piece.
-    fn matches(&self, glob: &str) -> bool {
-        let Shown::Known { value } = &self.shown else {
-            return false;
-        };
-        value.as_str().map_or_else(
-            || glob_matches(glob, &value.to_string()),
-            |text| glob_matches(glob, text),
-        )
-    }
-}
-
-/// Which rows to show, and how.
-pub(crate) struct View<'a> {
-    pub keys: KeyFilter,
-    /// A glob that the shown value must match.
-    pub value: Option<&'a str>,
-    pub module: Option<&'a Module>,
-    pub masking: Masking,
-}
-
-/// `inputs` need hold only the values that are not simply a stored variable's.
-pub(crate) fn rows(
-    workspace: &str,
-    effective: &[Effective],
-    inputs: Inputs,
-    view: &View,
-) -> Vec<Listed> {
-    let View {
-        keys: filter,
-        value,
-        module,
-        masking,
-    } = view;
-    let mut budget = Budget::default();
-    let admitted = effective
-        .iter()
-        .filter(|rivals| filter.admits(&rivals.winner.variable.key));
-    let mut rows: Vec<_> = admitted
-        .map(|rivals| row(workspace, rivals, masking, &mut budget))
-        .collect();
-    for (key, assignment) in inputs.values {
-        let rivals = Effective::find(effective, &Category::Terraform, &key);
-        let is_as_stored = rivals.is_some_and(|rivals| rivals.winner.origin() == assignment.origin);
-        if !filter.admits(&key) || is_as_stored && !assignment.via_env {
-            continue;
-        }
-        let is_secret = assignment.is_masked(&Category::Terraform, &key, masking)
-            || rivals.is_some_and(|rivals| holds_secret(rivals, masking));
-        let hides = rivals
-            .into_iter()
-            .flat_map(Effective::stored)
-            .map(|candidate| Entry::new(workspace, candidate, is_secret, &mut budget));
-        rows.retain(|row| row.category != Category::Terraform || row.key != key);
-        let through_env = Effective::find(effective, &Category::Env, &tf_var::name(&key));
-        let owner = through_env
-            .filter(|_| assignment.via_env)
-            .and_then(|env| env.winner.owner());
-        let source = Source::new(&assignment.origin, owner, workspace);
-        rows.push(Listed {
-            workspace: workspace.to_owned(),
-            category: Category::Terraform,
-            description: assignment.description.clone(),
-            hides: hides.collect(),
-            winner: Entry::of_assignment(&key, assignment, source, masking),
-            key,
-        });
-    }
-    for row in rows
-        .iter_mut()
-        .filter(|row| row.category == Category::Terraform)
-    {
-        let Some(filed) = module.and_then(|module| module.auto_values.get(&row.key)) else {
-            continue;
-        };
-        if filed.origin.to_string() != row.winner.origin {
-            let is_secret = !matches!(row.winner.shown, Shown::Known { .. });
-            row.hides.push(Entry::of_assignment(
-                &row.key,
-                Assignment {
-                    is_secret,
-                    ..filed.clone()
-                },
-                Source::new(&filed.origin, None, workspace),
-                masking,
-            ));
-        }
-    }
-    rows.retain(|row| value.is_none_or(|glob| row.winner.matches(glob)));
-    rows.sort_by(|a, b| (&a.category, &a.key).cmp(&(&b.category, &b.key)));
-    rows
-}
-
-/// If one candidate is secret, its rivals are probably other versions of that secret.
-fn holds_secret(rivals: &Effective, masking: &Masking) -> bool {
-    rivals
-        .stored()
-        .any(|candidate| masking.hides(candidate.variable))
-}
-
-fn row(workspace: &str, rivals: &Effective, masking: &Masking, budget: &mut Budget) -> Listed {
-    let is_masked = holds_secret(rivals, masking);
-    let Variable {
-        key,
-        category,
-        description,
-        ..
-    } = rivals.winner.variable.clone();
-    let variable = rivals.winner.variable;
-    let mut winner = Entry::new(workspace, &rivals.winner, masking.hides(variable), budget);
-    if matches!(winner.shown, Shown::Masked)
-        && let Ok(value) = variable.value(budget)
-    {
-        winner.outline = masking
-            .redact(variable, &value)
-            .map(|redacted| redacted.outline);
-    }
-    let hides = rivals
-        .hidden
-        .iter()
-        .map(|candidate| Entry::new(workspace, candidate, is_masked, budget))
-        .collect();
-    Listed {
-        workspace: workspace.to_owned(),
-        key,
-        category,
-        description,
-        winner,
-        hides,
-    }
-}
-
-pub(crate) fn table(listing: &Listing) -> Page {
-    let (rows, skipped) = (&listing.variables, usize::from(!listing.is_of_many));
-    let cells = |row: &Listed| {
-        let flags = [("hcl", row.winner.hcl), ("sensitive", row.winner.sensitive)]
-            .into_iter()
-            .filter_map(|(flag, is_set)| is_set.then_some(flag));
-        let hides = listed(
-            row.hides
-                .iter()
-                .map(|hidden| format!("{} in {}", value(hidden, 24), hidden.origin)),
-        );
-        let cells = [
-            row.workspace.clone(),
-            row.key.clone(),
-            value(&row.winner, 48),
-            row.category.to_string(),
+        vec![
+            self.workspace,
+            self.key,
+            self.winner.preview,
+            self.category.to_string(),
             listed(flags),
-            row.winner.origin.clone(),
-            hides,
-        ];
-        cells.into_iter().skip(skipped).collect()
-    };
+            self.winner.origin,
+            listed(self.hides.iter().map(hidden)),
+        ]
+    }
+}
+
+pub(crate) fn table_of_one(rows: Vec<Listed>) -> Page {
     let mut page = Page::default();
     page.table(
-        &[
-            "WORKSPACE",
-            "KEY",
-            "VALUE",
-            "CATEGORY",
-            "FLAGS",
-            "ORIGIN",
-            "HIDES",
-        ][skipped..],
-        rows.iter().map(cells),
+        &COLUMNS[1..],
+        rows.into_iter().map(|row| row.cells().split_off(1)),
     );
     page
 }
 
-fn value(entry: &Entry, width: usize) -> String {
-    match &entry.shown {
-        Shown::Known { value } => shortened(&value.to_string(), width).into_owned(),
-        Shown::Unknown if entry.sensitive => "(sensitive)".to_owned(),
-        Shown::Unknown if entry.is_left_out => "(left out)".to_owned(),
-        Shown::Unknown => "(unknown)".to_owned(),
-        Shown::Masked if let Some(rest) = &entry.outline => {
-            shortened(&crate::hcl::render::outline(rest), width).into_owned()
-        }
-        Shown::Masked => "(masked)".to_owned(),
-        Shown::Invalid => "(invalid HCL)".to_owned(),
-    }
+/// The rows are gone through twice, and never held.
+pub(crate) fn table_of_many(
+    rows: impl Iterator<Item = Listed> + Clone,
+) -> impl Iterator<Item = Page> {
+    Page::long_table(&COLUMNS, rows.map(Listed::cells))
 }

@@ -19,15 +19,22 @@ use crate::format::json;
 const FORMAT_VERSION: u32 = 1;
 
 /// A JSON document with its `format_version` first.
-pub(crate) fn versioned(content: impl Serialize) -> String {
-    #[derive(Serialize)]
-    struct Versioned<T> {
-        format_version: u32,
-        #[serde(flatten)]
-        content: T,
+#[derive(Serialize)]
+pub(crate) struct Versioned<T> {
+    format_version: u32,
+    #[serde(flatten)]
+    content: T,
+}
+
+impl<T> Versioned<T> {
+    pub fn new(content: T) -> Self {
+        Self {
+            format_version: FORMAT_VERSION,
+            content,
+        }
     }
-    json::document(&Versioned {
-        format_version: FORMAT_VERSION,
-        content,
-    })
+}
+
+pub(crate) fn versioned(content: impl Serialize) -> String {
+    json::document(&Versioned::new(content))
 }

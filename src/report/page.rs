@@ -4,6 +4,7 @@ use std::fmt::Display;
 
 use anstyle::{AnsiColor, Style};
 use comfy_table::{ContentArrangement, Table, presets};
+use unicode_width::UnicodeWidthStr;
 
 use crate::text::printable;
 use crate::{Diagnostic, Severity};
@@ -14,6 +15,9 @@ pub(crate) const DIM: Style = Style::new().dimmed();
 pub(crate) const RED: Style = AnsiColor::Red.on_default();
 pub(crate) const GREEN: Style = AnsiColor::Green.on_default();
 pub(crate) const YELLOW: Style = AnsiColor::Yellow.on_default();
+
+const ROWS_PER_PIECE: usize = 1000;
+const COLUMN_GAP: u16 = 2;
 
 #[derive(Default)]
 pub(crate) struct Page(Vec<(Style, String)>);
@@ -69,12 +73,43 @@ impl Page {
                 .collect::<Vec<_>>()
         }));
         for column in table.column_iter_mut() {
-            column.set_padding((0, 2));
+            column.set_padding((0, COLUMN_GAP));
         }
         for (index, line) in table.lines().enumerate() {
             self.line(if index == 0 { BOLD } else { PLAIN }, line.trim_end());
         }
         self
+    }
+
+    /// A table in pieces, so that its length does not matter. One that is too long to look at is not wrapped.
+    pub fn long_table(
+        header: &[&str],
+        rows: impl Iterator<Item = Vec<String>> + Clone,
+    ) -> impl Iterator<Item = Self> {
+        let (mut widths, mut count): (Vec<_>, usize) =
+            (header.iter().map(|name| name.width()).collect(), 0);
+        for row in rows.clone() {
+            count += 1;
+            for (width, cell) in widths.iter_mut().zip(row) {
+                *width = printable(&cell).width().max(*width);
+            }
+        }
+        let mut rows = rows.peekable();
+        let mut first = Self::default();
+        if count <= ROWS_PER_PIECE {
+            first.table(header, &mut rows);
+        } else {
+            first.line(BOLD, padded(header, &widths));
+        }
+        let pieces = std::iter::from_fn(move || {
+            rows.peek()?;
+            let lines = rows
+                .by_ref()
+                .take(ROWS_PER_PIECE)
+                .map(|row| (PLAIN, padded(&row, &widths)));
+            Some(Self(lines.collect()))
+        });
+        std::iter::once(first).chain(pieces)
     }
 
     pub fn plain(&self) -> String {
@@ -88,4 +123,18 @@ impl Page {
             .map(|(style, line)| format!("{style}{line}{style:#}\n"))
             .collect()
     }
+}
+
+fn padded(cells: &[impl AsRef<str>], widths: &[usize]) -> String {
+    let mut line = String::new();
+    for (cell, width) in cells.iter().zip(widths) {
+        let cell = printable(cell.as_ref());
+        line += &cell;
+        line.extend(std::iter::repeat_n(
+            ' ',
+            width - cell.width() + usize::from(COLUMN_GAP),
+        ));
+    }
+    line.truncate(line.trim_end().len());
+    line
 }

@@ -200,3 +200,55 @@ fn an_untouched_inherited_value_is_not_pinned_when_its_set_moves_on() {
             .prints("Plan: 3 writes");
     }
 }
+
+#[test]
+fn a_long_listing_is_aligned_and_masks_a_shared_value_in_every_row() {
+    let mut world = World::new();
+    for index in 0..600 {
+        world.add_workspace(&format!("w{index}"), []);
+    }
+    world.add_workspace(
+        "wide",
+        [
+            Var::new("region", "東京\u{1b}").sensitive(),
+            Var::new("名前", "東京\u{9b}"),
+        ],
+    );
+    world
+        .add_set(
+            "all",
+            [
+                Var::new("db_password", "hunter2hunter2"),
+                Var::new("region", "eu"),
+            ],
+        )
+        .global = true;
+    let sandbox = Sandbox::new(world);
+    let table = sandbox
+        .run("list '*'")
+        .exits(0)
+        .never("hunter2")
+        .never("\u{9b}");
+    let lines: Vec<_> = table.stdout.lines().collect();
+    assert_eq!(lines.len(), 1 + 601 * 2 + 1);
+    let column = lines[0].find("CATEGORY");
+    assert!(
+        lines[1..]
+            .iter()
+            .filter(|line| line.is_ascii())
+            .all(|line| line.find("terraform") == column)
+    );
+    // Each of the four wide characters takes three bytes and two columns.
+    assert_eq!(
+        lines.last().unwrap().find("terraform"),
+        column.map(|column| column + 4)
+    );
+    assert!(lines[lines.len() - 2].ends_with("(masked) in set \"all\""));
+
+    let json = sandbox.run("list '*' --json --value eu").exits(0).json();
+    assert_eq!(json["variables"].as_array().unwrap().len(), 600);
+    sandbox
+        .run("list '*' --json")
+        .exits(0)
+        .prints("東京\\u009b");
+}

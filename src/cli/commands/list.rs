@@ -1,7 +1,9 @@
+use serde::{Serialize, Serializer};
+
 use crate::cli::flags::{Keys, Narrowing, OneWorkspace, ReadingFlags};
 use crate::cli::{Status, Terminal};
 use crate::job::SurveySource;
-use crate::report::listing::table;
+use crate::report::listing::{table_of_many, table_of_one};
 use crate::{Address, Result, Session, job};
 
 /// Show each value, where it comes from and what it hides
@@ -53,26 +55,51 @@ impl List {
             exclude: self.keys.exclude,
             value: self.value,
         };
-        let listing = if let Some(name) = &self.varset {
+        let rows = if let Some(name) = &self.varset {
             session.list_set(&session.fetch_set(name).await?, &request)
         } else if is_many {
             let survey = self.narrowing.of(source.map_or_else(|| "*".parse(), Ok)?);
-            session.list_all(&session.survey(&survey, &[]).await?, &request)
+            let organization = session.survey(&survey, &[]).await?;
+            let rows = session.list_all(&organization, &request);
+            if self.json {
+                terminal.show_json(Document {
+                    variables: rows,
+                    unreadable: organization.unreadable.keys().collect(),
+                })?;
+            } else {
+                terminal.show_all(table_of_many(rows))?;
+            }
+            terminal.report(organization.unreadable.values().cloned().flatten());
+            return Ok(Status::Fine.failed_if(!organization.unreadable.is_empty()));
         } else {
-            session.list(
-                &session
-                    .fetch(source.as_ref().and_then(SurveySource::address))
-                    .await?,
-                &request,
-            )?
+            let fetched = session
+                .fetch(source.as_ref().and_then(SurveySource::address))
+                .await?;
+            session.list(&fetched, &request)?
         };
         if self.json {
-            terminal.show_json(&listing)?;
+            terminal.show_json(Document {
+                variables: rows.iter(),
+                unreadable: Vec::new(),
+            })?;
         } else {
-            terminal.show(&table(&listing))?;
+            terminal.show(&table_of_one(rows))?;
         }
-        let status = Status::Fine.failed_if(!listing.unreadable.is_empty());
-        terminal.report(listing.unreadable.into_values().flatten());
-        Ok(status)
+        Ok(Status::Fine)
     }
+}
+
+#[derive(Serialize)]
+#[serde(bound = "Rows: Iterator<Item: Serialize> + Clone")]
+struct Document<'a, Rows> {
+    #[serde(serialize_with = "one_by_one")]
+    variables: Rows,
+    unreadable: Vec<&'a String>,
+}
+
+fn one_by_one<S: Serializer>(
+    rows: &(impl Iterator<Item: Serialize> + Clone),
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(rows.clone())
 }
