@@ -1,12 +1,12 @@
 //! What an audit finds with no baseline and no rules.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use super::{Finding, Level};
 use crate::Code;
 use crate::diff::Comparison;
 use crate::hcl::Budget;
-use crate::model::{Candidate, Organization, Target, Topic, Variable, looks_secret};
+use crate::model::{Organization, Target, Topic, Variable, looks_secret};
 
 pub(super) fn find(organization: &Organization, comparison: &Comparison) -> Vec<Finding> {
     let in_workspaces = organization.workspaces.values().map(|workspace| {
@@ -96,6 +96,7 @@ fn stored(variable: &Variable, budget: &mut Budget) -> Vec<(Level, Code, String)
 /// A rivalry between sets is one finding, however many workspaces it touches.
 fn rivalries(organization: &Organization, comparison: &Comparison) -> Vec<Finding> {
     let mut findings: BTreeMap<_, Finding> = BTreeMap::new();
+    let mut disagreements = HashMap::new();
     for workspace in organization.workspaces.values() {
         comparison.renew();
         for rivals in organization.effective(workspace) {
@@ -109,11 +110,12 @@ fn rivalries(organization: &Organization, comparison: &Comparison) -> Vec<Findin
                 "ties with"
             };
             for loser in stored {
-                let is_tie = |loser: &Candidate| {
-                    loser.rank == winner.rank
-                        && comparison.is_same_value(winner.variable, loser.variable) != Some(true)
-                };
-                let (code, how) = if is_tie(loser) {
+                let (better, worse) = (winner.variable, loser.variable);
+                let is_tie = loser.rank == winner.rank
+                    && *disagreements
+                        .entry((better.address(), worse.address()))
+                        .or_insert_with(|| comparison.is_same_value(better, worse) != Some(true));
+                let (code, how) = if is_tie {
                     (Code::SetTie, tie)
                 } else if winner.has_priority() && !loser.has_priority() {
                     (Code::HiddenByPriority, "is hidden by")

@@ -1,6 +1,8 @@
 //! Checking workspaces against rules.
 
-use super::supplies::Supplies;
+use std::collections::HashMap;
+
+use super::supplies::{Supplies, Supply};
 use super::{Finding, Level};
 use crate::Code;
 use crate::diff::{Change, Comparison, means_the_same, plain};
@@ -11,6 +13,9 @@ use crate::model::{
     Organization, Subject, Target, Topic, Variable, Workspace, glob_matches, matches_any,
 };
 use crate::value::{Type, Value};
+
+/// A set's value that is longer than this is shown for the first workspace only.
+const REPEATED_BYTES: usize = 4096;
 
 pub(super) fn check(
     organization: &Organization,
@@ -37,12 +42,14 @@ pub(super) fn check(
         } else if rule.checks_nothing() {
             findings.push(unused("It checks nothing"));
         }
+        let mut judged = HashMap::new();
         for workspace in selected {
             let mut inspection = Inspection {
                 rule,
                 target: Target::Workspace(workspace.name.clone()),
                 comparison,
                 findings: &mut findings,
+                judged: &mut judged,
             };
             inspection.sets(organization, workspace);
             inspection.settings(workspace);
@@ -65,8 +72,11 @@ struct Inspection<'a> {
     target: Target,
     comparison: &'a Comparison<'a>,
     findings: &'a mut Vec<Finding>,
+    /// The verdicts on sets' large values, by the addresses of what is allowed and of the stored variable.
+    judged: &'a mut HashMap<(usize, usize), Verdict>,
 }
 
+#[derive(Clone, Copy)]
 enum Verdict {
     Passes,
     Fails,
@@ -146,10 +156,7 @@ impl Inspection<'_> {
             }
         }
         for (key, allowed) in &rule.values {
-            let found = supplies
-                .by_key
-                .get(key)
-                .map(|sources| &*sources[0].variable);
+            let found = supplies.by_key.get(key).map(|sources| &sources[0]);
             self.value(rule.category.subject(key), allowed, found);
         }
         if !rule.forbidden.is_empty() || !rule.values.is_empty() {
@@ -164,13 +171,26 @@ impl Inspection<'_> {
         }
     }
 
-    fn value(&mut self, subject: Subject, allowed: &Allowed, found: Option<&Variable>) {
+    fn value(&mut self, subject: Subject, allowed: &Allowed, supply: Option<&Supply>) {
         let topic = Topic::Variable(subject.clone());
-        match self.judge_variable(allowed, found) {
+        let found = supply.map(|supply| &*supply.variable);
+        let shared = supply
+            .and_then(Supply::in_a_set)
+            .filter(|stored| stored.size() > REPEATED_BYTES);
+        let case = shared.map(|stored| (std::ptr::from_ref(allowed).addr(), stored.address()));
+        let earlier = case.and_then(|case| self.judged.get(&case).copied());
+        let verdict = earlier.unwrap_or_else(|| self.judge_variable(allowed, found));
+        self.judged.extend(case.map(|case| (case, verdict)));
+
+        let unexpected = format!("{subject} does not have the expected value");
+        match verdict {
             Verdict::Passes => {}
             Verdict::CannotTell => {
                 let summary = format!("{subject} cannot be read, so its value is not checked");
                 self.report(Code::RuleUnverifiable, topic, summary);
+            }
+            Verdict::Fails if earlier.is_some() => {
+                self.report(Code::RuleValue, topic, unexpected);
             }
             Verdict::Fails => {
                 let expected = comparable(&subject, &allowed.as_written(), found);
@@ -180,8 +200,7 @@ impl Inspection<'_> {
                     let found = whole.and_then(|change| change.after);
                     changes = vec![Change::new(&subject, Some(allowed.as_written()), found)];
                 }
-                let summary = format!("{subject} does not have the expected value");
-                self.report(Code::RuleValue, topic, summary).changes = changes;
+                self.report(Code::RuleValue, topic, unexpected).changes = changes;
             }
         }
     }

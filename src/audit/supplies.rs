@@ -91,6 +91,11 @@ impl<'a> Supplies<'a> {
 }
 
 impl Supply<'_> {
+    /// The stored variable, if it is a set's.
+    pub fn in_a_set(&self) -> Option<&Variable> {
+        self.stored.set.map(|_| self.stored.variable)
+    }
+
     pub fn is_readable(&self) -> bool {
         !self.variable.sensitive && self.stored.origin() != Origin::Undecided
     }

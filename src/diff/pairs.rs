@@ -1,13 +1,13 @@
 //! Comparing workspaces, one with one or many with many.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use serde::Serialize;
 
 use super::{Change, ChangeKind, Comparison, Focus};
 use crate::Error;
 use crate::model::settings::Settings;
-use crate::model::{Effective, Masking, Organization, Topic, wildcard_match};
+use crate::model::{Effective, Masking, Organization, Topic, Variable, wildcard_match};
 
 /// The differences between two groups of workspaces.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -62,6 +62,7 @@ impl PairedDiff {
             }
         }
 
+        let mut known = KnownChanges::default();
         for (stem, pair) in sides {
             match pair {
                 [Some(before), Some(after)] => {
@@ -79,7 +80,7 @@ impl PairedDiff {
                     diff.pairs.push(ComparedPair {
                         left: before.name.clone(),
                         right: after.name.clone(),
-                        changes: comparison.workspaces(&sides, focus),
+                        changes: comparison.workspaces(&sides, focus, &mut known),
                     });
                 }
                 _ if unreadable.contains(&stem) => {}
@@ -106,24 +107,36 @@ pub(crate) fn count<'a>(changes: impl IntoIterator<Item = &'a Change>) -> (usize
     (known.len(), unknown.len())
 }
 
+/// Many pairs of workspaces differ in the same two variables of sets, which are then evaluated only once.
+#[derive(Default)]
+pub(crate) struct KnownChanges(HashMap<([Option<usize>; 2], bool), Vec<Change>>);
+
 impl Comparison<'_> {
     /// How two workspaces' effective variables and their settings differ.
     pub fn workspaces(
         &self,
         sides: &[(Vec<Effective>, &Settings); 2],
         focus: &Focus,
+        known: &mut KnownChanges,
     ) -> Vec<Change> {
         let [left, right] = sides
             .each_ref()
             .map(|(effective, _)| effective.iter().map(|rivals| rivals.winner.variable));
         let mut changes = Vec::new();
         for (before, after) in self.paired(left, right) {
-            if let Some(variable) = before.or(after) {
-                changes.extend(focus.narrow(
-                    &Topic::Variable(variable.subject()),
-                    self.variable(before, after),
-                ));
+            let Some(subject) = before.or(after).map(Variable::subject) else {
+                continue;
+            };
+            let addresses = [before, after].map(|side| side.map(Variable::address));
+            let case = (addresses, self.masking.is_twin_of_a_secret(&subject));
+            let found = match known.0.get(&case) {
+                Some(found) => found.clone(),
+                None => self.variable(before, after),
+            };
+            if !found.is_empty() || before.map(Variable::size) != after.map(Variable::size) {
+                known.0.entry(case).or_insert_with(|| found.clone());
             }
+            changes.extend(focus.narrow(&Topic::Variable(subject), found));
         }
         for change in Self::settings(sides[0].1, sides[1].1) {
             changes.extend(focus.narrow(&Topic::Setting(change.subject.clone()), vec![change]));

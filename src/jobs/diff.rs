@@ -146,7 +146,7 @@ pub(super) fn diff(
         let sides = [left, right].map(|side| (side.effective(), &side.workspace.settings));
         let winners = sides.iter().flat_map(|(effective, _)| effective);
         focus.require_matches(winners.map(|rivals| rivals.winner.variable))?;
-        return Ok(comparison.workspaces(&sides, focus));
+        return Ok(comparison.workspaces(&sides, focus, &mut Default::default()));
     }
 
     let files: Vec<_> = left.file().into_iter().chain(right.file()).collect();
