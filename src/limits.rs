@@ -10,6 +10,8 @@ pub const FILE_BYTES: usize = 16 * MIB;
 pub const FILE_VARIABLES: usize = 100_000;
 /// Names, numbers, strings, lists and maps in one variable file. Parsing this many takes under two seconds.
 pub const FILE_ELEMENTS: usize = 1_200_000;
+/// Bytes in all the values that are taken from one workspace or set, as they are stored.
+pub const WORKSPACE_BYTES: usize = 8 * MIB;
 /// Bytes in a snapshot.
 pub const SNAPSHOT_BYTES: usize = 1024 * MIB;
 /// Bytes in one HCL expression.

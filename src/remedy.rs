@@ -59,6 +59,7 @@ pub(crate) enum Remedy {
         is_env: bool,
     },
     MeanTheSetting,
+    PullInParts,
     Unset,
     Prune,
     OverwriteSecrets,

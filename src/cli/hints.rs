@@ -88,6 +88,9 @@ fn hint(remedy: Remedy) -> String {
         Remedy::ChooseHclFlag => {
             "Pass --no-hcl to store it as text, or --hcl to have it evaluated."
         }
+        Remedy::PullInParts => {
+            "`tfvarsync pull` can take a part of them, with --only or --exclude."
+        }
         Remedy::MeanTheSetting => "To change the setting of that name instead, add --setting.",
         Remedy::ChooseCategory => "--env chooses between the two.",
         Remedy::WriteKeyAs { key, is_env } => {

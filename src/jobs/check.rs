@@ -8,10 +8,13 @@ use crate::format::VariableFile;
 use crate::jobs::validate::validate;
 use crate::jobs::workspace::{in_module_of, inputs};
 use crate::model::injected::may_be_injected;
-use crate::model::{Assignment, Assignments, Category, Fetched, Inputs, Module, Origin, tf_var};
+use crate::model::{
+    Assignment, Assignments, Category, Fetched, Inputs, KeyFilter, Module, Origin, tf_var,
+};
 use crate::{Code, Diagnostic, Error, Result, Type, Value};
 
 pub(super) fn check(session: &Session, fetched: &Fetched) -> Result<Vec<Diagnostic>> {
+    fetched.require_within_limit(&KeyFilter::default())?;
     let session = in_module_of(session, fetched)?;
     let module = session.workdir.required_module()?;
     let Inputs {

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use crate::limits::WORKSPACE_BYTES;
 use crate::local::module_files;
 use crate::model::arguments::{Argument, STORED_ARGUMENTS, split_words};
 use crate::model::{
-    Assignment, Assignments, Candidate, Category, Effective, Fetched, Inputs, Masking, Module,
-    Origin, Sources,
+    Assignment, Assignments, Candidate, Category, Effective, Fetched, Inputs, KeyFilter, Masking,
+    Module, Origin, Sources, Variable,
 };
 use crate::remedy::Remedy;
 use crate::{Code, Diagnostic, Error, Result, Value};
@@ -21,6 +22,7 @@ impl Fetched {
     /// `-var` and `-var-file` arguments, and from the server itself.
     /// Fails with a diagnostic for each invalid expression, and for stored arguments that cannot be read.
     pub fn values(&self, module: Option<&Module>) -> Result<BTreeMap<String, Value>> {
+        self.require_within_limit(&KeyFilter::default())?;
         let inputs = self.inputs(module, &Masking::new(module, false), &|_| None);
         Error::check(inputs.invalid.into_values().chain(inputs.gaps).collect())?;
         Ok(inputs
@@ -28,6 +30,24 @@ impl Fetched {
             .into_iter()
             .map(|(key, assignment)| (key, assignment.value))
             .collect())
+    }
+
+    /// Evaluated, values take many times their size.
+    pub(crate) fn require_within_limit(&self, filter: &KeyFilter) -> Result<()> {
+        let taken = self
+            .winners()
+            .filter(|variable| filter.admits(&variable.key));
+        if taken.map(Variable::size).sum::<usize>() <= WORKSPACE_BYTES {
+            return Ok(());
+        }
+        let summary = format!(
+            "The values of {} pass the limit of {} MiB in all",
+            self.location,
+            WORKSPACE_BYTES >> 20
+        );
+        Err(Diagnostic::error(Code::Limit, summary)
+            .remedy(Remedy::PullInParts)
+            .into())
     }
 
     pub(crate) fn inputs(

@@ -18,11 +18,17 @@ pub(super) enum Replace {
 }
 
 pub(super) fn render(session: &Session, organization: Organization) -> Result<String> {
-    Ok(snapshot::render(fit_to_commit(
-        session,
-        organization,
-        "snapshot",
-    )?))
+    let text = snapshot::render(fit_to_commit(session, organization, "snapshot")?);
+    if text.len() > SNAPSHOT_BYTES {
+        let summary = format!(
+            "The snapshot would pass the limit of {} MiB",
+            SNAPSHOT_BYTES >> 20
+        );
+        return Err(Diagnostic::error(Code::Limit, summary)
+            .help("Take several, of fewer workspaces each.")
+            .into());
+    }
+    Ok(text)
 }
 
 /// What may be written of a scan: the sets that concern it, and no secret. `noun` is what it is written to.

@@ -490,3 +490,27 @@ fn usage_errors_exit_with_1() {
     sandbox.run("pull -w a/b/c/d").fails("ORG/WORKSPACE");
     sandbox.run("--help").exits(0).prints("Usage");
 }
+
+#[test]
+fn nothing_is_written_that_could_not_be_read_again() {
+    let text = |index| Var::new(&format!("v{index}"), &"x".repeat(250_000));
+    let sandbox = Sandbox::new(shop((0..40).map(text)));
+    sandbox
+        .run("pull -w shop --out all.tfvars")
+        .fails("limit of 8 MiB in all");
+    sandbox
+        .run("export shop --out folder")
+        .fails("limit of 8 MiB in all");
+    sandbox
+        .run("pull -w shop --only 'v1*' --out part.tfvars")
+        .exits(0);
+    sandbox.run("diff part.tfvars shop").exits(0);
+
+    // Ten times 125,000 elements are well within 8 MiB, and more than a file may have.
+    let list = |index| Var::new(&format!("v{index}"), &format!("[{}]", "1,".repeat(125_000))).hcl();
+    sandbox.server.world().workspace("shop").vars = (0..10).map(list).collect();
+    sandbox
+        .run("pull -w shop --out all.tfvars")
+        .fails("too large to read again");
+    assert_eq!(sandbox.files_in(""), ["part.tfvars"]);
+}

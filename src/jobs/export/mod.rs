@@ -10,10 +10,10 @@ use serde::Serialize;
 use super::Session;
 use super::snapshot::{fit_to_commit, loss_in_replacing};
 use crate::format::folder::{Checksums, Folder, Layout, Rendering, Update};
-use crate::limits::FILE_BYTES;
+use crate::limits::{FILE_BYTES, WORKSPACE_BYTES};
 use crate::local::files;
 use crate::local::folder::Contents;
-use crate::model::{Organization, Target, looks_secret};
+use crate::model::{Organization, Target, Variable, looks_secret};
 use crate::remedy::Remedy;
 use crate::{Code, Diagnostic, Error, Result};
 
@@ -83,6 +83,7 @@ pub(super) async fn export(
         organization.flatten_sets();
     }
     let organization = fit_to_commit(session, organization, "folder")?;
+    require_within_limit(&organization)?;
     session
         .observer()
         .report(secrets_in_descriptions(&organization));
@@ -152,6 +153,21 @@ pub(super) async fn export(
         deleted: update.deleted,
         secrets: listed_secrets(&organization),
     })
+}
+
+fn require_within_limit(organization: &Organization) -> Result<()> {
+    for (target, variables) in organization.holders() {
+        if variables.iter().map(Variable::size).sum::<usize>() > WORKSPACE_BYTES {
+            let summary = format!(
+                "The values of {target} pass the limit of {} MiB in all",
+                WORKSPACE_BYTES >> 20
+            );
+            return Err(Diagnostic::error(Code::Limit, summary)
+                .help("A snapshot can hold them.")
+                .into());
+        }
+    }
+    Ok(())
 }
 
 /// `None` if there is nothing to keep.

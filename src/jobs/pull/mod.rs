@@ -3,6 +3,7 @@
 mod import;
 mod typed;
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use import::{check_for_stand_ins, how_to_supply, other_servers};
@@ -12,12 +13,13 @@ use super::Session;
 use super::env_export::{Export, Use, own_identity, unavailable};
 use super::sets::FetchedSet;
 use crate::format::pulled::{Filled, Record};
-use crate::format::{Format, envfile};
+use crate::format::{Format, VariableFile, envfile};
 use crate::hcl::scan::is_identifier;
-use crate::jobs::workspace::{in_module_of, inputs};
+use crate::jobs::workspace::in_module_of;
+use crate::limits::{FILE_BYTES, FILE_ELEMENTS};
 use crate::local::{exposure, files};
 use crate::model::{
-    Assignments, Category, Fetched, Inputs, KeyFilter, Sources, glob_matches, tf_var,
+    Assignments, Category, Fetched, Inputs, KeyFilter, Sources, Variable, glob_matches, tf_var,
 };
 use crate::remedy::Remedy;
 use crate::text::did_you_mean;
@@ -82,6 +84,7 @@ pub(super) fn pull_set(
     path: Option<&Path>,
 ) -> Result<Pulled> {
     let (fetched, format, filter) = (&set.alone, request.format_for(path), request.filter());
+    fetched.require_within_limit(&filter)?;
     let mut export = if format.category() == Category::Terraform {
         let effective = fetched.effective();
         let mut inputs = Sources::stored(&effective, fetched.server.precedence.files, None)
@@ -132,6 +135,7 @@ fn pull_here(
     path: Option<&Path>,
 ) -> Result<Pulled> {
     let (format, filter) = (request.format_for(path), request.filter());
+    fetched.require_within_limit(&filter)?;
     let is_for_terraform = format.category() == Category::Terraform;
     let mut withheld = Assignments::new();
     let Export {
@@ -139,7 +143,18 @@ fn pull_here(
         left_out,
         mut warnings,
     } = if is_for_terraform {
-        let inputs = inputs(session, fetched, &session.partial_masking());
+        // A secret that is left out still decides whether the file is fit for an import.
+        let is_needless = |variable: &&Variable| {
+            variable.is_expression() && variable.text.is_some() && !filter.admits(&variable.key)
+        };
+        let needless: BTreeSet<_> = fetched
+            .winners()
+            .filter(is_needless)
+            .map(|variable| variable.key.as_str())
+            .collect();
+        let given = |name: &str| session.workdir.environment.get(name).map(str::to_owned);
+        let (module, masking) = (session.workdir.partial_module(), session.partial_masking());
+        let inputs = fetched.inputs_where(module, &masking, &given, |key| !needless.contains(key));
         let unknown = inputs
             .values
             .iter()
@@ -196,7 +211,26 @@ fn render(
         stand_ins: Vec::new(),
         is_fit_for_import: false,
     };
+    require_readable(&pulled)?;
     Ok((pulled, filled))
+}
+
+/// Laid out, values can be far longer than as they are stored. A short file is within every limit.
+fn require_readable(pulled: &Pulled) -> Result<()> {
+    let reason = if pulled.text.len() > FILE_BYTES {
+        format!("It would pass the limit of {} MiB.", FILE_BYTES >> 20)
+    } else if pulled.text.len() > FILE_ELEMENTS
+        && let Err(error) = VariableFile::parse("the file", &pulled.text, pulled.format)
+    {
+        error.brief()
+    } else {
+        return Ok(());
+    };
+    let problem = Diagnostic::error(
+        Code::Limit,
+        "Nothing was written, since the file would be too large to read again",
+    );
+    Err(problem.detail(reason).remedy(Remedy::PullInParts).into())
 }
 
 fn save(

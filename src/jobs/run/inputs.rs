@@ -11,7 +11,7 @@ use crate::jobs::run::child_module;
 use crate::jobs::run::secrets::settle_secrets;
 use crate::local::{Environment, module_files};
 use crate::model::arguments::Argument;
-use crate::model::{Assignment, Assignments, Fetched, Inputs, Module, Origin, tf_var};
+use crate::model::{Assignment, Assignments, Fetched, Inputs, KeyFilter, Module, Origin, tf_var};
 use crate::{Code, Diagnostic, Error, Result, Value};
 
 /// The values for our file. Fails if Terraform would fail on them, or quietly use wrong ones.
@@ -24,6 +24,7 @@ pub(super) fn child_values(
     child_environment: &Environment,
     ask: Ask<'_>,
 ) -> Result<BTreeMap<String, Value>> {
+    fetched.require_within_limit(&KeyFilter::default())?;
     let (module, masking) = (child_module(session, run)?, session.masking()?);
     let given = |name: &str| {
         let in_file = supplied
