@@ -2,9 +2,7 @@
 
 use std::ops::Range;
 
-use dotenv::{EnvLoader, EnvSequence};
-
-use super::Format;
+use super::{Format, dotenv};
 use crate::hcl::Fault;
 use crate::model::env_policy::is_portable_name;
 
@@ -79,7 +77,7 @@ pub(super) fn read(format: Format, text: &str) -> impl Iterator<Item = Result<St
                 let pair = if format == Format::Shell {
                     shell_pair(&rest[..length])
                 } else {
-                    dotenv_pair(&rest[..length])
+                    dotenv::pair(&rest[..length])
                 };
                 return Some(
                     pair.map(|(key, value)| (key, value, start..start + length))
@@ -184,32 +182,4 @@ fn shell_syntax(statement: &str) -> Option<usize> {
         }
     }
     None
-}
-
-fn dotenv_pair(statement: &str) -> Result<(String, String), Fault> {
-    let raw = statement.split_once('=').map_or("", |(_, raw)| raw);
-    let at_value = |message| Fault::new(statement.len() - raw.len(), message);
-    if raw.starts_with('#') {
-        return Err(at_value(
-            "Readers of dotenv files disagree on whether this is a value or a comment.",
-        )
-        .advise("Put the value in quotes."));
-    }
-    if !raw.trim_start().starts_with('"') && raw.contains("\\\\") {
-        return Err(at_value(
-            "Readers of dotenv files disagree on whether this is one backslash or two.",
-        )
-        .advise("Put the value in double quotes, where \\\\ is one backslash."));
-    }
-    let loader = EnvLoader::with_reader(statement.as_bytes())
-        .sequence(EnvSequence::InputOnly)
-        .substitution(false);
-    match loader.load().map(|pairs| pairs.into_iter().next()) {
-        Ok(Some(pair)) => Ok(pair),
-        Err(dotenv::Error::Parse(error, _)) => Err(Fault::new(
-            error.byte_offset(),
-            format!("Invalid line: {}.", error.kind()),
-        )),
-        _ => Err(Fault::new(0, "Expected a line of the form NAME=value.")),
-    }
 }

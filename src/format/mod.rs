@@ -1,6 +1,7 @@
 //! File formats: text in, text out.
 
 pub(crate) mod body;
+mod dotenv;
 pub(crate) mod envfile;
 pub(crate) mod folder;
 mod input;
