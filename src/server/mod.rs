@@ -5,6 +5,7 @@
 mod attachments;
 mod client;
 mod configure;
+mod crypto;
 mod discovery;
 mod failure;
 mod http;

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
+use rustls::client::WebPkiServerVerifier;
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
+use rustls::crypto::WebPkiSupportedAlgorithms;
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
 use rustls::server::ParsedCertificate;
@@ -21,20 +23,33 @@ pub(super) fn configuration(extra_pem: &[u8], is_plain: bool) -> Result<ClientCo
     if extra.is_empty() && !extra_pem.is_empty() {
         return Err(unusable("The CA file holds no certificate."));
     }
-    let provider = Arc::new(rustls::crypto::aws_lc_rs::default_provider());
-    let builder = ClientConfig::builder_with_provider(provider.clone())
+    let provider = Arc::new(super::crypto::provider());
+    let mut authorities: Vec<Arc<dyn ServerCertVerifier>> = Vec::new();
+    if !extra.is_empty() {
+        let mut roots = RootCertStore::empty();
+        for certificate in &extra {
+            roots.add(certificate.clone()).map_err(unusable)?;
+        }
+        let verifier = WebPkiServerVerifier::builder_with_provider(roots.into(), provider.clone());
+        authorities.push(verifier.build().map_err(unusable)?);
+    }
+    match rustls_platform_verifier::Verifier::new(provider.clone()) {
+        Ok(platform) => authorities.push(Arc::new(platform)),
+        // A machine may have no certificates at all, and need none.
+        Err(_) if is_plain || !extra.is_empty() => {}
+        Err(error) => return Err(unusable(error)),
+    }
+    let verifier = Verifier {
+        authorities,
+        extra,
+        algorithms: provider.signature_verification_algorithms,
+    };
+    let mut configuration = ClientConfig::builder_with_provider(provider)
         .with_safe_default_protocol_versions()
-        .map_err(unusable)?;
-    let builder =
-        match rustls_platform_verifier::Verifier::new_with_extra_roots(extra.clone(), provider) {
-            Ok(platform) => builder
-                .dangerous()
-                .with_custom_certificate_verifier(Arc::new(Verifier { platform, extra })),
-            // A plain-HTTP server, such as the demo's, works on a machine with no certificates at all.
-            Err(_) if is_plain => builder.with_root_certificates(RootCertStore::empty()),
-            Err(error) => return Err(unusable(error)),
-        };
-    let mut configuration = builder.with_no_client_auth();
+        .map_err(unusable)?
+        .dangerous()
+        .with_custom_certificate_verifier(Arc::new(verifier))
+        .with_no_client_auth();
     configuration.alpn_protocols = vec![b"h2".to_vec(), b"http/1.1".to_vec()];
     Ok(configuration)
 }
@@ -46,13 +61,14 @@ fn unusable(cause: impl std::fmt::Display) -> Error {
         .into()
 }
 
-/// The platform's verdict, except that a server may present a trusted certificate itself.
+/// Accepts what the extra certificates or the platform vouch for. A server may present a trusted certificate itself.
 ///
 /// `openssl req -x509` marks a certificate as a CA, and rustls refuses a CA as a server's own.
 /// Terraform accepts it, so that is how its users' servers are set up.
 #[derive(Debug)]
 struct Verifier {
-    platform: rustls_platform_verifier::Verifier,
+    authorities: Vec<Arc<dyn ServerCertVerifier>>,
+    algorithms: WebPkiSupportedAlgorithms,
     extra: Vec<CertificateDer<'static>>,
 }
 
@@ -93,17 +109,25 @@ impl ServerCertVerifier for Verifier {
         ocsp_response: &[u8],
         now: UnixTime,
     ) -> Result<ServerCertVerified, rustls::Error> {
-        match self
-            .platform
-            .verify_server_cert(certificate, intermediates, name, ocsp_response, now)
-        {
-            Err(rustls::Error::InvalidCertificate(
+        let unknown = rustls::Error::from(CertificateError::UnknownIssuer);
+        let mut refusal = unknown.clone();
+        for authority in &self.authorities {
+            match authority.verify_server_cert(certificate, intermediates, name, ocsp_response, now)
+            {
+                Ok(verified) => return Ok(verified),
+                // The one that knows the issuer has the better reason.
+                Err(error) if refusal == unknown => refusal = error,
+                Err(_) => {}
+            }
+        }
+        match refusal {
+            rustls::Error::InvalidCertificate(
                 CertificateError::Other(_) | CertificateError::UnknownIssuer,
-            )) if self.is_trusted_itself(certificate) => {
+            ) if self.is_trusted_itself(certificate) => {
                 check_name_and_dates(certificate, name, now)
                     .map(|()| ServerCertVerified::assertion())
             }
-            verdict => verdict,
+            refusal => Err(refusal),
         }
     }
 
@@ -113,8 +137,7 @@ impl ServerCertVerifier for Verifier {
         certificate: &CertificateDer,
         signature: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, rustls::Error> {
-        self.platform
-            .verify_tls12_signature(message, certificate, signature)
+        rustls::crypto::verify_tls12_signature(message, certificate, signature, &self.algorithms)
     }
 
     fn verify_tls13_signature(
@@ -123,11 +146,10 @@ impl ServerCertVerifier for Verifier {
         certificate: &CertificateDer,
         signature: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, rustls::Error> {
-        self.platform
-            .verify_tls13_signature(message, certificate, signature)
+        rustls::crypto::verify_tls13_signature(message, certificate, signature, &self.algorithms)
     }
 
     fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
-        self.platform.supported_verify_schemes()
+        self.algorithms.supported_schemes()
     }
 }
