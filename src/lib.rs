@@ -4,10 +4,18 @@
 #![doc = include_str!("../examples/fetch.rs")]
 //! ```
 //!
-//! A [`Session`] finds the host and the token as Terraform would. A [`Client`] takes them from
-//! you. Neither prints, prompts or exits: problems are [`Diagnostic`]s, and warnings and progress
-//! go to the [`Observer`] in [`Options`]. Both need a Tokio runtime. The futures of a `Client`
-//! can be spawned; those of jobs that write must be awaited where they were made.
+//! Every job is a method of a [`Session`]. [`Session::open`] finds hosts and tokens as Terraform would.
+//! [`Session::with_client`] takes a [`Client`] that you have made from a token, and looks for nothing else.
+//!
+//! The library never prints, prompts or exits. Problems are [`Diagnostic`]s, and warnings and progress go to the
+//! [`Observer`] in [`Options`]. It needs a Tokio runtime, and its jobs can be spawned.
+//!
+//! A job that writes has two steps. Preparing it gives you a plan to show or to check, and `apply` carries that out.
+//! Here is each of the main jobs:
+//!
+//! ```no_run
+#![doc = include_str!("../examples/jobs.rs")]
+//! ```
 //!
 //! Without default features, the crate leaves out the command line and the demo server.
 
@@ -55,6 +63,7 @@ pub use value::{Number, Type, Value};
 pub mod job {
     pub use crate::audit::{Audit, Finding, Level, Report, Totals};
     pub use crate::diff::{Change, ChangeKind, ComparedPair, Focus, PairedDiff};
+    pub use crate::format::map::{NameMap, Section};
     pub use crate::format::rules::Rules;
     pub use crate::jobs::apply::{Apply, PreparedApply};
     pub use crate::jobs::diff::Side;
@@ -64,6 +73,7 @@ pub mod job {
     pub use crate::jobs::migrate::{Migration, PreparedMigration};
     pub use crate::jobs::pull::{Pull, Pulled};
     pub use crate::jobs::run::{Launch, Run};
+    pub use crate::jobs::secrets::SecretSource;
     pub use crate::jobs::survey::{Survey, SurveySource};
     pub use crate::jobs::write::Applied;
     pub use crate::local::ValuesFile;

@@ -49,7 +49,6 @@ impl Status {
     bin_name = "tfvarsync",
     version,
     max_term_width = 100,
-    disable_help_subcommand = true,
     after_help = "\
 Examples:
   tfvarsync demo

@@ -2,8 +2,6 @@
 
 use crate::hcl::Fault;
 
-const BLANKS: [char; 2] = [' ', '\t'];
-
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Quoting {
     Bare,
@@ -15,7 +13,7 @@ enum Quoting {
 pub(super) fn pair(statement: &str) -> Result<(String, String), Fault> {
     let malformed = || Fault::new(0, "Expected a line of the form NAME=value.");
     let (left, raw) = statement.split_once('=').ok_or_else(malformed)?;
-    let words: Vec<_> = left.split(BLANKS).filter(|word| !word.is_empty()).collect();
+    let words: Vec<_> = left.split_whitespace().collect();
     let (["export", name] | [name]) = words[..] else {
         return Err(malformed());
     };
@@ -28,7 +26,7 @@ pub(super) fn pair(statement: &str) -> Result<(String, String), Fault> {
 
 /// `raw` is all that follows the equals sign.
 fn value(raw: &str) -> Result<String, Fault> {
-    let text = raw.trim_start_matches(BLANKS);
+    let text = raw.trim_start();
     let quoting = match text.chars().next() {
         Some('"') => Quoting::Double,
         Some('\'') => Quoting::Single,
@@ -72,7 +70,7 @@ fn bare(text: &str) -> String {
             _ => {}
         }
         let (Piece::Plain(c) | Piece::Escaped(c)) = piece;
-        is_after_blank = BLANKS.contains(&c);
+        is_after_blank = c.is_whitespace();
         blanks.push(c);
         if !is_after_blank || matches!(piece, Piece::Escaped(_)) {
             value.extend(blanks.drain(..));
@@ -97,8 +95,8 @@ fn quoted(text: &str, quoting: Quoting) -> Result<String, Fault> {
             Some(Piece::Plain(c) | Piece::Escaped(c)) => value.push(c),
         }
     }
-    match rest.find(|piece| !matches!(piece, Piece::Plain(' ' | '\t'))) {
-        None | Some(Piece::Plain('#' | '\r')) => Ok(value),
+    match rest.find(|piece| !matches!(piece, Piece::Plain(c) if c.is_whitespace())) {
+        None | Some(Piece::Plain('#')) => Ok(value),
         Some(_) => Err(Fault::new(0, "There is more text after the closing quote.")
             .advise("Put the whole value in one pair of quotes.")),
     }
@@ -147,6 +145,7 @@ mod tests {
     fn a_statement_means_what_the_manual_says() {
         for (statement, value) in [
             ("A=", ""),
+            ("A=\u{a0}b\u{a0}", "b"),
             ("  export  A = b c  ", "b c"),
             ("A= # comment", ""),
             ("A=b#c # comment", "b#c"),

@@ -135,6 +135,15 @@ impl Rule {
     }
 }
 
+impl std::str::FromStr for Rules {
+    type Err = crate::Error;
+
+    /// Reads rules as they would stand in a file.
+    fn from_str(text: &str) -> Result<Self> {
+        Self::parse(&Source::new("the rules", text.to_owned()))
+    }
+}
+
 impl Rules {
     pub(crate) fn parse(source: &Source) -> Result<Self> {
         let mut file = Body::parse(source, Syntax::Hcl);

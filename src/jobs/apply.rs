@@ -1,10 +1,10 @@
 //! Making an organization match a folder or a snapshot.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::Session;
-use super::secrets::{self, Recipients};
+use super::secrets::{self, Recipients, SecretSource};
 use super::write::{Applied, Goal, Prepared, Reading, Stop};
 use crate::audit::selectors::naming_nothing;
 use crate::diff::Comparison;
@@ -29,8 +29,8 @@ pub struct Apply {
     pub prune: bool,
     /// Selectors, such as `shop-prod:var.replicas`, for the parts to apply. Empty applies all.
     pub select: Vec<String>,
-    /// Files or folders with the values of secrets.
-    pub secrets: Vec<PathBuf>,
+    /// The values of secrets.
+    pub secrets: Vec<SecretSource>,
     /// Globs for the keys of the stored secrets that those may overwrite.
     pub secrets_to_update: Vec<String>,
 }
@@ -94,9 +94,10 @@ async fn plan(
         .into());
     }
     if request.secrets.is_empty() && !request.secrets_to_update.is_empty() {
-        let summary = "Secrets are to be updated, but no file of secrets was given";
+        let summary = "Secrets are to be updated, but none was supplied";
         return Err(Diagnostic::error(Code::Usage, summary).into());
     }
+    source.require_complete()?;
     settle_target(session, &mut source)?;
     if !session.sets {
         source.forget_sets();
@@ -162,7 +163,8 @@ fn settle_target(session: &Session, source: &mut Organization) -> Result<()> {
     let location = workdir.locate(Some(&named))?;
     let variable = |name: &'static str| (name, workdir.environment.get(name).map(str::to_owned));
     let mut others = Vec::new();
-    if named.host.is_some() {
+    // A session of clients can reach no other host than theirs.
+    if named.host.is_some() && workdir.is_on_disk {
         let hosts = [
             (
                 "--hostname",

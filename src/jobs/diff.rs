@@ -252,7 +252,10 @@ pub(super) async fn diff_many(
     let read = async |source: &SurveySource, other: &SurveySource| {
         let found = survey(session, &Survey::of(source.clone()), &[]).await?;
         match (source, other) {
-            (SurveySource::Snapshot(_), SurveySource::Address(glob)) => found
+            (
+                SurveySource::Snapshot(_) | SurveySource::Organization(_),
+                SurveySource::Address(glob),
+            ) => found
                 .narrowed(Selection::named(&glob.name))
                 .map(|mut found| {
                     found.selection.name.clone_from(&glob.name);

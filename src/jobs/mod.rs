@@ -16,7 +16,7 @@ mod login;
 pub(crate) mod migrate;
 pub(crate) mod pull;
 pub(crate) mod run;
-mod secrets;
+pub(crate) mod secrets;
 mod servers;
 
 mod session;

@@ -1,5 +1,6 @@
 //! Taking secrets from the user: out of files, folders and pipes, or at a prompt.
 
+use std::fmt;
 use std::path::{Path, PathBuf};
 
 use super::Session;
@@ -7,7 +8,7 @@ use crate::format::secrets::{Holder, Secrets};
 use crate::format::{Input, Secrecy, VariableFile};
 use crate::limits::FILE_BYTES;
 use crate::local::files;
-use crate::model::{Location, VariableSet, glob_matches};
+use crate::model::{Assignment, Category, Location, Origin, Target, VariableSet, glob_matches};
 use crate::remedy::Remedy;
 use crate::{Code, Diagnostic, Error, Observer, Result, Value};
 
@@ -24,6 +25,46 @@ const SUFFIXES: [&str; 7] = [
     ".yml",
 ];
 
+/// Where the values of secrets come from.
+#[derive(Clone)]
+#[non_exhaustive]
+pub enum SecretSource {
+    /// A file, a pipe or a folder, as `--secrets` takes them.
+    Path(PathBuf),
+    /// One secret.
+    Value {
+        /// The workspace or the set, under its name in the source. The name may be a glob.
+        holder: Target,
+        /// The variable's category.
+        category: Category,
+        /// Its key.
+        key: String,
+        /// Its value.
+        value: Value,
+    },
+}
+
+impl From<PathBuf> for SecretSource {
+    fn from(path: PathBuf) -> Self {
+        Self::Path(path)
+    }
+}
+
+/// Leaves out the value, so that a request can be logged.
+impl fmt::Debug for SecretSource {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Path(path) => path.fmt(f),
+            Self::Value {
+                holder,
+                category,
+                key,
+                ..
+            } => write!(f, "{} in {holder}", category.subject(key)),
+        }
+    }
+}
+
 /// Whom secrets are read for.
 pub(super) struct Recipients<'a> {
     /// The workspace, if there is only one.
@@ -36,7 +77,7 @@ pub(super) struct Recipients<'a> {
 /// file: for the workspace that it is named after, under `sets/` for that set, and on its own for the only workspace.
 pub(super) fn read(
     session: &Session,
-    paths: &[PathBuf],
+    sources: &[SecretSource],
     recipients: &Recipients,
 ) -> Result<Secrets> {
     let mut reader = Reader {
@@ -44,7 +85,7 @@ pub(super) fn read(
         recipients,
         secrets: Secrets::default(),
     };
-    Error::collect(paths.iter().map(|path| reader.add_path(path)))?;
+    Error::collect(sources.iter().map(|source| reader.add_source(source)))?;
     let workspaces = recipients
         .workspaces
         .iter()
@@ -63,6 +104,36 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
+    fn add_source(&mut self, source: &SecretSource) -> Result<()> {
+        match source {
+            SecretSource::Path(path) => self.add_path(path),
+            SecretSource::Value {
+                holder,
+                category,
+                key,
+                value,
+            } => {
+                let holder = match holder {
+                    Target::Workspace(name) => Holder::workspace(name),
+                    Target::Set(name) => Holder::set(name),
+                    other => {
+                        return Err(Diagnostic::error(
+                            Code::Usage,
+                            format!("The {other} holds no variables"),
+                        )
+                        .into());
+                    }
+                };
+                self.secrets.add(
+                    &holder,
+                    category.subject(key),
+                    Assignment::new(value.clone(), Origin::User),
+                );
+                Ok(())
+            }
+        }
+    }
+
     fn add_path(&mut self, path: &Path) -> Result<()> {
         if !path.is_dir() {
             let only = self.recipients.only.as_ref();

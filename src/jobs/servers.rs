@@ -11,7 +11,7 @@ use crate::local::keyring::Keyring;
 use crate::local::{CliConfig, Environment, Tool, Workdir};
 use crate::model::Host;
 use crate::server::{Client, Options};
-use crate::{Observer, Result};
+use crate::{Code, Diagnostic, Observer, Result};
 
 type Configs = Vec<(Tool, CliConfig)>;
 
@@ -22,6 +22,9 @@ pub(crate) struct Servers {
     options: Options,
     preferred_tool: Tool,
     backend_credential: Option<(Host, Credential)>,
+    /// Clients that the caller made.
+    given: BTreeMap<Host, Client>,
+    looks_for_tokens: bool,
     configs: Arc<OnceLock<Result<Configs>>>,
     connections: Arc<Mutex<BTreeMap<Host, (Client, Credential)>>>,
 }
@@ -33,6 +36,8 @@ impl Servers {
             options,
             preferred_tool: workdir.directory.tool,
             backend_credential: workdir.backend_credential(),
+            given: BTreeMap::new(),
+            looks_for_tokens: workdir.is_on_disk,
             configs: Arc::default(),
             connections: Arc::default(),
         }
@@ -47,7 +52,14 @@ impl Servers {
     }
 
     pub async fn client(&self, host: &Host) -> Result<Client> {
-        Ok(self.connection(host).await?.0)
+        match self.given.get(host) {
+            Some(client) => Ok(client.clone()),
+            None => Ok(self.connection(host).await?.0),
+        }
+    }
+
+    pub fn add(&mut self, client: Client) {
+        self.given.insert(client.host().clone(), client);
     }
 
     /// Someone who logged in with the other tool is not turned away.
@@ -67,6 +79,13 @@ impl Servers {
     }
 
     pub async fn find_credential(&self, host: &Host) -> Result<Credential> {
+        if !self.looks_for_tokens {
+            return Err(Diagnostic::error(
+                Code::NoToken,
+                format!("This session has no token for {host}"),
+            )
+            .into());
+        }
         match &self.backend_credential {
             Some((own, credential)) if own == host => Ok(credential.clone()),
             _ => credentials::find(host, &self.environment, self.configs()?, self.keyring()).await,

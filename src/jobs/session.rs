@@ -7,7 +7,7 @@ use crate::format::{Format, Input, VariableFile};
 use crate::limits::FILE_BYTES;
 use crate::local::{Environment, Tool, Workdir, input};
 use crate::model::Masking;
-use crate::server::Options;
+use crate::server::{Client, Options};
 use crate::{Observer, Result};
 
 /// A way to reach servers, and a working directory that may hold a module.
@@ -29,6 +29,30 @@ impl Session {
     /// Reads the Terraform configuration in the environment's directory, if there is any.
     pub fn open(environment: Environment, options: Options) -> Result<Self> {
         Self::open_for(environment, options, None)
+    }
+
+    /// A session that reaches only this client's server. It reads no directory, environment or keyring.
+    ///
+    /// An address needs no host. Events go to the client's observer.
+    pub fn with_client(client: Client) -> Self {
+        let mut session = Self::at(
+            Workdir::none(client.host().clone()),
+            client.options().clone(),
+        );
+        session.servers.add(client);
+        session
+    }
+
+    /// Adds a client for another server, such as a migration's target. It is used in place of any token for its host.
+    pub fn and_client(mut self, client: Client) -> Self {
+        self.servers.add(client);
+        self
+    }
+
+    /// Names the organization for addresses that do not, and for variable sets.
+    pub fn in_organization(mut self, name: &str) -> Self {
+        self.workdir.organization = Some(name.to_owned());
+        self
     }
 
     pub(crate) fn open_for(

@@ -1,6 +1,7 @@
 //! Reading an organization, from a server or from a snapshot.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::Session;
 use crate::format::snapshot;
@@ -34,6 +35,8 @@ pub enum SurveySource {
     Address(Address),
     /// A snapshot file, or an exported folder.
     Snapshot(PathBuf),
+    /// An organization that has been read already. It counts as a snapshot.
+    Organization(Arc<Organization>),
 }
 
 impl Survey {
@@ -48,17 +51,18 @@ impl Survey {
 }
 
 impl SurveySource {
-    pub(crate) fn path(&self) -> Option<&Path> {
+    pub(crate) fn is_folder(&self) -> bool {
         match self {
-            Self::Address(_) => None,
-            Self::Snapshot(path) => Some(path),
+            Self::Address(_) => false,
+            Self::Snapshot(path) => path.is_dir(),
+            Self::Organization(organization) => organization.folder.is_some(),
         }
     }
 
     pub(crate) fn address(&self) -> Option<&Address> {
         match self {
             Self::Address(address) => Some(address),
-            Self::Snapshot(_) => None,
+            Self::Snapshot(_) | Self::Organization(_) => None,
         }
     }
 }
@@ -141,16 +145,16 @@ pub(super) async fn survey_parts(
         project: survey.project.clone(),
         tags: survey.tags.clone(),
     };
+    let narrowed = |snapshot: Organization| {
+        let snapshot = snapshot.with_sets(with_sets)?.narrowed(selection("*"))?;
+        session
+            .observer()
+            .report(snapshot.undecided_warnings(snapshot.workspaces.values()));
+        Ok(snapshot)
+    };
     match &survey.source {
-        SurveySource::Snapshot(path) => {
-            let snapshot = Organization::open(path)?
-                .with_sets(with_sets)?
-                .narrowed(selection("*"))?;
-            session
-                .observer()
-                .report(snapshot.undecided_warnings(snapshot.workspaces.values()));
-            Ok(snapshot)
-        }
+        SurveySource::Snapshot(path) => narrowed(Organization::open(path)?),
+        SurveySource::Organization(organization) => narrowed(Organization::clone(organization)),
         SurveySource::Address(address) => {
             let location = session.workdir.locate(Some(address))?;
             let parts = parts

@@ -30,6 +30,7 @@ pub(crate) fn in_module_of(session: &Session, fetched: &Fetched) -> Result<Sessi
         .components()
         .all(|part| matches!(part, Component::Normal(_)));
     if session.workdir.directory.module.is_some()
+        || !session.workdir.is_on_disk
         || !stays_inside
         || !session.workdir.environment.path(below).is_dir()
     {

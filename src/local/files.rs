@@ -3,6 +3,7 @@
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
+use crate::format::map::NameMap;
 use crate::format::rules::Rules;
 use crate::format::{Format, Source, VariableFile};
 use crate::limits::FILE_BYTES;
@@ -200,6 +201,13 @@ pub(crate) fn require_replaceable(path: &Path) -> Result<()> {
             .into());
     }
     Ok(())
+}
+
+impl NameMap {
+    /// Reads the file that `migrate --map` takes.
+    pub fn open(path: &Path) -> Result<Self> {
+        Self::parse(&read(path)?)
+    }
 }
 
 impl Rules {

@@ -19,6 +19,8 @@ pub(crate) struct Workdir {
     /// For addresses that name none. They beat whatever the directory says.
     pub hostname: Option<Host>,
     pub organization: Option<String>,
+    /// If not, nothing is to be looked for on this machine.
+    pub is_on_disk: bool,
 }
 
 impl Workdir {
@@ -30,7 +32,27 @@ impl Workdir {
             named_tool,
             hostname: None,
             organization: None,
+            is_on_disk: true,
         })
+    }
+
+    /// No directory and no environment.
+    pub fn none(default_host: Host) -> Self {
+        let directory = Directory {
+            tool: Tool::Terraform,
+            backend: Ok(None),
+            module: None,
+            problems: Vec::new(),
+            auto_file_problems: Vec::new(),
+        };
+        Self {
+            environment: Environment::default(),
+            directory: directory.into(),
+            named_tool: None,
+            hostname: Some(default_host),
+            organization: None,
+            is_on_disk: false,
+        }
     }
 
     /// The same choices, in another directory.

@@ -111,6 +111,10 @@ impl Client {
         &self.0.host
     }
 
+    pub(crate) fn options(&self) -> &Options {
+        &self.0.options
+    }
+
     pub(crate) fn observer(&self) -> &Observer {
         &self.0.options.observer
     }

@@ -72,14 +72,14 @@ impl Client {
             self.put_tag_bindings(&mut data, configuration);
         }
         let request = Request::post(&["organizations", organization, "workspaces"], data);
-        let look = async || {
+        let look = || async {
             Ok(self
                 .find_workspace(organization, name)
                 .await
                 .optional()?
                 .map(|found| found.workspace.id))
         };
-        once_only(async || Ok(self.one(request.clone()).await?.0.id), look).await
+        once_only(|| async { Ok(self.one(request.clone()).await?.0.id) }, look).await
     }
 
     /// Leaves tags alone: sent here, key-value tags would replace those that are there.

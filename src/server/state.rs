@@ -206,7 +206,7 @@ impl Client {
 
     /// Stores the exact bytes as the workspace's current state. The caller holds the lock.
     pub(crate) async fn upload_state(&self, workspace: &str, state: &State) -> Result<()> {
-        let has_landed = async || {
+        let has_landed = || async {
             let current = self.current_state(workspace).await?;
             Ok(current
                 .filter(|current| {
@@ -214,7 +214,7 @@ impl Client {
                 })
                 .map(drop))
         };
-        once_only(async || self.try_upload(workspace, state).await, has_landed).await
+        once_only(|| self.try_upload(workspace, state), has_landed).await
     }
 
     /// Two steps come first, since a server may accept inline state and then ignore it.
@@ -261,15 +261,15 @@ impl Client {
     }
 
     /// Takes the lock. After an attempt of unknown fate, `holds_it` says whether we have it.
-    pub(crate) async fn lock(
+    pub(crate) async fn lock<Look: Future<Output = Result<Option<()>>>>(
         &self,
         workspace: &str,
         lock: &Lock,
-        holds_it: impl AsyncFn() -> Result<Option<()>>,
+        holds_it: impl Fn() -> Look,
     ) -> Result<()> {
         let mut request = Request::new(Method::POST, &["workspaces", workspace, "actions", "lock"]);
         request.body = json!({ "reason": lock.reason() }).to_string().into();
-        once_only(async || self.perform(request.clone()).await, holds_it).await
+        once_only(|| self.perform(request.clone()), holds_it).await
     }
 
     /// False until a workspace has shown that it does.

@@ -24,10 +24,15 @@ pub(super) fn backoff(attempt: u32) -> Duration {
 }
 
 /// Creates something once. After an attempt whose fate is unknown, it looks before it tries again.
-pub(super) async fn once_only<T>(
-    create: impl AsyncFn() -> Result<T>,
-    look: impl AsyncFn() -> Result<Option<T>>,
-) -> Result<T> {
+pub(super) async fn once_only<T, Creation, Look>(
+    create: impl Fn() -> Creation,
+    look: impl Fn() -> Look,
+) -> Result<T>
+where
+    // With `AsyncFn`, the compiler cannot tell that these are `Send`.
+    Creation: Future<Output = Result<T>>,
+    Look: Future<Output = Result<Option<T>>>,
+{
     let mut attempt = 0;
     loop {
         attempt += 1;
@@ -66,7 +71,8 @@ impl Client {
             if self.0.pace.seems_down() && !request.is_vital {
                 return Err(self.broken(request, url, &Broken::Down));
             }
-            let (error, may_retry) = match self.follow(request, url, home).await {
+            // Boxed, or each job's future would hold many copies of it, and overflow a spawned task's stack.
+            let (error, may_retry) = match Box::pin(self.follow(request, url, home)).await {
                 Ok(response) if response.status == StatusCode::TOO_MANY_REQUESTS => {
                     let wait = response.requested_wait();
                     (throttled, waited) = (throttled + 1, waited + wait);

@@ -184,7 +184,7 @@ impl Client {
         listing: Request,
         is_it: impl Fn(&Resource) -> bool,
     ) -> Result<String> {
-        let look = async || {
+        let look = || async {
             Ok(self
                 .list(listing.clone(), |found, _| {
                     Ok(is_it(found).then(|| found.id.clone()))
@@ -194,7 +194,7 @@ impl Client {
                 .flatten()
                 .next())
         };
-        once_only(async || Ok(self.one(request.clone()).await?.0.id), look).await
+        once_only(|| async { Ok(self.one(request.clone()).await?.0.id) }, look).await
     }
 
     /// Sends a request whose answer says nothing that we need.

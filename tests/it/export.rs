@@ -600,7 +600,7 @@ fn a_plan_does_not_pass_what_cannot_be_written() {
         .prints("only a new workspace");
     sandbox
         .run("apply acme --update-secrets")
-        .fails("no file of secrets");
+        .fails("none was supplied");
 }
 
 #[test]

@@ -42,7 +42,7 @@ impl Apply {
         let request = job::Apply {
             prune: self.prune,
             select: self.select,
-            secrets: self.secrets,
+            secrets: self.secrets.into_iter().map(Into::into).collect(),
             secrets_to_update: self.rotation.update_secrets,
         };
         let prepared = self

@@ -171,6 +171,11 @@ impl Diff {
             Some(operand) => match operand.parse()? {
                 SurveySource::Snapshot(path) => return Side::open_in(session, &path),
                 SurveySource::Address(address) => Some(address),
+                SurveySource::Organization(organization) => {
+                    return Ok(Side::Snapshot(Box::new(std::sync::Arc::unwrap_or_clone(
+                        organization,
+                    ))));
+                }
             },
             None => self.workspace.address.clone(),
         };

@@ -5,7 +5,7 @@ use crate::cli::child::Signals;
 use crate::cli::flags::{Narrowing, ReadingFlags, parsed};
 use crate::cli::writing::{Conclusion, PlanFormat, Proposal, Writing};
 use crate::cli::{Status, Terminal, hints};
-use crate::job::{Choices, Kind, Migrated, Migration, SurveySource};
+use crate::job::{Choices, Kind, Migrated, Migration, NameMap, SurveySource};
 use crate::report::migrated;
 use crate::report::page::Page;
 use crate::text::counted;
@@ -103,7 +103,7 @@ impl Migrate {
     ) -> Result<Status> {
         let session = self.reading.apply(session);
         let mut prepared = session
-            .prepare_migration(self.migration(self.source.parse()?))
+            .prepare_migration(self.migration(self.source.parse()?)?)
             .await?;
         self.writing.dry_run |= self.secrets_template.is_some();
         if self.json {
@@ -151,7 +151,7 @@ impl Migrate {
             .map(|()| status)
     }
 
-    fn migration(&self, source: SurveySource) -> Migration {
+    fn migration(&self, source: SurveySource) -> Result<Migration> {
         let Self {
             lock_source,
             flatten_sets,
@@ -175,13 +175,18 @@ impl Migrate {
             update_secrets: false,
             secrets_to_update: self.rotation.update_secrets.clone(),
         };
-        Migration {
+        Ok(Migration {
             source: self.narrowing.of(source),
             target: self.target.clone(),
-            map: self.map.clone(),
-            secrets: self.secrets.clone(),
+            map: self
+                .map
+                .as_deref()
+                .map(NameMap::open)
+                .transpose()?
+                .unwrap_or_default(),
+            secrets: self.secrets.iter().cloned().map(Into::into).collect(),
             choices,
-        }
+        })
     }
 }
 

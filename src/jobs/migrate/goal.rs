@@ -1,7 +1,6 @@
 //! What a migration wants, and reading both its ends.
 
 use std::collections::BTreeMap;
-use std::path::Path;
 
 use super::Migration;
 use super::pairing::Pairing;
@@ -13,7 +12,6 @@ use crate::jobs::Session;
 use crate::jobs::secrets::{self, Recipients};
 
 use crate::jobs::write::{Goal, Reading, StateMover, StateSource};
-use crate::local::files;
 use crate::model::{Location, Masking, Organization, Target};
 use crate::plan::intent::{Choices, Kind, Round, SourceKind, Translation};
 use crate::plan::{Current, Desired, Draft, Policy, SourceState};
@@ -59,16 +57,12 @@ impl MigrationGoal {
             secrets,
             mut choices,
         } = migration;
-        let map = map
-            .map(|path| NameMap::parse(&files::read(&path)?))
-            .transpose()?
-            .unwrap_or_default();
         let (target, address) = (
             session.workdir.locate(Some(&target))?,
             survey.source.address(),
         );
         let usage = |summary: &str| Err(Diagnostic::error(Code::Usage, summary).into());
-        let is_folder = survey.source.path().is_some_and(Path::is_dir);
+        let is_folder = survey.source.is_folder();
         if address.is_none() && !is_folder && choices.state == Some(true) {
             return usage("A snapshot holds no state");
         }

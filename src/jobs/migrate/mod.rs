@@ -7,17 +7,16 @@ mod reading;
 mod source;
 mod template;
 
-use std::path::PathBuf;
-
 use goal::MigrationGoal;
 
-use super::secrets::ask_until_valid;
+use super::secrets::{SecretSource, ask_until_valid};
 use super::write::Goal;
+use crate::format::map::NameMap;
 use crate::model::{Assignment, Origin};
 pub(super) use template::write_template;
 
 use super::Session;
-use super::survey::Survey;
+use super::survey::{Survey, SurveySource};
 use super::write::{Prepared, Stop};
 use crate::hcl::Budget;
 use crate::model::Address;
@@ -32,12 +31,25 @@ pub struct Migration {
     pub source: Survey,
     /// A `*` in it stands for what `*` matched in the source.
     pub target: Address,
-    /// A file that gives the target's names for workspaces, projects, pools, teams, keys and connections.
-    pub map: Option<PathBuf>,
-    /// Files or folders with the values of secrets.
-    pub secrets: Vec<PathBuf>,
+    /// The target's names for workspaces, projects, pools, teams, keys and connections.
+    pub map: NameMap,
+    /// The values of secrets.
+    pub secrets: Vec<SecretSource>,
     /// What may and may not be done.
     pub choices: Choices,
+}
+
+impl Migration {
+    /// One with no map, no secrets, and the default choices.
+    pub fn new(source: SurveySource, target: Address) -> Self {
+        Self {
+            source: Survey::of(source),
+            target,
+            map: NameMap::default(),
+            secrets: Vec::new(),
+            choices: Choices::default(),
+        }
+    }
 }
 
 /// A migration that has been planned and checked. Nothing has been written yet.
@@ -104,7 +116,7 @@ impl PreparedMigration {
     }
 
     /// Writes, and proves the result. Once `stop` completes, it releases its locks and returns.
-    pub async fn apply(self, stop: impl Future<Output = ()>) -> Migrated {
+    pub async fn apply(self, stop: impl Future<Output = ()> + Send) -> Migrated {
         let planned = self
             .0
             .reading

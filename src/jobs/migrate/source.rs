@@ -28,27 +28,33 @@ pub(super) async fn survey(
     choices: &Choices,
 ) -> Result<(Organization, BTreeMap<String, PathBuf>)> {
     let moves_sets = choices.moves(Kind::Sets);
-    let SurveySource::Snapshot(path) = &survey.source else {
-        let organization =
-            survey_parts(session, survey, &[], moves_sets, CrossCheck::Every).await?;
-        return organization
-            .require_complete()
-            .map(|()| (organization, BTreeMap::new()));
+    let mut state_files = BTreeMap::new();
+    let snapshot = match &survey.source {
+        SurveySource::Address(_) => {
+            let organization =
+                survey_parts(session, survey, &[], moves_sets, CrossCheck::Every).await?;
+            organization.require_complete()?;
+            return Ok((organization, state_files));
+        }
+        SurveySource::Snapshot(path) if path.is_dir() => {
+            let mut contents = Contents::open(path)?;
+            let folder = contents.read(true)?;
+            for (target, stem) in folder.layout.stems {
+                if let (Target::Workspace(name), Some(file)) =
+                    (target, contents.states.remove(&stem))
+                {
+                    state_files.insert(name, file);
+                }
+            }
+            folder.organization
+        }
+        SurveySource::Snapshot(path) => Organization::open(path)?,
+        SurveySource::Organization(organization) => {
+            organization.require_complete()?;
+            Organization::clone(organization)
+        }
     };
     // Even sets that do not move say which values are right.
-    let mut state_files = BTreeMap::new();
-    let snapshot = if path.is_dir() {
-        let mut contents = Contents::open(path)?;
-        let folder = contents.read(true)?;
-        for (target, stem) in folder.layout.stems {
-            if let (Target::Workspace(name), Some(file)) = (target, contents.states.remove(&stem)) {
-                state_files.insert(name, file);
-            }
-        }
-        folder.organization
-    } else {
-        Organization::open(path)?
-    };
     let with_sets = moves_sets || session.sets && snapshot.parts.contains(&Part::Sets);
     let name = choices.workspaces.clone().unwrap_or("*".into());
     let snapshot = snapshot.with_sets(with_sets)?.narrowed(Selection {

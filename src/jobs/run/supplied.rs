@@ -29,7 +29,14 @@ pub(super) fn supplied_secrets(
         workspaces: vec![name],
         sets: &fetched.sets,
     };
-    let secrets = secrets::read(session, &run.request.secrets, &recipients)?;
+    let sources: Vec<_> = run
+        .request
+        .secrets
+        .iter()
+        .cloned()
+        .map(Into::into)
+        .collect();
+    let secrets = secrets::read(session, &sources, &recipients)?;
     let (own, effective) = (Holder::workspace(name), fetched.effective());
     let mut winners_of: BTreeMap<&str, Vec<&Candidate>> = BTreeMap::new();
     for winner in effective.iter().map(|rivals| &rivals.winner) {

@@ -1,7 +1,7 @@
 //! The one executor of plans.
 
-use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use tokio::sync::watch;
 
@@ -19,7 +19,7 @@ pub(super) struct Executor<'a, 's> {
     pub client: &'a Client,
     pub organization: &'a str,
     /// Grows as things are created.
-    pub names: RefCell<Names>,
+    pub names: Mutex<Names>,
     pub stop: Stop<'s>,
     /// For a migration from a server.
     pub mover: Option<&'a StateMover>,
@@ -65,8 +65,12 @@ impl Executor<'_, '_> {
         applied
     }
 
+    fn names(&self) -> MutexGuard<'_, Names> {
+        self.names.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
     fn id(&self, target: &Target) -> Result<String> {
-        let names = self.names.borrow();
+        let names = self.names();
         match target {
             Target::Project(name) => names.id(Reference::Project, name),
             Target::Workspace(name) | Target::Rule(name) => names.id(Reference::Workspace, name),
@@ -77,7 +81,7 @@ impl Executor<'_, '_> {
     fn ids(&self, kind: Reference, names: &BTreeSet<String>) -> Result<Vec<String>> {
         names
             .iter()
-            .map(|name| self.names.borrow().id(kind, name))
+            .map(|name| self.names().id(kind, name))
             .collect()
     }
 
@@ -144,29 +148,25 @@ impl Executor<'_, '_> {
                 let id = client
                     .create_project(organization, name, tag_bindings)
                     .await?;
-                self.names
-                    .borrow_mut()
-                    .insert(Reference::Project, &id, name);
+                self.names().insert(Reference::Project, &id, name);
             }
             (Target::Workspace(name), Action::CreateWorkspace(configuration)) => {
-                let configuration = self.names.borrow().with_ids(configuration)?;
+                let configuration = self.names().with_ids(configuration)?;
                 let id = client
                     .create_workspace(organization, name, &configuration)
                     .await?;
-                self.names
-                    .borrow_mut()
-                    .insert(Reference::Workspace, &id, name);
+                self.names().insert(Reference::Workspace, &id, name);
             }
             (Target::Set(name), Action::CreateSet(set)) => {
                 let owner = name
                     .project
                     .as_ref()
-                    .map(|project| self.names.borrow().id(Reference::Project, project))
+                    .map(|project| self.names().id(Reference::Project, project))
                     .transpose()?;
                 let id = client
                     .create_set(organization, set, owner.as_deref())
                     .await?;
-                self.names.borrow_mut().sets.insert(name.clone(), id);
+                self.names().sets.insert(name.clone(), id);
             }
             _ => return Err(misplanned(target)),
         }
@@ -174,7 +174,7 @@ impl Executor<'_, '_> {
     }
 
     async fn configure(&self, id: &str, configuration: &Configuration) -> Result<()> {
-        let configuration = self.names.borrow().with_ids(configuration)?;
+        let configuration = self.names().with_ids(configuration)?;
         self.client.update_workspace(id, &configuration).await
     }
 
@@ -185,7 +185,7 @@ impl Executor<'_, '_> {
         } else {
             Owner::Workspace(id)
         };
-        let id_of = |kind, name: &str| self.names.borrow().id(kind, name);
+        let id_of = |kind, name: &str| self.names().id(kind, name);
         match action {
             Action::CreateVariable(variable) => client.create_variable(owner, variable).await,
             Action::UpdateVariable { before, after } | Action::MarkVariable { before, after } => {

@@ -42,7 +42,7 @@ impl Locking<'_> {
                 Diagnostic::error(Code::Conflict, format!("The workspace is {found}")).into(),
             );
         }
-        let holds_it = async || Ok(self.is_held().await?.then_some(()));
+        let holds_it = || async { Ok(self.is_held().await?.then_some(())) };
         match self.client.lock(self.workspace, &self.lock, holds_it).await {
             Err(error) if error.code() != Code::Conflict => {
                 let released = match self.is_held().await {

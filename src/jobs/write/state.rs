@@ -1,7 +1,7 @@
 //! Moving state: lock, upload, unlock, download and compare.
 
-use std::cell::RefCell;
 use std::collections::HashMap;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use tokio::sync::{Semaphore, SemaphorePermit};
 
@@ -24,7 +24,7 @@ pub(in crate::jobs) struct StateMover {
     history: usize,
     memory: Semaphore,
     /// By version ID, so that no state is downloaded twice to be compared.
-    identities: RefCell<HashMap<(End, String), StateIdentity>>,
+    identities: Mutex<HashMap<(End, String), StateIdentity>>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -44,7 +44,7 @@ impl StateMover {
             target,
             history,
             memory: Semaphore::new(MEMORY as usize),
-            identities: RefCell::default(),
+            identities: Mutex::default(),
         }
     }
 
@@ -111,10 +111,16 @@ impl StateMover {
         Ok(Some((wanted, Some(present))))
     }
 
+    fn identities(&self) -> MutexGuard<'_, HashMap<(End, String), StateIdentity>> {
+        self.identities
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+    }
+
     /// The workspace's current version, if it names one that has been downloaded already.
     fn known(&self, end: End, workspace: Option<&Workspace>) -> Option<(String, StateIdentity)> {
         let id = workspace?.state_version.clone()?;
-        let identity = self.identities.borrow().get(&(end, id.clone()))?.clone();
+        let identity = self.identities().get(&(end, id.clone()))?.clone();
         Some((id, identity))
     }
 
@@ -150,17 +156,15 @@ impl StateMover {
 
     async fn identity(&self, end: End, version: &StateVersion) -> Result<StateIdentity> {
         let key = (end, version.id.clone());
-        if !self.identities.borrow().contains_key(&key) {
+        if !self.identities().contains_key(&key) {
             let _room = self.room_for(version).await;
             let state = match end {
                 End::Source => self.source.download(version).await?,
                 End::Target => self.target.download_state(version).await?,
             };
-            self.identities
-                .borrow_mut()
-                .insert(key.clone(), state.identity);
+            self.identities().insert(key.clone(), state.identity);
         }
-        Ok(self.identities.borrow()[&key].clone())
+        Ok(self.identities()[&key].clone())
     }
 
     async fn room_for(&self, version: &StateVersion) -> Option<SemaphorePermit<'_>> {
@@ -256,8 +260,7 @@ impl StateMover {
             }
         }
         let identity = self.carry(&newest, target_id, None).await?;
-        self.identities
-            .borrow_mut()
+        self.identities()
             .insert((End::Source, newest.id), identity.clone());
         Ok(identity)
     }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use futures_util::FutureExt;
-use futures_util::future::{LocalBoxFuture, Shared};
+use futures_util::future::{BoxFuture, Shared};
 
 use crate::{Code, Diagnostic, Error, Result};
 
@@ -11,11 +11,11 @@ use crate::{Code, Diagnostic, Error, Result};
 const GRACE: Duration = Duration::from_secs(3);
 
 #[derive(Clone)]
-pub(in crate::jobs) struct Stop<'a>(Shared<LocalBoxFuture<'a, ()>>);
+pub(in crate::jobs) struct Stop<'a>(Shared<BoxFuture<'a, ()>>);
 
 impl<'a> Stop<'a> {
-    pub fn when(requested: impl Future<Output = ()> + 'a) -> Self {
-        Self(requested.boxed_local().shared())
+    pub fn when(requested: impl Future<Output = ()> + Send + 'a) -> Self {
+        Self(requested.boxed().shared())
     }
 
     pub fn never() -> Self {
