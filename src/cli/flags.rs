@@ -17,16 +17,16 @@ pub(super) struct Global {
     /// Work in this directory; relative paths start there
     #[arg(short = 'C', long, global = true, value_name = "DIR")]
     chdir: Option<PathBuf>,
-    /// The organization, for an address that names none
+    /// The organization to use if an address does not name one
     #[arg(short, long, global = true, value_name = "ORG")]
     organization: Option<String>,
-    /// The host, for an address that names none
+    /// The host to use if an address does not name one
     #[arg(long, global = true, value_name = "HOST", value_parser = parsed::<Host>)]
     hostname: Option<Host>,
     /// Also trust the certificates in this PEM file
     #[arg(long, global = true, value_name = "FILE")]
     ca_cert: Option<PathBuf>,
-    /// What a pipe holds, or a file whose name does not say: tfvars, json, dotenv or shell [default: tfvars]
+    /// The format of a pipe, or of a file with an unknown extension: tfvars, json, dotenv or shell [default: tfvars]
     #[arg(
         long,
         global = true,
@@ -34,7 +34,7 @@ pub(super) struct Global {
         hide_possible_values = true
     )]
     input_format: Option<crate::Format>,
-    /// Give a request up after this much silence
+    /// Give up on a request if the server sends nothing for this long
     #[arg(long, global = true, value_name = "SECONDS", default_value_t = SILENCE.as_secs(), value_parser = clap::value_parser!(u64).range(1..=3600))]
     timeout: u64,
     /// Log each request's method, path, status and time
@@ -99,10 +99,10 @@ pub(super) struct OneWorkspace {
 
 #[derive(Args)]
 pub(super) struct ReadingFlags {
-    /// Take workspaces' own variables alone, without variable sets
+    /// Ignore variable sets, and take only the workspaces' own variables
     #[arg(long)]
     no_sets: bool,
-    /// Do not mask readable values that only look like secrets
+    /// Show values that look like secrets but are not marked sensitive
     #[arg(long)]
     reveal: bool,
 }
@@ -129,7 +129,7 @@ pub(super) struct Narrowing {
     /// Take only workspaces in this project
     #[arg(long, value_name = "NAME")]
     pub project: Option<String>,
-    /// Take only workspaces with this flat tag, key or key=value; may be repeated
+    /// Take only workspaces with this tag, given as NAME or KEY=VALUE; may be repeated
     #[arg(long, value_name = "TAG")]
     pub tag: Vec<String>,
 }
@@ -162,7 +162,7 @@ impl Narrowing {
 
 #[derive(Args)]
 pub(super) struct Rotation {
-    /// Overwrite stored secrets, which cannot be recovered: all, or with =GLOB the keys that match
+    /// Overwrite stored secrets, or with =GLOB only those whose keys match. The old values cannot be recovered
     #[arg(long, value_name = "GLOB", num_args = 0..=1, require_equals = true, default_missing_value = "*", value_delimiter = ',')]
     pub update_secrets: Vec<String>,
 }

@@ -54,8 +54,8 @@ Examples:
   tfvarsync demo
   tfvarsync run -- terraform import aws_s3_bucket.logs acme-logs
 
-A workspace's address is [[HOST/]ORG/]WORKSPACE, or its URL. What is left out is found as Terraform would find it.
-Exit status: 0 all is well; 1 an error; 2 differences, findings or work outstanding."
+A workspace's address is [[HOST/]ORG/]WORKSPACE, or its URL. If you leave out a part, it is found as Terraform would find it.
+The exit status is 0 if all is well, 1 after an error, and 2 if there are differences, findings or work left to do."
 )]
 struct Cli {
     #[command(subcommand)]
@@ -71,6 +71,18 @@ pub fn definition() -> clap::Command {
 
 /// Runs the command that this process's arguments name.
 pub fn main() -> ExitCode {
+    if !cfg!(windows) {
+        return run();
+    }
+    // The main thread has 1 MiB of stack there, which is too little for a deeply nested value.
+    let thread = std::thread::Builder::new().stack_size(8 << 20).spawn(run);
+    thread.map_or_else(
+        |_| run(),
+        |thread| thread.join().unwrap_or(ExitCode::FAILURE),
+    )
+}
+
+fn run() -> ExitCode {
     let cli = match Cli::try_parse() {
         Ok(cli) => cli,
         // Clap would exit with 2 for a usage error, which reads as drift.

@@ -11,7 +11,7 @@ use crate::{Code, Diagnostic, Result};
 
 #[derive(clap::Args)]
 pub(super) struct Writing {
-    /// Show the plan and stop; exit with 2 if there is work
+    /// Only show the plan, and exit with 2 if there is something to write
     #[arg(long)]
     pub dry_run: bool,
     /// Write without asking

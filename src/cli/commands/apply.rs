@@ -6,7 +6,7 @@ use crate::cli::writing::{Proposal, Writing};
 use crate::cli::{Status, Terminal};
 use crate::{Result, Session, job};
 
-/// Make an organization match an exported folder or a snapshot; it never touches state
+/// Make an organization match a folder or a snapshot, without touching state
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:

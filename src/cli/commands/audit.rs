@@ -14,7 +14,7 @@ use crate::report::page::{BOLD, Page};
 use crate::text::{command_line, counted};
 use crate::{Code, Diagnostic, Organization, Result, Session, job};
 
-/// Find drift and broken rules; it never writes to the server
+/// Find drift and broken rules, without writing to the server
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -25,7 +25,7 @@ Examples:
 A selector is [WHERE:]WHAT. WHERE is a glob over workspace names, or set/GLOB.
 WHAT is *, a finding's code, a setting's name, var.GLOB or env.GLOB.")]
 pub struct Audit {
-    /// An address, whose last part may be a glob; a snapshot; or an exported folder
+    /// An address such as 'acme/shop-*', a snapshot, or an exported folder
     source: String,
     #[command(flatten)]
     narrowing: Narrowing,

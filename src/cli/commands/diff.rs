@@ -9,7 +9,7 @@ use crate::report::page::{BOLD, Page};
 use crate::text::counted;
 use crate::{Address, Code, Diagnostic, Error, Format, Result, Session};
 
-/// Compare any two of: workspace, variable file, snapshot; or pair up two globs
+/// Compare two workspaces, variable files or snapshots, or two groups of workspaces
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -17,7 +17,7 @@ Examples:
   tfvarsync diff acme/shop-staging acme/shop-prod
   tfvarsync diff 'acme/*-staging' 'acme/*-prod' --exclude environment")]
 pub struct Diff {
-    /// Addresses or files. With one, the left side is this directory's workspace; with none, the right is its pulled file
+    /// Two addresses or files. If you give one, it is compared with this directory's workspace. If you give none, that workspace is compared with its pulled file
     #[arg(num_args = 0..=2, value_name = "SIDE")]
     sides: Vec<String>,
     #[command(flatten)]
@@ -27,7 +27,7 @@ pub struct Diff {
     /// Report only the keys that one side lacks
     #[arg(long)]
     keys_only: bool,
-    /// Exit with 2 also for secrets, which cannot be compared
+    /// Also exit with 2 if there are secrets, since they cannot be compared
     #[arg(long)]
     strict: bool,
     /// Print one JSON document

@@ -11,7 +11,7 @@ use crate::cli::{Status, Terminal};
 use crate::job::{Configure, Destination, Edit, Places, TextSource};
 use crate::{Address, Category, Code, Diagnostic, Result, Session, job};
 
-/// Change a variable or a setting, in one place or in many; flags that are not given stay as they are
+/// Change a variable or a setting, in one workspace or in many
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -22,7 +22,7 @@ Examples:
 pub struct Set {
     #[command(flatten)]
     named: Named,
-    /// The value [default: from standard input or a hidden prompt, where none keeps the stored one]
+    /// The new value. Without it, the value comes from standard input or a hidden prompt, and an empty answer keeps the stored one
     #[arg(allow_negative_numbers = true)]
     value: Option<String>,
     /// Take the value from this file, or with - from standard input
@@ -34,7 +34,7 @@ pub struct Set {
     /// Store the value as plain text
     #[arg(long, conflicts_with_all = ["hcl", "setting"])]
     no_hcl: bool,
-    /// Make it write-only, which cannot be undone
+    /// Mark it sensitive, so that nobody can read it again. This cannot be undone
     #[arg(long, conflicts_with = "setting")]
     sensitive: bool,
     /// Its description
@@ -61,23 +61,23 @@ pub struct Unset {
     editing: Editing,
 }
 
-/// Give a variable another key; its value, flags and description stay
+/// Rename a variable, keeping its value, flags and description
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
   tfvarsync rename instance_type node_type -w 'acme/*'
   tfvarsync rename DD_KEY DD_API_KEY --env --varset datadog --value-file -")]
 pub struct Rename {
-    /// The key that it has
+    /// The variable's present key
     #[arg(value_parser = NonEmptyStringValueParser::new())]
     old: String,
-    /// The key that it is to have
+    /// Its new key
     #[arg(value_parser = NonEmptyStringValueParser::new())]
     new: String,
-    /// It is an env variable, not a Terraform variable
+    /// The key is an env variable's, and not a Terraform variable's
     #[arg(long)]
     env: bool,
-    /// Where it is a secret, take its value from this file, or with - from standard input
+    /// A secret can be renamed only with its value. Take that from this file, or with - from standard input
     #[arg(long, value_name = "FILE")]
     value_file: Option<PathBuf>,
     #[command(flatten)]
@@ -91,10 +91,10 @@ struct Named {
     /// The variable's key, or with --setting the setting's name
     #[arg(value_parser = NonEmptyStringValueParser::new())]
     key: String,
-    /// It is an env variable, not a Terraform variable
+    /// The key is an env variable's, and not a Terraform variable's
     #[arg(long)]
     env: bool,
-    /// It is a workspace's setting, named as in a snapshot, or its project
+    /// The key is a workspace setting, such as auto-apply or project
     #[arg(long, conflicts_with_all = ["env", "varset"])]
     setting: bool,
 }
@@ -109,7 +109,7 @@ struct Where {
     /// A variable set, by name, glob or ID; may be repeated, and may be given with -w
     #[arg(long, value_name = "NAME")]
     varset: Vec<String>,
-    /// Write only where it is stored already; it is an error if that is nowhere
+    /// Write only where the key exists already, and fail if it exists nowhere
     #[arg(long)]
     where_defined: bool,
 }

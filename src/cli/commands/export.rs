@@ -8,7 +8,7 @@ use crate::report::page::{BOLD, PLAIN, Page};
 use crate::text::counted;
 use crate::{Address, Result, Session, job};
 
-/// Write workspaces and variable sets as a folder of plain files, for git, for backup or for leaving
+/// Write workspaces and variable sets to a folder of plain files
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -29,7 +29,7 @@ pub struct Export {
     /// Also write each workspace's state, which git is told to ignore
     #[arg(long)]
     state: bool,
-    /// Overwrite edits that neither the server nor git has
+    /// Overwrite your edits even if they are neither applied nor committed
     #[arg(long)]
     force: bool,
     /// Print one JSON document

@@ -18,7 +18,7 @@ A string is printed as it is, and anything else as HCL.")]
 pub struct Get {
     /// The variable's key
     key: String,
-    /// It is an env variable, not a Terraform variable
+    /// The key is an env variable's, and not a Terraform variable's
     #[arg(long)]
     env: bool,
     #[command(flatten)]

@@ -13,7 +13,7 @@ Examples:
   tfvarsync list
   tfvarsync list 'acme/*' --only region --value 'eu-*'")]
 pub struct List {
-    /// An address, whose last part may be a glob; a snapshot; or an exported folder [default: this directory's workspace]
+    /// An address such as 'acme/shop-*', a snapshot, or an exported folder [default: this directory's workspace]
     #[arg(conflicts_with = "address")]
     source: Option<String>,
     #[command(flatten)]

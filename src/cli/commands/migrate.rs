@@ -19,20 +19,20 @@ Examples:
   tfvarsync migrate 'acme/*' 'acme-next/*' --state --map map.hcl --secrets secrets/
   tfvarsync migrate baseline.json 'acme/*'")]
 pub struct Migrate {
-    /// An address, whose last part may be a glob; a snapshot; or an exported folder
+    /// An address such as 'acme/shop-*', a snapshot, or an exported folder
     source: String,
-    /// An address; a * in it stands for what * matched in the source
+    /// The address to copy to. A * in it stands for what * matched in the source
     #[arg(value_parser = parsed::<Address>)]
     target: Address,
     #[command(flatten)]
     narrowing: Narrowing,
-    /// Take only these workspaces of a snapshot or a folder; a * in the target then stands for this one's
+    /// Take only these workspaces from a snapshot or a folder. A * in the target then stands for what * matched here
     #[arg(short, long, value_name = "GLOB")]
     workspaces: Option<String>,
     /// Move only these kinds of things
     #[arg(long, value_name = "KINDS", value_delimiter = ',')]
     only: Vec<Kind>,
-    /// Leave these kinds of things; they are the same as for --only
+    /// Do not move these kinds of things, which are the same as for --only
     #[arg(
         long,
         value_name = "KINDS",
@@ -40,10 +40,10 @@ pub struct Migrate {
         hide_possible_values = true
     )]
     skip: Vec<Kind>,
-    /// Copy state, as for a move
+    /// Copy the state, which is right for a move
     #[arg(long, conflicts_with = "no_state")]
     state: bool,
-    /// Leave state, as for a clone
+    /// Do not copy the state, which is right for a clone
     #[arg(long)]
     no_state: bool,
     /// Also bring this many older state versions

@@ -8,7 +8,7 @@ use crate::report::page::{PLAIN, Page};
 use crate::text::{counted, file_stem, shell_word};
 use crate::{Code, Diagnostic, Format, Organization, Result, Session};
 
-/// Write a workspace's effective variables to a file
+/// Write the values that a workspace's runs get to a file
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -31,7 +31,7 @@ pub struct Pull {
     format: Option<Format>,
     #[command(flatten)]
     keys: Keys,
-    /// Write an env variable although it could steer this machine; may be repeated
+    /// Write this env variable even though it could control programs on this machine; may be repeated
     #[arg(long, value_name = "NAME")]
     allow_env: Vec<String>,
     /// Let this secret fall back to its default; may be repeated
@@ -146,6 +146,9 @@ pub(super) fn summary(session: &Session, pulled: &Pulled, path: &Path, module: &
 /// `flag=path` for bash and PowerShell alike. Unless it is quoted whole, PowerShell splits it at a dot.
 fn argument(flag: &str, path: &Path) -> String {
     let text = format!("{flag}={}", path.display());
+    if cfg!(windows) {
+        return shell_word(&text).into_owned();
+    }
     // PowerShell takes curly quotes for straight ones.
     if !text.contains(['"', '$', '`', '\\', '!', '“', '”', '„']) {
         format!("\"{text}\"")

@@ -16,7 +16,7 @@ pub struct Push {
     /// A tfvars, JSON, dotenv or SOPS file, or - for standard input; may be repeated, and a later one wins
     #[arg(long, value_name = "FILE", required = true)]
     var_file: Vec<PathBuf>,
-    /// Delete non-sensitive variables of the files' category that they lack
+    /// Delete the variables that the files lack, except sensitive ones. A dotenv file prunes env variables, and a tfvars file Terraform variables
     #[arg(long)]
     prune: bool,
     /// Store keys that match as sensitive; may be repeated

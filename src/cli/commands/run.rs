@@ -32,7 +32,7 @@ pub struct Run {
     /// Keep the shell's value of this env variable; may be repeated
     #[arg(long, value_name = "NAME")]
     keep_env: Vec<String>,
-    /// Export an env variable although it could steer this machine; may be repeated
+    /// Export this env variable even though it could control programs on this machine; may be repeated
     #[arg(long, value_name = "NAME")]
     allow_env: Vec<String>,
     #[command(flatten)]

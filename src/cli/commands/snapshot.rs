@@ -7,7 +7,7 @@ use crate::report::page::Page;
 use crate::text::counted;
 use crate::{Address, Result, Session};
 
-/// Save workspaces, their settings, variables and sets, as JSON made to be committed
+/// Save workspaces and variable sets as one JSON file, to compare with later
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -22,7 +22,7 @@ pub struct Snapshot {
     out: PathBuf,
     #[command(flatten)]
     narrowing: Narrowing,
-    /// Also save these, at one request a workspace each
+    /// Also save these. Each takes one more request for every workspace
     #[arg(long, value_name = "PARTS", value_delimiter = ',')]
     include: Vec<Part>,
 

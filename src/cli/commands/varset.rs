@@ -69,7 +69,7 @@ enum Command {
 
 #[derive(clap::Args)]
 struct Chosen {
-    /// The set's name; for one that exists, also PROJECT/NAME or its ID
+    /// The set's name. An existing set can also be given as PROJECT/NAME or by its ID
     #[arg(value_parser = NonEmptyStringValueParser::new())]
     name: String,
     #[command(flatten)]
@@ -103,10 +103,10 @@ struct Scope {
     /// A workspace, or a glob for many
     #[arg(short = 'w', long = "workspace", value_name = "ADDRESS", value_parser = parsed::<Address>)]
     address: Option<Address>,
-    /// With -w, take only workspaces with this flat tag, key or key=value; may be repeated
+    /// With -w, take only workspaces with this tag, given as NAME or KEY=VALUE; may be repeated
     #[arg(long, value_name = "TAG", conflicts_with = "project")]
     tag: Vec<String>,
-    /// A project, and so all its present and future workspaces; may be repeated
+    /// A project, which includes all its present and future workspaces; may be repeated
     #[arg(long, value_name = "NAME")]
     project: Vec<String>,
 }
