@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{Change, ChangeKind};
-use crate::model::{Topic, Variable, What, glob_matches, matches_any};
+use crate::model::{Topic, Variable, glob_matches, matches_any};
 use crate::text::did_you_mean;
 use crate::{Code, Diagnostic, Error, Result};
 
@@ -19,15 +19,19 @@ pub struct Focus {
 }
 
 impl Focus {
-    /// A slip in `only` would compare nothing, and so find no difference.
+    /// A slip in `only` would compare nothing, and so find no difference. The arguments are all that is compared.
     pub(crate) fn require_matches<'a>(
         &self,
         variables: impl IntoIterator<Item = &'a Variable>,
+        settings: impl IntoIterator<Item = &'static str>,
     ) -> Result<()> {
         if self.only.is_empty() {
             return Ok(());
         }
-        let mut names: BTreeSet<_> = What::words().map(str::to_owned).collect();
+        let mut names = BTreeSet::new();
+        if !self.keys_only {
+            names.extend(settings.into_iter().map(str::to_owned));
+        }
         for variable in variables {
             names.extend([variable.key.clone(), variable.subject().to_string()]);
         }
@@ -35,7 +39,7 @@ impl Focus {
         let problem = |glob: &String| {
             Diagnostic::error(
                 Code::NotFound,
-                format!("Neither side has a variable or a setting that matches {glob}"),
+                format!("Nothing that is compared matches {glob}"),
             )
             .help_if(did_you_mean(glob, names.iter().map(String::as_str)))
         };

@@ -109,7 +109,16 @@ pub(crate) fn count<'a>(changes: impl IntoIterator<Item = &'a Change>) -> (usize
 
 /// Many pairs of workspaces differ in the same two variables of sets, which are then evaluated only once.
 #[derive(Default)]
-pub(crate) struct KnownChanges(HashMap<([Option<usize>; 2], bool), Vec<Change>>);
+pub(crate) struct KnownChanges(HashMap<Case, Vec<Change>>);
+
+/// A value that is longer than this is worth remembering.
+const COSTLY_BYTES: usize = 1024;
+
+#[derive(PartialEq, Eq, Hash)]
+struct Case {
+    addresses: [Option<usize>; 2],
+    is_masked: bool,
+}
 
 impl Comparison<'_> {
     /// How two workspaces' effective variables and their settings differ.
@@ -127,15 +136,22 @@ impl Comparison<'_> {
             let Some(subject) = before.or(after).map(Variable::subject) else {
                 continue;
             };
-            let addresses = [before, after].map(|side| side.map(Variable::address));
-            let case = (addresses, self.masking.is_twin_of_a_secret(&subject));
-            let found = match known.0.get(&case) {
-                Some(found) => found.clone(),
-                None => self.variable(before, after),
+            // A secret is cheap to compare, and its verdict depends on the pair.
+            let present = || before.into_iter().chain(after);
+            let is_readable = present().all(|side| side.text.is_some());
+            let found = if is_readable && present().any(|side| side.size() > COSTLY_BYTES) {
+                let case = Case {
+                    addresses: [before, after].map(|side| side.map(Variable::address)),
+                    is_masked: self.masking.is_twin_of_a_secret(&subject),
+                };
+                let compare = || {
+                    self.renew();
+                    self.variable(before, after)
+                };
+                known.0.entry(case).or_insert_with(compare).clone()
+            } else {
+                self.variable(before, after)
             };
-            if !found.is_empty() || before.map(Variable::size) != after.map(Variable::size) {
-                known.0.entry(case).or_insert_with(|| found.clone());
-            }
             changes.extend(focus.narrow(&Topic::Variable(subject), found));
         }
         for change in Self::settings(sides[0].1, sides[1].1) {

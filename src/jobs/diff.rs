@@ -12,8 +12,9 @@ use crate::jobs::survey::{Survey, SurveySource, pick, survey};
 use crate::jobs::workspace::fetch_stored;
 use crate::limits::{FILE_BYTES, SNAPSHOT_BYTES};
 use crate::local::files;
+use crate::model::settings::Setting;
 use crate::model::{
-    Address, Category, Fetched, Names, Organization, Selection, Sources, Topic, Variable,
+    Address, Category, Fetched, Names, Organization, Selection, Sources, Topic, Variable, What,
 };
 use crate::text::counted;
 use crate::{Code, Diagnostic, Result};
@@ -117,7 +118,10 @@ pub(super) fn diff(
     focus: &Focus,
 ) -> Result<Vec<Change>> {
     if let (Side::Snapshot(left), Side::Snapshot(right), None) = (left, right, address) {
-        focus.require_matches(left.all_variables().chain(right.all_variables()))?;
+        focus.require_matches(
+            left.all_variables().chain(right.all_variables()),
+            What::setting_names(),
+        )?;
         return Ok(diff_whole(
             session,
             &*as_needed(session, left)?,
@@ -145,7 +149,10 @@ pub(super) fn diff(
             left.workspace.id == right.workspace.id && left.location.host == right.location.host;
         let sides = [left, right].map(|side| (side.effective(), &side.workspace.settings));
         let winners = sides.iter().flat_map(|(effective, _)| effective);
-        focus.require_matches(winners.map(|rivals| rivals.winner.variable))?;
+        focus.require_matches(
+            winners.map(|rivals| rivals.winner.variable),
+            Setting::names(),
+        )?;
         return Ok(comparison.workspaces(&sides, focus, &mut Default::default()));
     }
 
@@ -171,7 +178,13 @@ pub(super) fn diff(
     };
     let [before, after] = [left, right].map(|side| variables(session, side, &category));
     let (before, after) = (before?, after?);
-    focus.require_matches(before.iter().chain(&after))?;
+    focus.require_matches(
+        before
+            .iter()
+            .chain(&after)
+            .filter(|variable| is_comparable(&variable.key)),
+        [],
+    )?;
     let mut changes = Vec::new();
     for (before, after) in comparison.paired(&before, &after) {
         let Some(variable) = before
@@ -265,13 +278,19 @@ pub(super) async fn diff_many(
         }
     };
     let (left, right) = tokio::try_join!(read(left, right), read(right, left))?;
-    focus.require_matches(left.all_variables().chain(right.all_variables()))?;
-    Ok(PairedDiff::between(
-        &left,
-        &right,
-        &session.partial_masking(),
-        focus,
-    ))
+    let diff = PairedDiff::between(&left, &right, &session.partial_masking(), focus);
+    if !diff.pairs.is_empty() {
+        let sides = diff
+            .pairs
+            .iter()
+            .flat_map(|pair| [(&left, &pair.left), (&right, &pair.right)]);
+        let effective = sides.flat_map(|(side, name)| side.effective(&side.workspaces[name]));
+        focus.require_matches(
+            effective.map(|rivals| rivals.winner.variable),
+            Setting::names(),
+        )?;
+    }
+    Ok(diff)
 }
 
 fn as_needed<'a>(session: &Session, snapshot: &'a Organization) -> Result<Cow<'a, Organization>> {

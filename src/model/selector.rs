@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::settings::SETTINGS;
+use super::settings::Setting;
 use super::{Category, Subject, Target, glob_matches};
 use crate::Code;
 use crate::text::is_unprintable;
@@ -140,7 +140,7 @@ impl What {
             Self::Keys(Some(Category::Env), glob.to_owned())
         } else if let Some(code) = Code::of_audits().find(|code| code.name() == text) {
             Self::Code(code)
-        } else if setting_names().any(|name| is_within(name, text)) {
+        } else if What::setting_names().any(|name| is_within(name, text)) {
             Self::Setting(text.to_owned())
         } else {
             Self::Keys(None, text.to_owned())
@@ -149,7 +149,14 @@ impl What {
 
     /// Every word that is not a glob over keys.
     pub fn words() -> impl Iterator<Item = &'static str> {
-        Code::of_audits().map(Code::name).chain(setting_names())
+        Code::of_audits()
+            .map(Code::name)
+            .chain(What::setting_names())
+    }
+
+    /// The settings, and whatever else a report calls one.
+    pub fn setting_names() -> impl Iterator<Item = &'static str> {
+        Setting::names().chain(ATTRIBUTES)
     }
 
     pub fn matches_variable(&self, category: &Category, key: &str) -> bool {
@@ -170,13 +177,6 @@ impl What {
             _ => false,
         }
     }
-}
-
-fn setting_names() -> impl Iterator<Item = &'static str> {
-    SETTINGS
-        .iter()
-        .map(|setting| setting.name)
-        .chain(ATTRIBUTES)
 }
 
 fn is_within(setting: &str, group: &str) -> bool {

@@ -96,6 +96,10 @@ impl Setting {
         self
     }
 
+    pub fn names() -> impl Iterator<Item = &'static str> {
+        SETTINGS.iter().map(|setting| setting.name)
+    }
+
     pub fn is_inheritance_flag(&self) -> bool {
         SETTINGS.iter().any(|other| {
             other

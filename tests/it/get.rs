@@ -132,6 +132,9 @@ fn two_globs_are_paired_and_equal_differences_said_once() {
         .exits(2)
         .prints("4 differences");
     diff("--only description").exits(0);
+    for uncompared in ["tags", "'secret*'", "auto-apply --keys-only"] {
+        diff(&format!("--only {uncompared}")).fails("Nothing that is compared matches");
+    }
     diff("--only sise").fails("Did you mean \"size\"");
     sandbox
         .run("diff a-staging a-prod --exclude environment,size")
@@ -251,4 +254,25 @@ fn a_long_listing_is_aligned_and_masks_a_shared_value_in_every_row() {
         .run("list '*' --json")
         .exits(0)
         .prints("東京\\u009b");
+}
+
+#[test]
+fn a_recreated_workspace_does_not_hide_a_rotation_from_the_other_pairs() {
+    let mut world = World::new();
+    world.add_workspace("a", []);
+    world.add_workspace("b", []);
+    world
+        .add_set("all", [Var::new("key", "old").sensitive()])
+        .global = true;
+    let sandbox = Sandbox::new(world);
+    sandbox.run("snapshot '*' --out base.json").exits(0);
+    let mut world = sandbox.server.world();
+    world.set("all").vars[0].write("new");
+    world.workspaces.remove(0);
+    world.add_workspace("a", []);
+    drop(world);
+    sandbox
+        .run("diff base.json '*'")
+        .exits(2)
+        .prints("1 difference");
 }

@@ -183,6 +183,12 @@ impl<'a> Lister<'a> {
             return known.clone();
         }
         let is_secret = self.masking.hides(variable);
+        // What is remembered must not depend on how much the first workspace has left.
+        let budget = if candidate.set.is_some() {
+            &mut Budget::default()
+        } else {
+            budget
+        };
         let (shown, preview) = match variable.value(budget) {
             _ if variable.text.is_none() => unknown(variable.sensitive, variable.is_left_out()),
             Ok(value) if !is_secret => known(value),
