@@ -47,7 +47,7 @@ fn value(raw: &str) -> Result<String, Fault> {
         return Err(fault.advise("Put the value in double quotes, where \\\\ is one backslash."));
     }
     let outcome = match quoting {
-        Quoting::Bare => Ok(bare(text)),
+        Quoting::Bare => bare(text),
         Quoting::Single | Quoting::Double => quoted(text, quoting),
     };
     let value = outcome.map_err(|fault| fault.shifted(raw.len() - text.len()))?;
@@ -57,16 +57,19 @@ fn value(raw: &str) -> Result<String, Fault> {
     Ok(value)
 }
 
-/// Up to a comment, without the blanks before it. A quote is text here, but a `#` after an open one is too.
-fn bare(text: &str) -> String {
+/// Up to a comment, without the blanks before it. A quote is text here, and so is a `#` between two of them.
+fn bare(text: &str) -> Result<String, Fault> {
     let (mut value, mut blanks, mut open_quote) = (String::new(), String::new(), None);
-    let mut is_after_blank = true;
+    let (mut is_after_blank, mut may_hold_a_comment) = (true, false);
     for piece in pieces(text, Quoting::Bare) {
         match piece {
             Piece::Plain('\r') => break,
             Piece::Plain('#') if is_after_blank && open_quote.is_none() => break,
+            Piece::Plain('#') if is_after_blank => may_hold_a_comment = true,
             Piece::Plain(quote @ ('"' | '\'')) if open_quote.is_none() => open_quote = Some(quote),
-            Piece::Plain(quote) if open_quote == Some(quote) => open_quote = None,
+            Piece::Plain(quote) if open_quote == Some(quote) => {
+                (open_quote, may_hold_a_comment) = (None, false)
+            }
             _ => {}
         }
         let (Piece::Plain(c) | Piece::Escaped(c)) = piece;
@@ -76,7 +79,14 @@ fn bare(text: &str) -> String {
             value.extend(blanks.drain(..));
         }
     }
-    value
+    if may_hold_a_comment {
+        let fault = Fault::new(
+            0,
+            "Readers of dotenv files disagree on whether a # after a lone quote starts a comment.",
+        );
+        return Err(fault.advise("Put the value in double quotes."));
+    }
+    Ok(value)
 }
 
 /// `text` starts with its quote.
@@ -162,7 +172,15 @@ mod tests {
             );
         }
         for statement in [
-            "A", "=b", "A B=c", "A=#b", r"A=b\\c", "A='b", "A='b'c", "A=\0",
+            "A",
+            "=b",
+            "A B=c",
+            "A=#b",
+            "A=O'Brien # comment",
+            r"A=b\\c",
+            "A='b",
+            "A='b'c",
+            "A=\0",
         ] {
             assert!(pair(statement).is_err(), "{statement}");
         }
