@@ -325,7 +325,10 @@ fn is_reference(text: &str) -> bool {
     }
     STARTS.iter().any(|start| text.starts_with(start))
         || is_access_key_id(text)
-        || text.starts_with('/') && !is_random(text)
+        || text
+            .strip_prefix('/')
+            .is_some_and(|rest| rest.contains('/') || !rest.contains(char::is_uppercase))
+            && !is_random(text)
         || [".pem", ".json", ".key", ".pub"]
             .iter()
             .any(|extension| text.ends_with(extension))
@@ -374,6 +377,10 @@ fn gives_itself_away(text: &str) -> bool {
         .any(|fragment| text.contains(fragment))
         || tokens(text).any(|word| TOKEN_PREFIXES.iter().any(|prefix| word.starts_with(prefix)))
         || text.split("://").skip(1).any(has_password)
+        || text
+            .split("Bearer ")
+            .skip(1)
+            .any(|rest| rest.chars().take_while(|&c| is_word(c)).count() >= 20)
 }
 
 /// `password = ...` in text such as JSON, YAML or a connection string. The colons of an ARN are not that.

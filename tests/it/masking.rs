@@ -124,3 +124,17 @@ fn a_baseline_from_another_guess_shows_no_drift() {
         sandbox.run("diff old.json new.json").exits(0).never(SALT);
     }
 }
+
+#[test]
+fn a_bearer_token_and_a_password_that_starts_with_a_slash_are_masked() {
+    let sandbox = Sandbox::new(shop([
+        Var::new("AUTH", "Bearer Zq9LEAK4abcdefghijklmnop").env(),
+        Var::new("DB_PASSWORD", "/Zq9LEAK10x").env(),
+        Var::new("ssm_password", "/Prod/db/password"),
+    ]));
+    sandbox
+        .run("list shop")
+        .exits(0)
+        .never("LEAK")
+        .prints("/Prod/db/password");
+}
