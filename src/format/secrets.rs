@@ -29,6 +29,10 @@ impl Holder {
         Self("set", label.to_owned())
     }
 
+    pub fn name(&self) -> &str {
+        &self.1
+    }
+
     pub fn is_glob(&self) -> bool {
         self.1.contains(['*', '?'])
     }

@@ -68,6 +68,14 @@ pub(super) async fn prepare_apply_from(
         return prepare_apply(session, Organization::open(path)?, request).await;
     }
     let folder = Contents::open(path)?.read(false)?;
+    let secret_files: Vec<_> = request
+        .secrets
+        .iter()
+        .filter_map(SecretSource::path)
+        .collect();
+    session
+        .observer()
+        .report(Contents::misplaced(path, &secret_files)?);
     let prepared = plan(session, folder.organization, request).await;
     prepared.map_err(|error| folded(error.map(|problem| at_its_line(problem, &folder.places))))
 }
@@ -138,7 +146,7 @@ async fn plan(
         let secrets = counted(prepared.draft.secrets_not_compared, "secret");
         plan.notes.push(Diagnostic::note(
             Code::NotCompared,
-            format!("The values of {secrets} are not compared"),
+            format!("{secrets} could not be compared"),
         ));
     }
     Ok(PreparedApply {

@@ -44,6 +44,15 @@ pub enum SecretSource {
     },
 }
 
+impl SecretSource {
+    pub(super) fn path(&self) -> Option<&Path> {
+        match self {
+            Self::Path(path) => Some(path),
+            Self::Value { .. } => None,
+        }
+    }
+}
+
 impl From<PathBuf> for SecretSource {
     fn from(path: PathBuf) -> Self {
         Self::Path(path)

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use super::files;
+use crate::format::Source;
 use crate::format::folder::{
     self, EXTENSIONS, Files, Folder, MANIFEST, SETS, STATE_EXTENSION, Update, WORKSPACES,
 };
@@ -122,6 +123,27 @@ impl Contents {
         folder
     }
 
+    /// A warning for each variable file that lies beside the two directories, and is not among `meant`.
+    pub fn misplaced(root: &Path, meant: &[&Path]) -> Result<Vec<Diagnostic>> {
+        let mut warnings = Vec::new();
+        for (name, path) in files::list(root)? {
+            let is_meant = meant
+                .iter()
+                .any(|other| other.file_name() == path.file_name());
+            if (name.ends_with(".tfvars") || name.ends_with(".env"))
+                && !is_litter(&name)
+                && !is_meant
+            {
+                let summary = format!("{} is not applied", path.display());
+                let warning = Diagnostic::warning(Code::LeftOut, summary);
+                warnings.push(
+                    warning.help(format!("Only the files under {WORKSPACES} and {SETS} are.")),
+                );
+            }
+        }
+        Ok(warnings)
+    }
+
     /// Forgets the files that have faults, and returns their paths.
     pub fn forget_faulty(&mut self) -> Vec<String> {
         let mut faulty = Vec::new();
@@ -131,12 +153,26 @@ impl Contents {
                 .iter()
                 .filter_map(|problem| problem.source.as_ref())
                 .collect();
-            let is_named = |name: &String| places.iter().any(|place| place.starts_with(name));
-            let names_any = self.files.values().any(|file| is_named(&file.name));
-            let forgotten = self
+            let is_named = |file: &Source| places.iter().any(|place| place.starts_with(&file.name));
+            let named: Vec<_> = self
                 .files
-                .extract_if(.., |_, file| is_named(&file.name) || !names_any);
-            faulty.extend(forgotten.map(|(path, _)| path));
+                .iter()
+                .filter(|(_, file)| is_named(file))
+                .map(|(path, _)| path.clone())
+                .collect();
+            // Only its .hcl file says which set the other two are of.
+            let has_lost_its_name = |path: &str| {
+                let stem = path.rsplit_once('.').map_or(path, |(stem, _)| stem);
+                path.starts_with(SETS) && named.contains(&format!("{stem}.hcl"))
+            };
+            // A fault that names no file may be in any.
+            let is_faulty =
+                |path: &String| named.is_empty() || named.contains(path) || has_lost_its_name(path);
+            faulty.extend(
+                self.files
+                    .extract_if(.., |path, _| is_faulty(path))
+                    .map(|(path, _)| path),
+            );
             if self.files.is_empty() {
                 break;
             }

@@ -50,7 +50,7 @@ fn a_version_1_folder_is_applied_whole() {
     sandbox
         .run("apply acme --secrets s.hcl --prune")
         .exits(0)
-        .prints("2 secrets are not compared");
+        .prints("2 secrets could not be compared");
 
     let mut world = sandbox.server.world();
     let project = world.project("acme", "Shop").clone();
@@ -230,7 +230,11 @@ fn a_prune_deletes_nothing_that_cannot_be_got_back_and_says_what_would() {
         .prints(&format!("tfvarsync unset secret -w {host}/acme/shop-prod"))
         .prints("tfvarsync unset api_token -w")
         .prints("terraform workspace delete stray")
-        .prints("tfvarsync varset delete 'stray set'")
+        .prints(if cfg!(windows) {
+            "tfvarsync varset delete \"stray set\""
+        } else {
+            "tfvarsync varset delete 'stray set'"
+        })
         .prints("env.NO_FILE is not pruned: there is no .env file");
 
     sandbox

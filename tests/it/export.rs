@@ -749,3 +749,60 @@ tags = { team = "shop", stage = "prod" }"#,
         .tool("terraform fmt -check -diff formatted")
         .exits(0);
 }
+
+#[test]
+fn a_value_that_was_left_out_stays_out() {
+    let sandbox = Sandbox::new(shop([Var::new("conn", "hunter2")]));
+    sandbox.write("m/main.tf", "variable conn { sensitive = true }");
+    sandbox.run("-C m export 'acme/*' --out ../acme").exits(0);
+    let before = files_of(&sandbox, "acme");
+    sandbox.run(EXPORT).exits(0);
+    assert_eq!(files_of(&sandbox, "acme"), before);
+    sandbox.run(&format!("{EXPORT} --reveal")).exits(0);
+    assert_eq!(
+        sandbox.read("acme/workspaces/shop.tfvars"),
+        "conn = \"hunter2\"\n"
+    );
+}
+
+#[test]
+fn a_set_keeps_its_files_when_the_one_with_its_name_is_replaced() {
+    let mut world = shop([]);
+    world.add_set("My Set", [Var::new("a", "1")]);
+    let sandbox = exported(world);
+    let before = files_of(&sandbox, "acme");
+    let path = before
+        .keys()
+        .find(|path| path.starts_with("sets/") && path.ends_with(".hcl"))
+        .unwrap();
+    sandbox.write(&format!("acme/{path}"), "oops = \n");
+    sandbox.run(&format!("{EXPORT} --force")).exits(0);
+    assert_eq!(files_of(&sandbox, "acme"), before);
+}
+
+#[test]
+fn an_apply_that_would_not_do_what_was_asked_does_not_pass() {
+    let sandbox = exported(sample());
+    sandbox.write(
+        "s.hcl",
+        "workspace shop-prd { terraform = { db_password = \"new\" } }",
+    );
+    sandbox
+        .run("apply acme --secrets s.hcl --update-secrets --auto-approve")
+        .fails("Did you mean \"shop-prod\"");
+
+    sandbox
+        .server
+        .world()
+        .workspace("shop-prod")
+        .vars
+        .push(Var::new("added", "1"));
+    sandbox
+        .run("apply acme --select shop-prod:var.added --auto-approve")
+        .fails("--prune");
+
+    sandbox.write("acme/shop-dev.tfvars", "replicas = 9\n");
+    sandbox
+        .run("apply acme --dry-run")
+        .warns("shop-dev.tfvars is not applied");
+}

@@ -627,3 +627,16 @@ fn the_hidden_prompt_takes_a_paste_whole_or_not_at_all() {
         );
     }
 }
+
+#[test]
+fn a_hidden_value_is_pointed_out_even_if_it_is_stored_already() {
+    let mut world = shop([Var::new("size", "small")]);
+    let set = world.add_set("forced", [Var::new("size", "large")]);
+    (set.global, set.priority) = (true, true);
+    let sandbox = Sandbox::new(world);
+    sandbox.write("a.tfvars", "size = \"small\"\n");
+    sandbox
+        .run("push -w shop --var-file a.tfvars --dry-run")
+        .exits(0)
+        .prints("Runs will not see var.size");
+}

@@ -16,7 +16,7 @@ Examples:
 pub struct Apply {
     /// A folder or a snapshot. It names the organization to write to
     source: PathBuf,
-    /// Delete the non-sensitive variables, the tags and the attachments that the files lack
+    /// Delete the variables, tags and attachments that the files lack, except values that are or look like secrets
     #[arg(long)]
     prune: bool,
     /// Apply only this part, chosen as for audit; may be repeated

@@ -22,7 +22,7 @@ Examples:
 pub struct Set {
     #[command(flatten)]
     named: Named,
-    /// The new value. Without it, the value comes from standard input or a hidden prompt, and an empty answer keeps the stored one
+    /// The new value. Without it, the value comes from standard input or a hidden prompt, and an empty answer at the prompt keeps the stored one
     #[arg(allow_negative_numbers = true)]
     value: Option<String>,
     /// Take the value from this file, or with - from standard input

@@ -192,6 +192,7 @@ impl Context {
                 self.indent()
             ),
             Content::Value(Value::String(text)) if self.syntax == Syntax::Dotenv => {
+                // Any other value is in a block, or stays exactly as someone typed it.
                 dotenv_word(text).unwrap_or_default()
             }
             Content::Value(value) => render::at_depth(value, self.depth),

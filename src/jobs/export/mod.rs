@@ -82,7 +82,7 @@ pub(super) async fn export(
         organization.require_sets()?;
         organization.flatten_sets();
     }
-    let organization = fit_to_commit(session, organization, "folder")?;
+    let mut organization = fit_to_commit(session, organization, "folder")?;
     require_within_limit(&organization)?;
     session
         .observer()
@@ -95,6 +95,11 @@ pub(super) async fn export(
         Vec::new()
     };
     let present = read_present(&contents, &organization, root, request)?;
+    if let Some(folder) = &present
+        && !session.reveal
+    {
+        keep_left_out(&mut organization, &folder.organization);
+    }
     let layout = present
         .as_ref()
         .map_or_else(Layout::default, |folder| folder.layout.clone());
@@ -153,6 +158,32 @@ pub(super) async fn export(
         deleted: update.deleted,
         secrets: listed_secrets(&organization),
     })
+}
+
+/// An earlier export may have known more, such as a module that declares the variable sensitive.
+fn keep_left_out(organization: &mut Organization, earlier: &Organization) {
+    let workspaces = organization
+        .workspaces
+        .values_mut()
+        .map(|found| (Target::Workspace(found.name.clone()), &mut found.variables));
+    let sets = organization
+        .sets
+        .iter_mut()
+        .map(|set| (Target::Set(set.name.clone()), &mut set.variables));
+    for (target, variables) in workspaces.chain(sets) {
+        for left_out in earlier
+            .variables_in(&target)
+            .iter()
+            .filter(|variable| variable.is_left_out())
+        {
+            for variable in variables
+                .iter_mut()
+                .filter(|variable| variable.identity() == left_out.identity())
+            {
+                variable.text = None;
+            }
+        }
+    }
 }
 
 fn require_within_limit(organization: &Organization) -> Result<()> {

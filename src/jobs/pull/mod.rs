@@ -143,9 +143,16 @@ fn pull_here(
         left_out,
         mut warnings,
     } = if is_for_terraform {
+        let through_env: BTreeSet<_> = fetched
+            .winners()
+            .filter_map(|variable| tf_var::key(&variable.key))
+            .collect();
         // A secret that is left out still decides whether the file is fit for an import.
         let is_needless = |variable: &&Variable| {
-            variable.is_expression() && variable.text.is_some() && !filter.admits(&variable.key)
+            variable.is_expression()
+                && variable.text.is_some()
+                && !filter.admits(&variable.key)
+                && !through_env.contains(variable.key.as_str())
         };
         let needless: BTreeSet<_> = fetched
             .winners()

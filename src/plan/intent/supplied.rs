@@ -6,6 +6,7 @@ use crate::format::secrets::{Holder, Secrets};
 use crate::hcl::{Budget, render};
 use crate::model::capabilities::Syntax;
 use crate::model::{Category, Organization, Subject, Variable, glob_matches};
+use crate::plan::Overwrites;
 use crate::text::did_you_mean;
 use crate::{Code, Diagnostic};
 
@@ -60,8 +61,9 @@ impl Secrets {
         variable
     }
 
-    /// Probably a slip of the keyboard, which would otherwise show only as a missing secret.
-    pub(super) fn unused(&self, source: &Organization) -> Vec<Diagnostic> {
+    /// Probably a slip of the keyboard, which would otherwise show only as a missing secret. In a rotation nothing
+    /// would be missing, so there it is an error if the key is right and the place is not.
+    pub(super) fn unused(&self, source: &Organization, overwrites: &Overwrites) -> Vec<Diagnostic> {
         if self.entries().next().is_none() {
             return Vec::new();
         }
@@ -90,21 +92,38 @@ impl Secrets {
 
         let mut warnings = Vec::new();
         for (label, subject, assignment) in self.entries() {
-            let summary = match stored_in.get(subject) {
-                Some(holders) if holders.iter().any(|index| is_for(label, *index)) => continue,
-                Some(_) => {
-                    format!("A secret was given for {subject} where the source does not have it")
-                }
-                // It may be a piece of a secret, so it is not repeated.
-                None => "A secret was given for a key that the source does not have".to_owned(),
+            let warning = |summary: String| {
+                Diagnostic::warning(Code::Undeclared, summary).source(&assignment.origin)
             };
-            let known = stored_in.keys().filter(|known| known.key != subject.key);
-            let guess = did_you_mean(&subject.key, known.map(|known| known.key.as_str()));
-            warnings.push(
-                Diagnostic::warning(Code::Undeclared, summary)
-                    .source(&assignment.origin)
-                    .help_if(guess),
-            );
+            match stored_in.get(subject) {
+                Some(holders) if holders.iter().any(|index| is_for(label, *index)) => {}
+                Some(_) => {
+                    let names = workspaces.iter().map(|workspace| workspace.name.as_str());
+                    let names = names.chain(source.sets.iter().map(|set| set.name.name.as_str()));
+                    let mut problem = warning(format!(
+                        "A secret was given for {subject} where the source does not have it"
+                    ));
+                    if !names.clone().any(|name| name == label.name()) {
+                        problem = problem.help_if(did_you_mean(label.name(), names));
+                    }
+                    // The file may also serve workspaces that a narrower source does not hold.
+                    if overwrites.admits(&subject.key) && source.selection.is_everything() {
+                        problem = problem.into_error();
+                    }
+                    warnings.push(problem);
+                }
+                None => {
+                    // It may be a piece of a secret, so it is not repeated.
+                    let problem = warning(
+                        "A secret was given for a key that the source does not have".to_owned(),
+                    );
+                    let known = stored_in.keys().map(|known| known.key.as_str());
+                    warnings.push(problem.help_if(did_you_mean(
+                        &subject.key,
+                        known.filter(|key| *key != subject.key),
+                    )));
+                }
+            }
         }
         warnings
     }

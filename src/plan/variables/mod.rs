@@ -150,10 +150,11 @@ impl Store<'_> {
             }
         }
 
-        if let Some(spelled) = self.storable(stored, &wanted)
-            && self.write(stored, spelled)
-        {
-            self.warn_of_surprises(&wanted);
+        if let Some(spelled) = self.storable(stored, &wanted) {
+            if self.write(stored, spelled) {
+                self.warn_of_surprises(&wanted);
+            }
+            self.warn_if_hidden(wanted.subject());
         }
     }
 
@@ -182,6 +183,10 @@ impl Store<'_> {
                 warning.help(format!("To change what runs get, write {twin}.")),
             );
         }
+    }
+
+    /// Even where nothing is written, since the value is still not the one that runs get.
+    fn warn_if_hidden(&mut self, subject: Subject) {
         if let Some(rivals) = Effective::find(&self.effective, &subject.category, &subject.key)
             && (rivals.winner.has_priority()
                 || rivals.hidden.iter().any(|candidate| candidate.is_own()))

@@ -60,7 +60,7 @@ impl Store<'_> {
             self.replace_secret(old, new, taken, value, &mark);
         } else {
             let summary = format!(
-                "{} is not renamed: it is a secret, which takes its value",
+                "{} is not renamed: it is a secret, so its value has to be supplied",
                 old.subject()
             );
             let problem = Diagnostic::outstanding(summary).subject(old.subject());

@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::supplied::idle_rotations;
 use crate::format::secrets::Secrets;
 use crate::model::settings::Reference;
-use crate::model::{Organization, Part, Selector, Target, Topic, Workspace};
+use crate::model::{Organization, Part, Selector, Target, Topic, What, Workspace};
 use crate::plan::{Current, Desired, Policy, Prune};
 use crate::remedy::Remedy;
 use crate::text::{counted, listed};
@@ -58,14 +58,25 @@ impl Application<'_> {
         }
 
         let mut desired = applier.desired;
-        let notes = &mut desired.remarks.plan.notes;
         if !self.prunes() && applier.extras > 0 {
             let extras = counted(applier.extras, "thing");
             let summary = format!(
                 "The server also has {extras} that the files lack: variables, tags or attachments"
             );
-            notes.push(Diagnostic::note(Code::NotCompared, summary).remedy(Remedy::PruneExtras));
+            let note = Diagnostic::note(Code::NotCompared, summary).remedy(Remedy::PruneExtras);
+            // Someone who selects an addition wants it undone, and must not be told that all is well.
+            let is_named = !self.selectors.is_empty()
+                && self
+                    .selectors
+                    .iter()
+                    .all(|selector| selector.what != What::Everything);
+            desired
+                .remarks
+                .plan
+                .notes
+                .push(if is_named { note.into_error() } else { note });
         }
+        let notes = &mut desired.remarks.plan.notes;
         let others: Vec<_> = self
             .source
             .parts
@@ -79,7 +90,7 @@ impl Application<'_> {
                     .help("`tfvarsync migrate` restores them."),
             );
         }
-        notes.extend(self.secrets.unused(self.source));
+        notes.extend(self.secrets.unused(self.source, &self.policy.overwrites));
         notes.extend(idle_rotations(self.secrets_to_update, self.source));
         desired
     }

@@ -14,6 +14,7 @@ use crate::format::map::NameMap;
 use crate::format::secrets::{Holder, Secrets};
 use crate::model::settings::Reference;
 use crate::model::{Aspect, Candidate, Organization, Part, Target, Variable, Workspace};
+use crate::plan::Overwrites;
 use crate::plan::current::Current;
 use crate::plan::desired::{
     Desired, DesiredState, DesiredVariable, DesiredVariables, DesiredWorkspace, Extent, Original,
@@ -82,7 +83,10 @@ impl<'a> Translation<'a, '_> {
 
         let notes = &mut desired.remarks.plan.notes;
         notes.extend(references.unmatched());
-        notes.extend(self.secrets.unused(self.source));
+        notes.extend(self.secrets.unused(
+            self.source,
+            &Overwrites::of(self.choices.update_secrets, &self.choices.secrets_to_update),
+        ));
         notes.extend(idle_rotations(&self.choices.secrets_to_update, self.source));
         let has_projects = self
             .source
