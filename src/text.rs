@@ -101,12 +101,51 @@ pub(crate) fn command_line(program: &str, words: &[String]) -> String {
 
 /// `word` as one argument in a POSIX shell, for a command that the reader will paste.
 pub(crate) fn shell_word(word: &str) -> Cow<'_, str> {
-    shlex::try_quote(word).unwrap_or(word.into())
+    if cfg!(windows) {
+        windows_word(word)
+    } else {
+        shlex::try_quote(word).unwrap_or(word.into())
+    }
+}
+
+/// For PowerShell and cmd alike where that can be done, and else for PowerShell. Neither escapes with a backslash.
+fn windows_word(word: &str) -> Cow<'_, str> {
+    // PowerShell takes curly quotes for straight ones.
+    const SINGLE_QUOTES: [char; 5] = ['\'', '‘', '’', '‚', '‛'];
+    let is_plain = |c: char| c.is_alphanumeric() || "_-./\\:".contains(c);
+    if word.starts_with(|c| c != '-') && word.chars().all(is_plain) {
+        return word.into();
+    }
+    if !word.contains(['"', '$', '`', '“', '”', '„']) && !word.ends_with('\\') {
+        return format!("\"{word}\"").into();
+    }
+    let mut quoted = String::new();
+    for c in word.chars() {
+        quoted.extend(std::iter::repeat_n(
+            c,
+            if SINGLE_QUOTES.contains(&c) { 2 } else { 1 },
+        ));
+    }
+    format!("'{quoted}'").into()
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_word_for_windows_keeps_its_backslashes() {
+        for (word, typed) in [
+            (r"C:\base.json", r"C:\base.json"),
+            (r"C:\my work\a.json", r#""C:\my work\a.json""#),
+            ("-var-file=a.tfvars", r#""-var-file=a.tfvars""#),
+            ("acme/*", r#""acme/*""#),
+            ("it's $x", "'it''s $x'"),
+            ("", r#""""#),
+        ] {
+            assert_eq!(windows_word(word), typed);
+        }
+    }
 
     #[test]
     fn only_a_near_miss_is_suggested() {

@@ -72,21 +72,19 @@ struct Verifier {
     extra: Vec<CertificateDer<'static>>,
 }
 
-impl Verifier {
-    fn is_trusted_itself(&self, certificate: &CertificateDer) -> bool {
-        // The system's store, or SSL_CERT_FILE in its place.
-        self.extra.contains(certificate)
-            || rustls_native_certs::load_native_certs()
-                .certs
-                .contains(certificate)
-    }
+/// The system's store, or SSL_CERT_FILE in its place.
+fn is_in_the_store(certificate: &CertificateDer) -> bool {
+    rustls_native_certs::load_native_certs()
+        .certs
+        .contains(certificate)
 }
 
-fn check_name_and_dates(
+/// For a certificate that is trusted itself, only its name and its dates are left to check.
+fn accept_as_it_is(
     certificate: &CertificateDer,
     name: &ServerName,
     now: UnixTime,
-) -> Result<(), rustls::Error> {
+) -> Result<ServerCertVerified, rustls::Error> {
     rustls::client::verify_server_name(&ParsedCertificate::try_from(certificate)?, name)?;
     let parsed =
         x509_cert::Certificate::from_der(certificate).map_err(|_| CertificateError::BadEncoding)?;
@@ -96,7 +94,7 @@ fn check_name_and_dates(
     } else if now.as_secs() > validity.not_after.to_unix_duration().as_secs() {
         Err(CertificateError::Expired.into())
     } else {
-        Ok(())
+        Ok(ServerCertVerified::assertion())
     }
 }
 
@@ -109,6 +107,9 @@ impl ServerCertVerifier for Verifier {
         ocsp_response: &[u8],
         now: UnixTime,
     ) -> Result<ServerCertVerified, rustls::Error> {
+        if self.extra.contains(certificate) {
+            return accept_as_it_is(certificate, name, now);
+        }
         let unknown = rustls::Error::from(CertificateError::UnknownIssuer);
         let mut refusal = unknown.clone();
         for authority in &self.authorities {
@@ -123,10 +124,7 @@ impl ServerCertVerifier for Verifier {
         match refusal {
             rustls::Error::InvalidCertificate(
                 CertificateError::Other(_) | CertificateError::UnknownIssuer,
-            ) if self.is_trusted_itself(certificate) => {
-                check_name_and_dates(certificate, name, now)
-                    .map(|()| ServerCertVerified::assertion())
-            }
+            ) if is_in_the_store(certificate) => accept_as_it_is(certificate, name, now),
             refusal => Err(refusal),
         }
     }

@@ -16,6 +16,7 @@ mod diff;
 mod docs;
 #[cfg(unix)]
 mod elsewhere;
+mod examples;
 mod export;
 mod faults;
 mod files;
@@ -63,3 +64,5 @@ mod snapshot;
 #[cfg(unix)]
 mod validation;
 mod varset;
+#[cfg(windows)]
+mod windows;
