@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use super::Finding;
 use super::pairing::Pairing;
 use crate::diff::Comparison;
-use crate::model::{Candidate, Category, Organization, SetName, Target, Topic, Variable};
+use crate::model::{Candidate, Category, Organization, SetName, Target, Topic};
 
 type Identity<'a> = (&'a Category, &'a str);
 
@@ -27,7 +27,7 @@ pub(super) fn trace(
     }
 
     // Many workspaces get the same two variables of a set, which may be large.
-    let mut verdicts: HashMap<(*const Variable, *const Variable), bool> = HashMap::new();
+    let mut verdicts: HashMap<(usize, usize), bool> = HashMap::new();
     let mut reach: BTreeMap<(&SetName, Option<Identity>), BTreeSet<&str>> = BTreeMap::new();
     for (old, new) in &pairing.workspaces.both {
         comparison.renew();
@@ -52,7 +52,7 @@ pub(super) fn trace(
             }
             if let (Some(before), Some(after)) = (before, after) {
                 let differs = verdicts
-                    .entry((before.variable, after.variable))
+                    .entry((before.variable.address(), after.variable.address()))
                     .or_insert_with(|| comparison.differs(before.variable, after.variable));
                 if !*differs {
                     continue;

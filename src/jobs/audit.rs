@@ -146,14 +146,18 @@ impl Stored {
                     [&organization, &accepted].map(|side| Rendering::of(side, &layout));
                 let update = Update::among_changed(&contents.files, &before, &after);
                 update.require_readable(&contents.files)?;
-                let (before, after) = (Checksums::of(&before), Checksums::of(&after));
+                let (present, wanted) = (Checksums::of(&before), Checksums::of(&after));
                 let mut recorded = edits::recorded(path)?;
                 let loss = edits::loss(
                     session,
                     path,
                     &contents,
                     &update,
-                    [&before, &after, &recorded],
+                    edits::Versions {
+                        present: &present,
+                        wanted: &wanted,
+                        recorded: &recorded,
+                    },
                 );
                 if let Some(loss) = loss.filter(|loss| loss.is_certain) {
                     return Err(loss.problem.into());
@@ -162,7 +166,7 @@ impl Stored {
                 if recorded.0.is_empty() {
                     return Ok(());
                 }
-                recorded.follow(&before, &after);
+                recorded.follow(&present, &wanted);
                 edits::record(path, &recorded)
             }
         }

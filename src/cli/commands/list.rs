@@ -2,9 +2,9 @@ use serde::{Serialize, Serializer};
 
 use crate::cli::flags::{Keys, Narrowing, OneWorkspace, ReadingFlags};
 use crate::cli::{Status, Terminal};
-use crate::job::SurveySource;
+use crate::job::{Listed, SurveySource};
 use crate::report::listing::{table_of_many, table_of_one};
-use crate::{Address, Result, Session, job};
+use crate::{Address, Organization, Result, Session, job};
 
 /// Show each value, where it comes from and what it hides
 #[derive(clap::Args)]
@@ -55,22 +55,14 @@ impl List {
             exclude: self.keys.exclude,
             value: self.value,
         };
-        let rows = if let Some(name) = &self.varset {
-            session.list_set(&session.fetch_set(name).await?, &request)
-        } else if is_many {
+        if is_many {
             let survey = self.narrowing.of(source.map_or_else(|| "*".parse(), Ok)?);
             let organization = session.survey(&survey, &[]).await?;
             let rows = session.list_all(&organization, &request);
-            if self.json {
-                terminal.show_json(Document {
-                    variables: rows,
-                    unreadable: organization.unreadable.keys().collect(),
-                })?;
-            } else {
-                terminal.show_all(table_of_many(rows))?;
-            }
-            terminal.report(organization.unreadable.values().cloned().flatten());
-            return Ok(Status::Fine.failed_if(!organization.unreadable.is_empty()));
+            return show_many(rows, &organization, self.json, terminal);
+        }
+        let rows = if let Some(name) = &self.varset {
+            session.list_set(&session.fetch_set(name).await?, &request)
         } else {
             let fetched = session
                 .fetch(source.as_ref().and_then(SurveySource::address))
@@ -87,6 +79,25 @@ impl List {
         }
         Ok(Status::Fine)
     }
+}
+
+fn show_many(
+    rows: impl Iterator<Item = Listed> + Clone,
+    organization: &Organization,
+    as_json: bool,
+    terminal: &Terminal,
+) -> Result<Status> {
+    let unreadable = &organization.unreadable;
+    if as_json {
+        terminal.show_json(Document {
+            variables: rows,
+            unreadable: unreadable.keys().collect(),
+        })?;
+    } else {
+        terminal.show_all(table_of_many(rows))?;
+    }
+    terminal.report(unreadable.values().cloned().flatten());
+    Ok(Status::Fine.failed_if(!unreadable.is_empty()))
 }
 
 #[derive(Serialize)]

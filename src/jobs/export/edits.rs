@@ -30,6 +30,13 @@ pub(crate) fn record(root: &Path, checksums: &Checksums) -> Result<()> {
     )
 }
 
+/// What a folder says now, what it is to say, and what the last export wrote.
+pub(crate) struct Versions<'a> {
+    pub present: &'a Checksums,
+    pub wanted: &'a Checksums,
+    pub recorded: &'a Checksums,
+}
+
 /// Edits that an update would overwrite.
 pub(crate) struct Loss {
     pub problem: Diagnostic,
@@ -42,8 +49,13 @@ pub(crate) fn loss(
     root: &Path,
     contents: &Contents,
     update: &Update,
-    [present, wanted, recorded]: [&Checksums; 3],
+    versions: Versions,
 ) -> Option<Loss> {
+    let Versions {
+        present,
+        wanted,
+        recorded,
+    } = versions;
     let lost_beside = |known: &[&Checksums], committed: &Files| {
         let mut lost = Vec::new();
         let changed = update.written.keys().chain(&update.deleted);

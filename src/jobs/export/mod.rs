@@ -112,8 +112,12 @@ pub(super) async fn export(
             let before = Rendering::of(&folder.organization, &layout);
             let update = Update::between(&contents.files, &before, &after);
             if !request.force {
-                let sides = [&Checksums::of(&before), &checksums, &recorded];
-                if let Some(loss) = edits::loss(session, root, &contents, &update, sides) {
+                let versions = edits::Versions {
+                    present: &Checksums::of(&before),
+                    wanted: &checksums,
+                    recorded: &recorded,
+                };
+                if let Some(loss) = edits::loss(session, root, &contents, &update, versions) {
                     return Err(loss.problem.remedy(Remedy::Overwrite).into());
                 }
             }

@@ -9,6 +9,7 @@ pub(crate) mod text;
 mod wording;
 
 use serde::Serialize;
+#[cfg(feature = "cli")]
 pub(crate) use wording::summary;
 
 use super::versioned;
