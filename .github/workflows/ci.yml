@@ -33,6 +33,15 @@ jobs:
       - run: git config --global --add safe.directory '*' && rustup component add clippy rustfmt
       - run: .ci/run
 
+  # Apart from the checks, since a new advisory can turn it red without any change here.
+  advisories:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v5
+      - uses: EmbarkStudios/cargo-deny-action@v2
+        with:
+          command: check advisories
+
   test:
     strategy:
       fail-fast: false
@@ -60,7 +69,7 @@ jobs:
 
   release:
     if: github.ref_type == 'tag'
-    needs: [checks, test]
+    needs: [checks, advisories, test]
     runs-on: ubuntu-latest
     permissions:
       contents: write
