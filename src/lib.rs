@@ -20,7 +20,8 @@
 //! Without default features, the crate leaves out the command line and the demo server.
 
 #![warn(missing_docs)]
-#![cfg_attr(not(test), warn(unused_crate_dependencies))]
+// Our Windows build compiles the standard library too, whose crates would count as unused.
+#![cfg_attr(not(any(test, windows)), warn(unused_crate_dependencies))]
 // Some pages of text are only printed by the command line. Its builds still report dead code.
 #![cfg_attr(not(feature = "cli"), allow(dead_code))]
 

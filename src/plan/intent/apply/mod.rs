@@ -64,12 +64,9 @@ impl Application<'_> {
                 "The server also has {extras} that the files lack: variables, tags or attachments"
             );
             let note = Diagnostic::note(Code::NotCompared, summary).remedy(Remedy::PruneExtras);
-            // Someone who selects an addition wants it undone, and must not be told that all is well.
-            let is_named = !self.selectors.is_empty()
-                && self
-                    .selectors
-                    .iter()
-                    .all(|selector| selector.what != What::Everything);
+            // Someone who names an added variable wants it gone, and must not be told that all is well.
+            let names_one_key = |selector: &Selector| matches!(&selector.what, What::Keys(_, key) if !key.contains(['*', '?']));
+            let is_named = !self.selectors.is_empty() && self.selectors.iter().all(names_one_key);
             desired
                 .remarks
                 .plan
