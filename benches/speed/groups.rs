@@ -75,6 +75,11 @@ impl Bench {
                     console.seconds / pull.seconds,
                     4.0,
                 );
+                self.at_most(
+                    "pull, share of its time that is CPU",
+                    pull.cpu_seconds / pull.seconds,
+                    0.12,
+                );
                 self.at_most("pull, MB", pull.megabytes, 20.0);
                 self.at_most("run, round trips", run.round_trips() as f64, 2.0);
                 self.at_most(

@@ -24,8 +24,7 @@ pub(super) fn provider() -> CryptoProvider {
     for group in &GROUPS {
         kx_groups.push(group);
     }
-    // Offered last, it costs nothing unless a server asks for it.
-    kx_groups.push(rustls::crypto::aws_lc_rs::kx_group::X25519MLKEM768);
+    // No post-quantum group is offered: only AWS-LC has one, and rustls would start it in every handshake.
     CryptoProvider {
         kx_groups,
         secure_random: &Random,
