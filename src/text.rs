@@ -90,7 +90,7 @@ pub(crate) fn file_stem(name: &str) -> String {
         .collect()
 }
 
-/// A command that the reader will paste into a POSIX shell.
+/// A command that the reader will paste into a shell.
 pub(crate) fn command_line(program: &str, words: &[String]) -> String {
     let mut line = program.to_owned();
     for word in words {

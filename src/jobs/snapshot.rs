@@ -65,22 +65,14 @@ pub(super) fn fit_to_commit(
 
 /// Drops the text of each readable value that must not be shown, and says which those were.
 pub(super) fn leave_out_secrets(organization: &mut Organization, masking: &Masking) -> Vec<String> {
-    let workspaces = organization
-        .workspaces
-        .iter_mut()
-        .map(|(name, workspace)| (name.clone(), &mut workspace.variables));
-    let sets = organization
-        .sets
-        .iter_mut()
-        .map(|set| (set.name.to_string(), &mut set.variables));
     let mut omitted = Vec::new();
-    for (holder, variables) in workspaces.chain(sets) {
+    for (target, variables) in organization.holders_mut() {
         for variable in variables {
             if masking.hides(variable)
                 && let Some(text) = variable.text.take()
             {
                 variable.is_secret |= !looks_secret(&variable.key, &text);
-                omitted.push(format!("{} in {holder}", variable.subject()));
+                omitted.push(format!("{} in {}", variable.subject(), target.short_name()));
             }
         }
     }

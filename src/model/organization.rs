@@ -172,6 +172,20 @@ impl Organization {
         workspaces.chain(sets)
     }
 
+    pub(crate) fn holders_mut(&mut self) -> impl Iterator<Item = (Target, &mut [Variable])> {
+        let workspaces = self.workspaces.values_mut().map(|workspace| {
+            (
+                Target::Workspace(workspace.name.clone()),
+                &mut workspace.variables[..],
+            )
+        });
+        let sets = self
+            .sets
+            .iter_mut()
+            .map(|set| (Target::Set(set.name.clone()), &mut set.variables[..]));
+        workspaces.chain(sets)
+    }
+
     /// The address of the workspace's page, on a server whose addresses are known.
     pub(crate) fn page_of(&self, workspace: &Workspace) -> Option<String> {
         let Self { host, name, .. } = self;

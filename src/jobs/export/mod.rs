@@ -166,15 +166,7 @@ pub(super) async fn export(
 
 /// An earlier export may have known more, such as a module that declares the variable sensitive.
 fn keep_left_out(organization: &mut Organization, earlier: &Organization) {
-    let workspaces = organization
-        .workspaces
-        .values_mut()
-        .map(|found| (Target::Workspace(found.name.clone()), &mut found.variables));
-    let sets = organization
-        .sets
-        .iter_mut()
-        .map(|set| (Target::Set(set.name.clone()), &mut set.variables));
-    for (target, variables) in workspaces.chain(sets) {
+    for (target, variables) in organization.holders_mut() {
         for left_out in earlier
             .variables_in(&target)
             .iter()
