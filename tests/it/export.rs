@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use mock_server::{Effect, Fault, Product, TOKEN, Var, World, drift_sample, sample};
+use mock_server::{Effect, Fault, Product, Var, World, drift_sample, sample};
 use serde_json::json;
 
 use crate::audit::findings;
@@ -383,14 +383,7 @@ fn an_incomplete_scan_or_another_scope_changes_nothing() {
     sandbox
         .run("export 'acme/*' --out new/folder --state")
         .exits(1);
-    sandbox
-        .server
-        .world()
-        .users
-        .get_mut(TOKEN)
-        .unwrap()
-        .closed_workspaces
-        .insert("dns".into());
+    sandbox.close_workspace("dns");
     sandbox.run(EXPORT).fails("dns cannot be read");
     assert_eq!(files_of(&sandbox, "acme"), before);
     assert_eq!(sandbox.files_in(""), ["acme"]);

@@ -1,6 +1,6 @@
 //! `get`, origins as data, paired diffs, and what a pulled file remembers.
 
-use mock_server::{TOKEN, Var, World};
+use mock_server::{Var, World};
 use serde_json::json;
 
 use crate::sandbox::{Sandbox, shop};
@@ -147,14 +147,7 @@ fn two_globs_are_paired_and_equal_differences_said_once() {
     diff("--only description")
         .exits(2)
         .prints("1 workspace on the right with no partner:\n    d-prod");
-    sandbox
-        .server
-        .world()
-        .users
-        .get_mut(TOKEN)
-        .unwrap()
-        .closed_workspaces
-        .insert("a-prod".into());
+    sandbox.close_workspace("a-prod");
     let report = diff("--json").fails("a-prod cannot be read").json();
     assert_eq!(
         json!([

@@ -108,14 +108,7 @@ fn a_choice_that_finds_nothing_or_may_miss_something_writes_nothing() {
         .exits(0)
         .prints("There is no var.nowhere");
 
-    sandbox
-        .server
-        .world()
-        .users
-        .get_mut(TOKEN)
-        .unwrap()
-        .closed_workspaces
-        .insert("c-dev".into());
+    sandbox.close_workspace("c-dev");
     sandbox
         .pipe("x", &format!("{ROTATE} --auto-approve"))
         .fails("c-dev cannot be read");

@@ -110,6 +110,17 @@ impl Sandbox {
         "../home/.terraform.d/credentials.tfrc.json"
     };
 
+    /// From now on, the token may not read this workspace's variables.
+    pub fn close_workspace(&self, name: &str) {
+        let mut world = self.server.world();
+        world
+            .users
+            .get_mut(TOKEN)
+            .unwrap()
+            .closed_workspaces
+            .insert(name.to_owned());
+    }
+
     pub fn set(&mut self, name: &str, value: &str) -> &mut Self {
         self.env.insert(name.to_owned(), value.to_owned());
         self

@@ -107,14 +107,7 @@ fn an_unreadable_workspace_is_named_and_never_empty_or_deleted() {
         let sandbox = Sandbox::on(profile, many(3));
         sandbox.run("snapshot 'acme/*' --out base.json").exits(0);
         let before = sandbox.read("base.json");
-        sandbox
-            .server
-            .world()
-            .users
-            .get_mut(TOKEN)
-            .unwrap()
-            .closed_workspaces
-            .insert("w001".into());
+        sandbox.close_workspace("w001");
         sandbox
             .server
             .world()
