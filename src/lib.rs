@@ -55,7 +55,7 @@ pub use jobs::Session;
 pub use local::Environment;
 pub use model::{
     Address, Candidate, Category, Effective, Fetched, Host, Location, Module, Organization, Origin,
-    Selection, Variable, Workspace,
+    Selection, Variable, Variables, Workspace,
 };
 pub use server::{Client, Options};
 pub use value::{Number, Type, Value};

@@ -7,7 +7,7 @@ use super::{Finding, Level, effects};
 use crate::Code;
 use crate::diff::{Change, ChangeKind, Comparison};
 use crate::model::settings::{SETTINGS, Settings};
-use crate::model::{Organization, Part, Target, Topic, Variable, VariableSet, Workspace};
+use crate::model::{Organization, Part, Target, Topic, VariableSet, Variables, Workspace};
 
 /// What has changed, and what could not be compared.
 #[derive(Default)]
@@ -160,6 +160,9 @@ impl Drift<'_> {
     /// A setting that only one side holds has not changed: the server, or this program, has gained or lost it.
     fn settings(&mut self, old: &Settings, new: &Settings) -> Vec<Change> {
         let mut changes = Vec::new();
+        if old == new && self.baseline.folder.is_some() == self.current.folder.is_some() {
+            return changes;
+        }
         for setting in &SETTINGS {
             let name = setting.name;
             if old.hides_inherited(setting) && new.inherits(setting)
@@ -184,7 +187,11 @@ impl Drift<'_> {
         changes
     }
 
-    fn variables(&mut self, target: &Target, old: &[Variable], new: &[Variable]) {
+    fn variables(&mut self, target: &Target, old: &Variables, new: &Variables) {
+        // Even in one and the same list, a secret without a version counts as not compared.
+        if old.is_shared_with(new) && new.iter().all(|variable| variable.text.is_some()) {
+            return;
+        }
         for (before, after) in self.comparison.paired(old, new) {
             let mut changes = self.comparison.variable(before, after);
             self.found.unseen_values += changes

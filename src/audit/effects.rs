@@ -27,7 +27,7 @@ pub(super) fn trace(
     }
 
     // Many workspaces get the same two variables of a set, which may be large.
-    let mut verdicts: HashMap<(usize, usize), bool> = HashMap::new();
+    let mut verdicts: HashMap<(usize, usize), Option<bool>> = HashMap::new();
     let mut reach: BTreeMap<(&SetName, Option<Identity>), BTreeSet<&str>> = BTreeMap::new();
     for (old, new) in &pairing.workspaces.both {
         comparison.renew();
@@ -51,10 +51,11 @@ pub(super) fn trace(
                 continue;
             }
             if let (Some(before), Some(after)) = (before, after) {
-                let differs = verdicts
+                let is_same = verdicts
                     .entry((before.variable.address(), after.variable.address()))
-                    .or_insert_with(|| comparison.differs(before.variable, after.variable));
-                if !*differs {
+                    .or_insert_with(|| comparison.is_same_value(before.variable, after.variable));
+                // A secret that stays where it was may be as it was. One from elsewhere is another.
+                if is_same.unwrap_or(set_before == set_now) {
                     continue;
                 }
             }

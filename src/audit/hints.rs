@@ -8,7 +8,8 @@ use crate::diff::Comparison;
 use crate::hcl::Budget;
 use crate::model::{Organization, Target, Topic, Variable, looks_secret};
 
-pub(super) fn find(organization: &Organization, comparison: &Comparison) -> Vec<Finding> {
+/// What is amiss with a variable, taken by itself.
+pub(super) fn in_values(organization: &Organization) -> Vec<Finding> {
     let in_workspaces = organization.workspaces.values().map(|workspace| {
         (
             Target::Workspace(workspace.name.clone()),
@@ -40,7 +41,6 @@ pub(super) fn find(organization: &Organization, comparison: &Comparison) -> Vec<
             }));
         }
     }
-    findings.extend(rivalries(organization, comparison));
     findings
 }
 
@@ -94,7 +94,7 @@ fn stored(variable: &Variable, budget: &mut Budget) -> Vec<(Level, Code, String)
 }
 
 /// A rivalry between sets is one finding, however many workspaces it touches.
-fn rivalries(organization: &Organization, comparison: &Comparison) -> Vec<Finding> {
+pub(super) fn rivalries(organization: &Organization, comparison: &Comparison) -> Vec<Finding> {
     let mut findings: BTreeMap<_, Finding> = BTreeMap::new();
     let mut disagreements = HashMap::new();
     for workspace in organization.workspaces.values() {

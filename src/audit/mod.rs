@@ -111,11 +111,19 @@ pub(crate) fn run(
     audit: &Audit,
     mut comparison: Comparison,
 ) -> (Report, Vec<Diagnostic>) {
-    let mut findings = hints::find(current, &comparison);
-    findings.extend(rules::check(current, &audit.rules, &comparison));
+    // Looking into every value is about half of the work, so it has a thread of its own.
+    let (mut findings, others, drifted) = std::thread::scope(|scope| {
+        let in_values = scope.spawn(|| hints::in_values(current));
+        let mut others = hints::rivalries(current, &comparison);
+        others.extend(rules::check(current, &audit.rules, &comparison));
+        let baseline = audit.baseline.as_ref();
+        let drifted = baseline.map(|baseline| drift::between(baseline, current, &mut comparison));
+        let in_values = in_values.join().expect("looking at values does not panic");
+        (in_values, others, drifted)
+    });
+    findings.extend(others);
     let (mut notes, mut not_compared) = (Vec::new(), Vec::new());
-    if let Some(baseline) = &audit.baseline {
-        let drifted = drift::between(baseline, current, &mut comparison);
+    if let (Some(baseline), Some(drifted)) = (&audit.baseline, drifted) {
         notes = gaps(&drifted, baseline, current);
         not_compared = drifted.uncovered;
         findings.extend(drifted.findings);

@@ -96,30 +96,30 @@ pub(crate) fn parse<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T, Fault> {
 }
 
 /// An object's members in source order, repeats included, each with its unparsed text.
+pub(crate) struct Members<'a>(pub Vec<(String, &'a str)>);
+
+impl<'a> Visitor<'a> for Members<'a> {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.write_str("an object")
+    }
+
+    fn visit_map<A: MapAccess<'a>>(mut self, mut map: A) -> Result<Self, A::Error> {
+        while let Some((name, raw)) = map.next_entry::<String, &RawValue>()? {
+            self.0.push((name, raw.get()));
+        }
+        Ok(self)
+    }
+}
+
+impl<'a> Deserialize<'a> for Members<'a> {
+    fn deserialize<D: Deserializer<'a>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_map(Members(Vec::new()))
+    }
+}
+
 pub(crate) fn members(text: &str) -> Result<Vec<(String, &str)>, Fault> {
-    struct Members<'a>(Vec<(String, &'a str)>);
-
-    impl<'a> Visitor<'a> for Members<'a> {
-        type Value = Self;
-
-        fn expecting(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-            f.write_str("an object")
-        }
-
-        fn visit_map<A: MapAccess<'a>>(mut self, mut map: A) -> Result<Self, A::Error> {
-            while let Some((name, raw)) = map.next_entry::<String, &RawValue>()? {
-                self.0.push((name, raw.get()));
-            }
-            Ok(self)
-        }
-    }
-
-    impl<'a> Deserialize<'a> for Members<'a> {
-        fn deserialize<D: Deserializer<'a>>(deserializer: D) -> Result<Self, D::Error> {
-            deserializer.deserialize_map(Members(Vec::new()))
-        }
-    }
-
     parse::<Members>(text).map(|members| members.0)
 }
 

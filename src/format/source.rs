@@ -1,5 +1,7 @@
 //! A file's text, and problems placed in it.
 
+use std::borrow::Cow;
+
 use crate::hcl::Fault;
 use crate::{Code, Diagnostic, Error, Result};
 
@@ -34,13 +36,22 @@ impl Source {
     }
 
     /// UTF-8, or UTF-16 with a byte order mark.
-    pub fn decode(name: String, bytes: &[u8]) -> Result<Self> {
-        let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
-        let source = Self::new(name, text.into_owned());
-        match source
-            .text
-            .find(|c| c == '\0' || malformed && c == char::REPLACEMENT_CHARACTER)
-        {
+    pub fn decode(name: String, bytes: Vec<u8>) -> Result<Self> {
+        let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
+        // A snapshot may be most of the process's memory, so plain UTF-8 is not copied.
+        let text = match text {
+            Cow::Borrowed(plain) if plain.len() == bytes.len() => {
+                String::from_utf8(bytes).expect("the decoder has checked it")
+            }
+            other => other.into_owned(),
+        };
+        let source = Self::new(name, text);
+        let fault = if malformed {
+            source.text.find(['\0', char::REPLACEMENT_CHARACTER])
+        } else {
+            source.text.find('\0')
+        };
+        match fault {
             Some(offset) => Err(source
                 .invalid(
                     &Fault::new(offset, "This is not UTF-8 text.")
@@ -53,7 +64,7 @@ impl Source {
 
     /// Like [`Self::decode`], with the line ends left as they are.
     pub fn decode_verbatim(name: String, bytes: &[u8]) -> Result<String> {
-        Self::decode(name, bytes)?;
+        Self::decode(name, bytes.to_vec())?;
         Ok(encoding_rs::UTF_8.decode(bytes).0.into_owned())
     }
 

@@ -226,6 +226,18 @@ impl Session {
         audit::audit(self, survey, audit).await
     }
 
+    /// The same, with the snapshot or the folder at `path` in place of [`Audit::baseline`].
+    ///
+    /// For a large snapshot this is faster than opening it first, and takes about half the memory.
+    pub async fn audit_against(
+        &self,
+        survey: &Survey,
+        audit: Audit,
+        path: &Path,
+    ) -> Result<Report> {
+        audit::audit_against(self, survey, audit, path).await
+    }
+
     /// Takes the changes that `selectors` choose into the baseline at `path`, and reports what is left.
     ///
     /// That file stands in for [`Audit::baseline`], and nothing else is written. An incomplete scan is refused.

@@ -1,6 +1,6 @@
 //! Making an organization match a folder or a snapshot.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::Session;
@@ -8,6 +8,7 @@ use super::secrets::{self, Recipients, SecretSource};
 use super::write::{Applied, Goal, Prepared, Reading, Stop};
 use crate::audit::selectors::naming_nothing;
 use crate::diff::Comparison;
+use crate::format::folder::{self, Places};
 use crate::format::secrets::Secrets;
 use crate::local::folder::Contents;
 use crate::model::settings::Reference;
@@ -56,9 +57,6 @@ struct ApplyGoal {
     masking: Masking,
 }
 
-/// By a workspace or a set, and by a part of it, the file and line that describe it.
-type Places = BTreeMap<(String, String), String>;
-
 pub(super) async fn prepare_apply_from(
     session: &Session,
     path: &Path,
@@ -67,7 +65,8 @@ pub(super) async fn prepare_apply_from(
     if !path.is_dir() {
         return prepare_apply(session, Organization::open(path)?, request).await;
     }
-    let folder = Contents::open(path)?.read(false)?;
+    let contents = Contents::open(path)?;
+    let folder = contents.read(false)?;
     let secret_files: Vec<_> = request
         .secrets
         .iter()
@@ -76,8 +75,13 @@ pub(super) async fn prepare_apply_from(
     session
         .observer()
         .report(Contents::misplaced(path, &secret_files)?);
-    let prepared = plan(session, folder.organization, request).await;
-    prepared.map_err(|error| folded(error.map(|problem| at_its_line(problem, &folder.places))))
+    match plan(session, folder.organization, request).await {
+        Ok(prepared) => Ok(prepared),
+        Err(error) => {
+            let places = folder::places(&contents.files)?;
+            Err(folded(error.map(|problem| at_its_line(problem, &places))))
+        }
+    }
 }
 
 pub(super) async fn prepare_apply(

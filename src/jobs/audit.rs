@@ -8,7 +8,8 @@ use super::snapshot::leave_out_secrets;
 use super::survey::{Survey, survey_parts};
 use crate::audit::{self, Audit, Level, Report};
 use crate::diff::Comparison;
-use crate::format::folder::{Checksums, Folder, Rendering, Update};
+use crate::format::folder::{Folder, Rendering, Update};
+use crate::format::snapshot::{PackedWorkspaces, UnreadWorkspaces};
 use crate::format::{Source, json_edit, snapshot};
 use crate::limits::SNAPSHOT_BYTES;
 use crate::local::files;
@@ -19,7 +20,30 @@ use crate::text::listed;
 use crate::{Code, Diagnostic, Result};
 
 pub(super) async fn audit(session: &Session, survey: &Survey, mut audit: Audit) -> Result<Report> {
-    let current = read(session, survey, &mut audit).await?;
+    let current = read(session, survey, &mut audit, None).await?;
+    Ok(report(session, current, audit))
+}
+
+pub(super) async fn audit_against(
+    session: &Session,
+    survey: &Survey,
+    mut audit: Audit,
+    path: &Path,
+) -> Result<Report> {
+    let mut unread = None;
+    audit.baseline = Some(if path.is_dir() {
+        Organization::open(path)?
+    } else {
+        let file = files::read_within(path, SNAPSHOT_BYTES)?;
+        let (outline, workspaces) = snapshot::parse_outline(&file)?;
+        unread = Some((file, workspaces));
+        outline
+    });
+    let current = read(session, survey, &mut audit, unread).await?;
+    Ok(report(session, current, audit))
+}
+
+fn report(session: &Session, current: Organization, audit: Audit) -> Report {
     if let Some(baseline) = &audit.baseline
         && !baseline.is_same_as(&current)
     {
@@ -33,7 +57,9 @@ pub(super) async fn audit(session: &Session, survey: &Survey, mut audit: Audit) 
     }
     let (report, warnings) = compare(session, &current, &audit);
     session.observer().report(warnings);
-    Ok(report)
+    // Freeing a large organization takes long enough to notice, and the report need not wait for it.
+    tokio::task::spawn_blocking(move || drop((current, audit)));
+    report
 }
 
 pub(super) async fn accept(
@@ -45,7 +71,7 @@ pub(super) async fn accept(
 ) -> Result<Report> {
     let stored = Stored::open(path)?;
     audit.baseline = Some(stored.organization());
-    let current = read(session, survey, &mut audit).await?;
+    let current = read(session, survey, &mut audit, None).await?;
     let baseline = audit.baseline.as_ref().unwrap_or(&current);
     require_acceptable(baseline, &current)?;
 
@@ -126,11 +152,11 @@ impl Stored {
     ) -> Result<()> {
         match self {
             Self::Snapshot(file, written) => {
-                let after = snapshot::render(change(&written)?);
+                let after = snapshot::render(&change(&written)?);
                 files::rewrite(
                     path,
                     &file,
-                    &json_edit::patch(&file.text, &snapshot::render(written), &after),
+                    &json_edit::patch(&file.text, &snapshot::render(&written), &after),
                 )
             }
             Self::Folder(
@@ -146,19 +172,8 @@ impl Stored {
                     [&organization, &accepted].map(|side| Rendering::of(side, &layout));
                 let update = Update::among_changed(&contents.files, &before, &after);
                 update.require_readable(&contents.files)?;
-                let (present, wanted) = (Checksums::of(&before), Checksums::of(&after));
                 let mut recorded = edits::recorded(path)?;
-                let loss = edits::loss(
-                    session,
-                    path,
-                    &contents,
-                    &update,
-                    edits::Versions {
-                        present: &present,
-                        wanted: &wanted,
-                        recorded: &recorded,
-                    },
-                );
+                let loss = edits::loss(session, path, &contents, &update, &recorded);
                 if let Some(loss) = loss.filter(|loss| loss.is_certain) {
                     return Err(loss.problem.into());
                 }
@@ -166,7 +181,7 @@ impl Stored {
                 if recorded.0.is_empty() {
                     return Ok(());
                 }
-                recorded.follow(&present, &wanted);
+                update.record_changes(&mut recorded);
                 edits::record(path, &recorded)
             }
         }
@@ -189,7 +204,14 @@ fn require_acceptable(baseline: &Organization, current: &Organization) -> Result
 }
 
 /// Reads what the baseline holds, and gives the baseline the meaning that it has on that server.
-async fn read(session: &Session, survey: &Survey, audit: &mut Audit) -> Result<Organization> {
+///
+/// `unread` are the workspaces that the baseline still lacks. They are read while the server is waited for.
+async fn read(
+    session: &Session,
+    survey: &Survey,
+    audit: &mut Audit,
+    unread: Option<(Source, UnreadWorkspaces)>,
+) -> Result<Organization> {
     if let Some(baseline) = audit.baseline.take() {
         if baseline.is_flattened() {
             let summary = "A folder whose sets are flattened cannot be a baseline: it does not say where a value is stored";
@@ -200,17 +222,35 @@ async fn read(session: &Session, survey: &Survey, audit: &mut Audit) -> Result<O
     let (parts, cross_check) = match &audit.baseline {
         Some(baseline) => (
             baseline.parts.iter().copied().collect(),
-            CrossCheck::Against(baseline),
+            CrossCheck::Against(&baseline.sets),
         ),
         None => (Vec::new(), CrossCheck::AsNeeded),
     };
-    let current = survey_parts(session, survey, &parts, session.sets, cross_check).await?;
+    let (packed, current) = tokio::try_join!(
+        pack_in_background(unread),
+        survey_parts(session, survey, &parts, session.sets, cross_check)
+    )?;
     current.require_all_sets()?;
     if let Some(baseline) = &mut audit.baseline {
+        if let Some(packed) = packed {
+            baseline.workspaces = packed.unpack_beside(&current);
+            baseline.interpret();
+        }
         baseline.adopt_place_of(&current);
         baseline.interpret_as_on(&current.host, &current.name, &current.server);
     }
     Ok(current)
+}
+
+async fn pack_in_background(
+    unread: Option<(Source, UnreadWorkspaces)>,
+) -> Result<Option<PackedWorkspaces>> {
+    let Some((file, workspaces)) = unread else {
+        return Ok(None);
+    };
+    let packing = tokio::task::spawn_blocking(move || PackedWorkspaces::read(&file, workspaces));
+    let packed = packing.await.expect("reading a snapshot does not panic")?;
+    Ok(Some(packed))
 }
 
 fn compare(session: &Session, current: &Organization, audit: &Audit) -> (Report, Vec<Diagnostic>) {

@@ -14,7 +14,7 @@ use crate::limits::{FILE_BYTES, SNAPSHOT_BYTES};
 use crate::local::files;
 use crate::model::settings::Setting;
 use crate::model::{
-    Address, Category, Fetched, Names, Organization, Selection, Sources, Topic, Variable, What,
+    Address, Category, Fetched, Organization, Selection, Sources, Topic, Variable, What,
 };
 use crate::text::counted;
 use crate::{Code, Diagnostic, Result};
@@ -101,11 +101,7 @@ pub(super) async fn fetch_with_names(
     let mut fetched = fetch_stored(session, address).await?;
     let client = session.servers.client(&fetched.location.host).await?;
     client
-        .spell_out(
-            &fetched.location.organization,
-            vec![&mut fetched.workspace],
-            &mut Names::default(),
-        )
+        .spell_out(&fetched.location.organization, &mut fetched.workspace)
         .await?;
     Ok(fetched)
 }

@@ -6,10 +6,10 @@ use super::Session;
 use crate::format::snapshot;
 use crate::limits::SNAPSHOT_BYTES;
 use crate::local::files;
-use crate::model::{Masking, Organization, looks_secret};
+use crate::model::{Masking, Organization, Variable, looks_secret};
 use crate::remedy::Remedy;
 use crate::text::{counted, listed};
-use crate::{Code, Diagnostic, Result};
+use crate::{Code, Diagnostic, Error, Result};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Replace {
@@ -18,17 +18,17 @@ pub(super) enum Replace {
 }
 
 pub(super) fn render(session: &Session, organization: Organization) -> Result<String> {
-    let text = snapshot::render(fit_to_commit(session, organization, "snapshot")?);
-    if text.len() > SNAPSHOT_BYTES {
-        let summary = format!(
-            "The snapshot would pass the limit of {} MiB",
-            SNAPSHOT_BYTES >> 20
-        );
-        return Err(Diagnostic::error(Code::Limit, summary)
-            .help("Take several, of fewer workspaces each.")
-            .into());
-    }
+    let text = snapshot::render(&fit_to_commit(session, organization, "snapshot")?);
+    files::require_within(Path::new("The snapshot"), text.len(), SNAPSHOT_BYTES)
+        .map_err(advise_fewer)?;
     Ok(text)
+}
+
+fn advise_fewer(error: Error) -> Error {
+    match error.code() {
+        Code::Limit => error.map(|problem| problem.help("Take several, of fewer workspaces each.")),
+        _ => error,
+    }
 }
 
 /// What may be written of a scan: the sets that concern it, and no secret. `noun` is what it is written to.
@@ -67,14 +67,12 @@ pub(super) fn fit_to_commit(
 pub(super) fn leave_out_secrets(organization: &mut Organization, masking: &Masking) -> Vec<String> {
     let mut omitted = Vec::new();
     for (target, variables) in organization.holders_mut() {
-        for variable in variables {
-            if masking.hides(variable)
-                && let Some(text) = variable.text.take()
-            {
-                variable.is_secret |= !looks_secret(&variable.key, &text);
-                omitted.push(format!("{} in {}", variable.subject(), target.short_name()));
-            }
-        }
+        let must_go = |variable: &Variable| variable.text.is_some() && masking.hides(variable);
+        variables.change_where(must_go, |variable| {
+            let text = variable.text.take().unwrap_or_default();
+            variable.is_secret |= !looks_secret(&variable.key, &text);
+            omitted.push(format!("{} in {}", variable.subject(), target.short_name()));
+        });
     }
     omitted
 }
@@ -93,8 +91,8 @@ pub(super) fn save(
             )
             .help("Move it away, or choose another name.")
         };
-        let loss = match snapshot::parse_scope(&present) {
-            Ok(earlier) => loss_in_replacing(&earlier, &organization),
+        let loss = match snapshot::parse_outline(&present) {
+            Ok((earlier, _)) => loss_in_replacing(&earlier, &organization),
             Err(_) if snapshot::is_one(&present.text) => {
                 Some("it is a snapshot that this release cannot read".to_owned())
             }
@@ -106,7 +104,11 @@ pub(super) fn save(
             return Err(refusal(&loss).remedy(Remedy::Overwrite).into());
         }
     }
-    files::write_private(path, &render(session, organization)?)
+    let organization = fit_to_commit(session, organization, "snapshot")?;
+    files::stream_private(path, SNAPSHOT_BYTES, |out| {
+        snapshot::write(out, &organization)
+    })
+    .map_err(advise_fewer)
 }
 
 /// What later audits would no longer compare, if `new` took the place of `earlier`.

@@ -1,6 +1,7 @@
 //! Reading files within a limit, and replacing them atomically.
 
-use std::io::{self, Read, Write};
+use std::fs::File;
+use std::io::{self, BufWriter, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 
 use crate::format::map::NameMap;
@@ -26,17 +27,14 @@ pub(crate) fn read(path: &Path) -> Result<Source> {
 }
 
 pub(crate) fn read_within(path: &Path, limit: usize) -> Result<Source> {
-    let file = std::fs::File::open(path).map_err(|error| failure("read", path, error))?;
+    let file = File::open(path).map_err(|error| failure("read", path, error))?;
     let size = file.metadata().map_or(0, |metadata| metadata.len());
     require_within(path, usize::try_from(size).unwrap_or(usize::MAX), limit)?;
     read_stream(path, file, limit)
 }
 
 pub(crate) fn read_stream(name: &Path, stream: impl Read, limit: usize) -> Result<Source> {
-    Source::decode(
-        name.display().to_string(),
-        &read_bytes(name, stream, limit)?,
-    )
+    Source::decode(name.display().to_string(), read_bytes(name, stream, limit)?)
 }
 
 /// The text of one value, whose line ends are part of it.
@@ -109,7 +107,26 @@ pub(crate) fn list(directory: &Path) -> Result<Vec<(String, PathBuf)>> {
 
 /// Replaces `path` atomically with a file that only its owner can read. A link is followed.
 pub(crate) fn write_private(path: &Path, text: &str) -> Result<()> {
-    replace(path, text, Flush::Yes)
+    replace(path, Flush::Yes, |file| file.write_all(text.as_bytes()))
+}
+
+/// The same for a text that is written as it is made. Nothing is replaced if it passes `limit`.
+pub(crate) fn stream_private(
+    path: &Path,
+    limit: usize,
+    write: impl FnOnce(&mut BufWriter<&mut File>) -> io::Result<()>,
+) -> Result<()> {
+    let mut size = 0;
+    let outcome = replace(path, Flush::Yes, |file| {
+        let mut out = BufWriter::new(file);
+        write(&mut out)?;
+        size = usize::try_from(out.stream_position()?).unwrap_or(usize::MAX);
+        if size > limit {
+            return Err(io::ErrorKind::FileTooLarge.into());
+        }
+        Ok(())
+    });
+    require_within(path, size, limit).and(outcome)
 }
 
 /// The same for many files. Only one that replaces another waits for the disk, since only there is anything to lose.
@@ -117,18 +134,15 @@ pub(crate) fn write_all_private<'a>(
     files: impl IntoIterator<Item = (PathBuf, &'a str)>,
 ) -> Result<()> {
     for (path, text) in files {
-        replace(
-            &path,
-            text,
-            if path.exists() { Flush::Yes } else { Flush::No },
-        )?;
+        let flush = if path.exists() { Flush::Yes } else { Flush::No };
+        replace(&path, flush, |file| file.write_all(text.as_bytes()))?;
     }
     Ok(())
 }
 
 /// A new file that only its owner can read.
-pub(crate) fn create_private(path: &Path) -> Result<std::fs::File> {
-    let mut options = std::fs::File::options();
+pub(crate) fn create_private(path: &Path) -> Result<File> {
+    let mut options = File::options();
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
     options
@@ -144,7 +158,11 @@ enum Flush {
     No,
 }
 
-fn replace(path: &Path, text: &str, flush: Flush) -> Result<()> {
+fn replace(
+    path: &Path,
+    flush: Flush,
+    fill: impl FnOnce(&mut File) -> io::Result<()>,
+) -> Result<()> {
     require_replaceable(path)?;
     let write = || {
         let target = path.canonicalize().or_else(|_| std::path::absolute(path))?;
@@ -153,7 +171,7 @@ fn replace(path: &Path, text: &str, flush: Flush) -> Result<()> {
         let mut file = tempfile::Builder::new()
             .prefix(".tfvarsync-")
             .tempfile_in(directory)?;
-        file.write_all(text.as_bytes())?;
+        fill(file.as_file_mut())?;
         if flush == Flush::Yes {
             file.as_file().sync_all()?;
         }

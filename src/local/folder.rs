@@ -162,7 +162,7 @@ impl Contents {
                 .collect();
             // Only its .hcl file says which set the other two are of.
             let has_lost_its_name = |path: &str| {
-                let stem = path.rsplit_once('.').map_or(path, |(stem, _)| stem);
+                let stem = folder::stem_of(path);
                 path.starts_with(SETS) && named.contains(&format!("{stem}.hcl"))
             };
             // A fault that names no file may be in any.

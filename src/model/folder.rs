@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Category, Organization, Target};
+use super::{Category, Organization, Target, Variables};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct FolderFacts {
@@ -63,7 +63,7 @@ impl Organization {
 
     /// Gives each workspace the values that its runs get as its own, and drops the sets.
     pub(crate) fn flatten_sets(&mut self) {
-        let winners: Vec<Vec<_>> = self
+        let winners: Vec<Variables> = self
             .workspaces
             .values()
             .map(|workspace| {

@@ -4,6 +4,9 @@
 //! none under `password`, and long random text under `registration_key`. A map or a list is judged leaf by leaf.
 
 use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use aho_corasick::AhoCorasick;
 
 use crate::hcl::Budget;
 use crate::value::{Path, Type, Value};
@@ -139,15 +142,14 @@ pub(crate) fn looks_secret(key: &str, text: &str) -> bool {
 
 /// Whether any guess, however eager, could take this for a secret. A snapshot may have been taken under another.
 pub(crate) fn mentions_a_secret(key: &str, text: &str) -> bool {
-    let mentions = |text: &str| {
-        let lowered = text.to_ascii_lowercase();
-        [PASSWORD_WORDS, SECRET_WORDS, HINTS]
-            .into_iter()
-            .flatten()
-            .any(|word| lowered.contains(word))
-    };
-    mentions(key)
-        || text.contains(['=', ':', '[']) && mentions(text)
+    static WORDS: LazyLock<AhoCorasick> = LazyLock::new(|| {
+        AhoCorasick::builder()
+            .ascii_case_insensitive(true)
+            .build([PASSWORD_WORDS, SECRET_WORDS, HINTS].concat())
+            .expect("the words are few")
+    });
+    WORDS.is_match(key)
+        || text.contains(['=', ':', '[']) && WORDS.is_match(text)
         || gives_itself_away(text)
         || tokens(text).any(is_access_key_id)
 }

@@ -26,6 +26,7 @@ mod target;
 pub(crate) mod tf_var;
 pub(crate) mod validation;
 mod variable;
+mod variables;
 pub(crate) mod version;
 mod workspace;
 
@@ -53,5 +54,6 @@ pub(crate) use subject::Subject;
 pub use target::Target;
 pub(crate) use variable::VariableSet;
 pub use variable::{Category, SetName, Variable};
+pub use variables::Variables;
 pub use workspace::Workspace;
 pub(crate) use workspace::{Attributes, Configuration, Notification};

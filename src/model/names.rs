@@ -24,6 +24,7 @@ impl Names {
 
     /// Takes in a whole list of IDs and names. Those that share a name go by their IDs.
     pub fn insert_all(&mut self, kind: Reference, mut list: Vec<(String, String)>) {
+        self.listed.insert(kind);
         list.sort_by(|a, b| a.1.cmp(&b.1));
         for namesakes in list.chunk_by(|a, b| a.1 == b.1) {
             for (id, name) in namesakes.iter() {

@@ -5,10 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 use super::capabilities::Syntax;
-use super::secrecy::{gives_as_argument, holds_arguments};
+use super::secrecy::{gives_value_of, holds_arguments};
 use super::{
     Address, Capabilities, Category, Effective, Fetched, FolderFacts, Host, Location, Product,
-    Selection, SetName, Target, Variable, VariableSet, Workspace, tf_var,
+    Selection, SetName, Target, Variable, VariableSet, Variables, Workspace, tf_var,
 };
 use crate::remedy::Place;
 use crate::text::{did_you_mean, listed};
@@ -172,17 +172,17 @@ impl Organization {
         workspaces.chain(sets)
     }
 
-    pub(crate) fn holders_mut(&mut self) -> impl Iterator<Item = (Target, &mut [Variable])> {
+    pub(crate) fn holders_mut(&mut self) -> impl Iterator<Item = (Target, &mut Variables)> {
         let workspaces = self.workspaces.values_mut().map(|workspace| {
             (
                 Target::Workspace(workspace.name.clone()),
-                &mut workspace.variables[..],
+                &mut workspace.variables,
             )
         });
         let sets = self
             .sets
             .iter_mut()
-            .map(|set| (Target::Set(set.name.clone()), &mut set.variables[..]));
+            .map(|set| (Target::Set(set.name.clone()), &mut set.variables));
         workspaces.chain(sets)
     }
 
@@ -226,14 +226,18 @@ impl Organization {
     /// Gives what is stored the meaning that it has on this server. Call it after any change.
     pub(crate) fn interpret(&mut self) {
         let (precedence, keeps_versions) = (self.server.precedence, self.server.variable_versions);
-        let interpret = |variables: &mut [Variable], syntax: Syntax| {
-            for variable in variables {
-                if variable.category == Category::Terraform && !variable.is_by_meaning {
-                    variable.syntax = syntax;
-                }
-                if !keeps_versions {
-                    variable.version = None;
-                }
+        let interpret = |variables: &mut Variables, syntax: Syntax| {
+            let has_other_syntax = |variable: &Variable| {
+                variable.category == Category::Terraform
+                    && !variable.is_by_meaning
+                    && variable.syntax != syntax
+            };
+            variables.change_where(has_other_syntax, |variable| variable.syntax = syntax);
+            if !keeps_versions {
+                variables.change_where(
+                    |variable| variable.version.is_some(),
+                    |variable| variable.version = None,
+                );
             }
         };
         for set in &mut self.sets {
@@ -272,31 +276,19 @@ impl Organization {
             {
                 continue;
             }
-            let sets: Vec<_> = self
-                .sets
-                .iter_mut()
-                .filter(|set| set.applies_to(workspace))
-                .collect();
-            let own = workspace
-                .variables
-                .iter_mut()
-                .chain(&mut workspace.unlisted);
-            let seen: Vec<_> = own
-                .chain(sets.into_iter().flat_map(|set| &mut set.variables))
-                .collect();
-            let secrets = seen.iter().filter(|variable| variable.sensitive);
-            let twins: BTreeSet<_> = secrets.filter_map(|secret| secret.twin()).collect();
-            for variable in seen.into_iter().filter(|variable| !variable.sensitive) {
-                let mut secret_inputs = twins.iter().filter_map(|twin| match twin.category {
-                    Category::Env => tf_var::key(&twin.key),
-                    _ => Some(twin.key.as_str()),
-                });
-                let text = variable.text.as_deref().unwrap_or_default();
-                variable.is_secret |=
-                    secret_inputs.any(|input| gives_as_argument(&variable.key, text, input));
-                variable.is_secret |= twins
-                    .iter()
-                    .any(|twin| variable.identity() == (&twin.category, &twin.key));
+            let sets = self.sets.iter_mut().filter(|set| set.applies_to(workspace));
+            let mut lists: Vec<_> = sets.map(|set| &mut set.variables).collect();
+            lists.extend([&mut workspace.variables, &mut workspace.unlisted]);
+            let seen = lists.iter().flat_map(|list| list.iter());
+            let secrets = seen.filter(|variable| variable.sensitive);
+            let twins: BTreeSet<_> = secrets.filter_map(Variable::twin).collect();
+            let is_unmarked = |variable: &Variable| {
+                !variable.sensitive
+                    && !variable.is_secret
+                    && twins.iter().any(|twin| gives_value_of(variable, twin))
+            };
+            for list in lists {
+                list.change_where(is_unmarked, |variable| variable.is_secret = true);
             }
         }
     }

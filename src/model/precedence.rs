@@ -423,7 +423,7 @@ mod tests {
                 .then(|| "w".into())
                 .into_iter()
                 .collect(),
-            variables: vec![variable(name)],
+            variables: vec![variable(name)].into(),
             ..VariableSet::default()
         }
     }
@@ -438,7 +438,7 @@ mod tests {
         let mut workspace = Workspace {
             name: "w".into(),
             project: Some("p".into()),
-            variables: own,
+            variables: own.into(),
             ..Workspace::default()
         };
         workspace.undecided = precedence.undecided(&workspace, sets);

@@ -91,6 +91,17 @@ pub(super) fn holds_arguments(key: &str) -> bool {
 }
 
 /// Whether the stored variable `key` seems to give `input` a value with `-var`.
-pub(super) fn gives_as_argument(key: &str, text: &str, input: &str) -> bool {
+fn gives_as_argument(key: &str, text: &str, input: &str) -> bool {
     holds_arguments(key) && text.contains(&format!("{input}="))
+}
+
+/// Whether `variable` is `subject`, or gives the same input with `-var`.
+pub(super) fn gives_value_of(variable: &Variable, subject: &Subject) -> bool {
+    let input = match subject.category {
+        Category::Env => tf_var::key(&subject.key),
+        _ => Some(subject.key.as_str()),
+    };
+    let text = variable.text.as_deref().unwrap_or_default();
+    variable.identity() == (&subject.category, &subject.key)
+        || input.is_some_and(|input| gives_as_argument(&variable.key, text, input))
 }

@@ -1,5 +1,7 @@
 //! Workspace settings, described once for reading, comparing and writing.
 
+use std::collections::BTreeMap;
+
 use serde_json::Value as Json;
 
 use crate::text::did_you_mean;
@@ -179,33 +181,43 @@ pub(crate) static SETTINGS: [Setting; 32] = [
 
 /// The settings that a server reported. Null stands for `""` and `[]` too.
 ///
-/// Sorted by name. A map would take more than twice the memory, for each workspace of a scan.
+/// A scan holds these for every workspace, so a setting at its default takes only one bit.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Settings(Vec<(&'static str, Json)>);
+pub(crate) struct Settings {
+    /// A bit for each position in [`SETTINGS`].
+    reported: u64,
+    /// Those that are not at their defaults, sorted by their positions.
+    unusual: Vec<(usize, Json)>,
+}
+
+fn position_of(name: &str) -> Option<usize> {
+    SETTINGS.iter().position(|setting| setting.name == name)
+}
 
 impl Settings {
-    fn position(&self, name: &str) -> Result<usize, usize> {
-        self.0.binary_search_by(|(present, _)| (*present).cmp(name))
+    fn at(&self, position: usize) -> Option<&Json> {
+        if self.reported & 1 << position == 0 {
+            return None;
+        }
+        match self.unusual.iter().find(|(found, _)| *found == position) {
+            Some((_, value)) => Some(value),
+            None => Some(&SETTINGS[position].default),
+        }
     }
 
     fn reported(&self, name: &str) -> Option<&Json> {
-        self.position(name).ok().map(|index| &self.0[index].1)
+        self.at(position_of(name)?)
     }
 
     pub fn set(&mut self, setting: &'static Setting, value: Json) {
+        self.remove(setting.name);
+        let position = position_of(setting.name).expect("every setting is in the table");
+        self.reported |= 1 << position;
         let is_unset =
             value.is_null() || value == "" || value.as_array().is_some_and(Vec::is_empty);
-        let entry = (
-            setting.name,
-            if is_unset {
-                setting.default.clone()
-            } else {
-                value
-            },
-        );
-        match self.position(setting.name) {
-            Ok(index) => self.0[index] = entry,
-            Err(index) => self.0.insert(index, entry),
+        if !is_unset && value != setting.default {
+            let index = self.unusual.partition_point(|(found, _)| *found < position);
+            self.unusual.insert(index, (position, value));
         }
     }
 
@@ -220,13 +232,17 @@ impl Settings {
     }
 
     pub fn remove(&mut self, name: &str) {
-        self.0.retain(|(present, _)| *present != name);
+        if let Some(position) = position_of(name) {
+            self.reported &= !(1 << position);
+            self.unusual.retain(|(found, _)| *found != position);
+        }
     }
 
     pub fn get(&self, name: &str) -> &Json {
-        self.reported(name)
-            .or_else(|| Setting::named(name).map(|setting| &setting.default))
-            .unwrap_or(&Json::Null)
+        match position_of(name) {
+            Some(position) => self.at(position).unwrap_or(&SETTINGS[position].default),
+            None => &Json::Null,
+        }
     }
 
     pub fn reports(&self, name: &str) -> bool {
@@ -246,17 +262,15 @@ impl Settings {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&'static Setting, &Json)> {
-        SETTINGS
-            .iter()
-            .filter_map(|setting| Some((setting, self.reported(setting.name)?)))
+        let settings = SETTINGS.iter().enumerate();
+        settings.filter_map(|(position, setting)| Some((setting, self.at(position)?)))
     }
 
     /// Beside a duration, the server computes the date, and moves it at each state write.
     pub fn forget_computed(&mut self) {
-        if self.get("auto-destroy-activity-duration").is_string()
-            && let Ok(index) = self.position("auto-destroy-at")
+        if self.get("auto-destroy-activity-duration").is_string() && self.reports("auto-destroy-at")
         {
-            self.0[index].1 = Json::Null;
+            self.put("auto-destroy-at", Json::Null);
         }
     }
 
@@ -266,7 +280,7 @@ impl Settings {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.reported == 0
     }
 }
 
@@ -276,14 +290,15 @@ impl FromIterator<(&'static Setting, Json)> for Settings {
         for (setting, value) in values {
             settings.set(setting, value);
         }
-        settings.0.shrink_to_fit();
+        settings.unusual.shrink_to_fit();
         settings
     }
 }
 
 impl serde::Serialize for Settings {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_map(self.0.iter().map(|(name, value)| (name, value)))
+        let named = self.iter().map(|(setting, value)| (setting.name, value));
+        named.collect::<BTreeMap<_, _>>().serialize(serializer)
     }
 }
 

@@ -3,11 +3,12 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
+use compact_str::CompactString;
 use serde::{Deserialize, Serialize};
 
 use super::capabilities::Syntax;
 use super::spelling::pasted_value;
-use super::{Subject, glob_matches, tf_var};
+use super::{Subject, Variables, glob_matches, tf_var};
 use crate::hcl::{Budget, Fault, render};
 use crate::limits::VALUE_BYTES;
 use crate::text::{counted, listed};
@@ -89,9 +90,9 @@ pub struct Variable {
     /// For a file's heredoc, another reading that counts as the same value.
     pub(crate) with_crlf: Option<Box<Value>>,
     pub(crate) syntax: Syntax,
-    pub(crate) id: String,
+    pub(crate) id: CompactString,
     /// Changes on every write, which is all that can be known of a secret.
-    pub(crate) version: Option<String>,
+    pub(crate) version: Option<CompactString>,
 }
 
 impl Variable {
@@ -254,7 +255,7 @@ pub(crate) struct VariableSet {
     /// How many more it is attached to.
     pub other_workspaces: usize,
     pub stacks: usize,
-    pub variables: Vec<Variable>,
+    pub variables: Variables,
 }
 
 impl VariableSet {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::settings::{Reference, Settings};
-use super::{Lock, Variable};
+use super::{Lock, Variable, Variables};
 
 /// Attributes of something that is copied and compared whole, under the API's names.
 pub(crate) type Attributes = BTreeMap<String, serde_json::Value>;
@@ -19,9 +19,9 @@ pub struct Workspace {
     /// Its project's name, or the ID where the name was not read.
     pub project: Option<String>,
     /// Its own variables, sorted by category and key.
-    pub variables: Vec<Variable>,
+    pub variables: Variables,
     /// Winners that come from sets which the token cannot list.
-    pub(crate) unlisted: Vec<Variable>,
+    pub(crate) unlisted: Variables,
     /// An unknown for each key on which sets disagree, where nothing says which of them wins.
     pub(crate) undecided: Vec<Variable>,
     pub(crate) settings: Settings,

@@ -60,7 +60,7 @@ fn simulate(organization: &mut Organization, Step { target, action, .. }: &Step)
     };
     match action {
         Action::CreateVariable(variable) => variables.push(Variable {
-            id: String::new(),
+            id: Default::default(),
             ..variable.clone()
         }),
         Action::UpdateVariable { before, after } => {

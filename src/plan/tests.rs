@@ -10,7 +10,7 @@ use crate::model::{
 fn plain(key: &str, text: &str) -> Variable {
     Variable {
         key: key.into(),
-        id: format!("var-{key}"),
+        id: format!("var-{key}").into(),
         text: Some(text.into()),
         ..Variable::default()
     }
@@ -41,7 +41,7 @@ fn copy(variable: Variable) -> DesiredVariable {
 fn organization(own: Vec<Variable>, sets: Vec<VariableSet>) -> Organization {
     let workspace = Workspace {
         name: "w".into(),
-        variables: own,
+        variables: own.into(),
         ..Workspace::default()
     };
     Organization {
@@ -200,7 +200,7 @@ fn set(name: &str, workspaces: &[&str], variables: Vec<Variable>) -> VariableSet
             project: None,
         },
         workspaces,
-        variables,
+        variables: variables.into(),
         ..VariableSet::default()
     }
 }

@@ -1,5 +1,7 @@
 //! The names of things that the API refers to by ID.
 
+use std::collections::BTreeSet;
+
 use super::request::Request;
 use super::workspaces::all_workspaces;
 use super::{Absent, Client};
@@ -15,36 +17,38 @@ impl Client {
         kinds: impl IntoIterator<Item = Reference>,
         names: &mut Names,
     ) -> Result<()> {
-        let kinds: Vec<_> = kinds
+        let unlisted = kinds
             .into_iter()
-            .filter(|kind| names.listed.insert(*kind))
-            .collect();
-        let lists = futures_util::future::join_all(
-            kinds.iter().map(|kind| self.names(organization, *kind)),
-        )
-        .await;
-        for (kind, list) in kinds.into_iter().zip(lists) {
-            names.insert_all(kind, list.optional()?.unwrap_or_default());
+            .filter(|kind| !names.listed.contains(kind));
+        for (kind, list) in self.list_names(organization, unlisted.collect()).await? {
+            names.insert_all(kind, list);
         }
         Ok(())
     }
 
-    /// Replaces the IDs that the workspaces refer to by names.
+    /// The IDs and names of each kind. A list that may not be read is empty.
+    pub(super) async fn list_names(
+        &self,
+        organization: &str,
+        kinds: BTreeSet<Reference>,
+    ) -> Result<Vec<(Reference, Vec<(String, String)>)>> {
+        let list = |kind| async move {
+            let list = self.names(organization, kind).await.optional()?;
+            Ok((kind, list.unwrap_or_default()))
+        };
+        futures_util::future::try_join_all(kinds.into_iter().map(list)).await
+    }
+
+    /// Replaces the IDs that the workspace refers to by names.
     pub(crate) async fn spell_out(
         &self,
         organization: &str,
-        workspaces: Vec<&mut Workspace>,
-        names: &mut Names,
+        workspace: &mut Workspace,
     ) -> Result<()> {
-        let kinds: Vec<_> = workspaces
-            .iter()
-            .flat_map(|workspace| workspace.references())
-            .map(|(kind, _)| kind)
-            .collect();
-        self.load_names(organization, kinds, names).await?;
-        for workspace in workspaces {
-            names.spell_out(workspace);
-        }
+        let mut names = Names::default();
+        self.load_names(organization, referred_kinds([&*workspace]), &mut names)
+            .await?;
+        names.spell_out(workspace);
         Ok(())
     }
 
@@ -76,4 +80,11 @@ impl Client {
         })
         .await
     }
+}
+
+pub(super) fn referred_kinds<'a>(
+    workspaces: impl IntoIterator<Item = &'a Workspace>,
+) -> BTreeSet<Reference> {
+    let references = workspaces.into_iter().flat_map(Workspace::references);
+    references.map(|(kind, _)| kind).collect()
 }

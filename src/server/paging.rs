@@ -52,13 +52,17 @@ impl Client {
             let totals: HashSet<_> = pages.iter().filter_map(|page| page.total_count).collect();
             let is_steady = pages.len() == 1 || !totals.is_empty() && has_only_old_rows(&pages);
             let mut ids = HashSet::new();
-            let mut items: Vec<_> = pages.into_iter().flat_map(|page| page.items).collect();
-            items.retain(|(id, _)| id.is_empty() || ids.insert(id.clone()));
+            let mut items = Vec::with_capacity(pages.iter().map(|page| page.items.len()).sum());
+            for (id, item) in pages.into_iter().flat_map(|page| page.items) {
+                if id.is_empty() || ids.insert(id) {
+                    items.push(item);
+                }
+            }
             if totals.iter().any(|&total| total != items.len() as u64) {
                 continue;
             }
             if is_steady || previous_ids.as_ref() == Some(&ids) {
-                return Ok(items.into_iter().map(|(_, item)| item).collect());
+                return Ok(items);
             }
             previous_ids = Some(ids);
         }
@@ -127,11 +131,10 @@ impl Client {
     ) -> Result<Page<T>> {
         let mut document = self.decode::<Vec<Resource>>(&response)?;
         let included = document.take_included();
-        let items = document
-            .data
-            .iter()
-            .map(|resource| Ok((resource.id.clone(), read(resource, &included)?)))
-            .collect::<Result<_>>()?;
+        let mut items = Vec::with_capacity(document.data.len());
+        for resource in &document.data {
+            items.push((resource.id.clone(), read(resource, &included)?));
+        }
         let paging = document.meta.get("pagination").unwrap_or(&document.meta);
         let number = |name: &str| paging[name].as_u64();
         let next = match (number("current-page"), number("next-page")) {

@@ -1,5 +1,6 @@
 //! Variables, in a workspace or in a set.
 
+use compact_str::CompactString;
 use reqwest::Method;
 use serde_json::{Value as Json, json};
 
@@ -7,7 +8,7 @@ use super::Client;
 use super::request::Request;
 use super::wire::Resource;
 use crate::Result;
-use crate::model::{Category, Variable};
+use crate::model::{Category, Variable, Variables};
 
 /// The ID of what holds a variable.
 #[derive(Clone, Copy, Debug)]
@@ -25,7 +26,7 @@ struct Attributes {
     description: Option<String>,
     hcl: Option<bool>,
     sensitive: Option<bool>,
-    version_id: Option<String>,
+    version_id: Option<CompactString>,
 }
 
 impl<'a> Owner<'a> {
@@ -105,12 +106,12 @@ impl Client {
             .map(sorted)
     }
 
-    pub(super) fn read_variables(&self, resources: Vec<&Resource>) -> Result<Vec<Variable>> {
-        resources
-            .into_iter()
-            .map(|resource| self.variable(resource))
-            .collect::<Result<_>>()
-            .map(sorted)
+    pub(super) fn read_variables(&self, resources: Vec<&Resource>) -> Result<Variables> {
+        let mut variables = Vec::with_capacity(resources.len());
+        for resource in resources {
+            variables.push(self.variable(resource)?);
+        }
+        Ok(sorted(variables).into())
     }
 
     fn variable(&self, resource: &Resource) -> Result<Variable> {
@@ -139,7 +140,7 @@ impl Client {
             hcl: hcl.unwrap_or(false),
             sensitive,
             description: description.unwrap_or_default(),
-            id: resource.id.clone(),
+            id: resource.id.as_str().into(),
             version: version_id,
             ..Variable::default()
         })
@@ -180,6 +181,5 @@ fn changed_attributes(before: &Variable, after: &Variable) -> Json {
 
 fn sorted(mut variables: Vec<Variable>) -> Vec<Variable> {
     variables.sort_by(|a, b| a.identity().cmp(&b.identity()));
-    variables.shrink_to_fit();
     variables
 }

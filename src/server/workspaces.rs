@@ -21,7 +21,8 @@ const INCLUDES: [&str; 5] = [
 
 /// A workspace as a list or a lookup shows it, which may not be all of it.
 pub(super) struct WorkspaceRow {
-    pub workspace: Workspace,
+    /// Boxed, since a scan moves its rows from list to list.
+    pub workspace: Box<Workspace>,
     pub project_name: Option<String>,
     pub lacks_variables: bool,
     pub lacks_tag_bindings: bool,
@@ -117,7 +118,7 @@ impl Client {
             lacks_tag_bindings: links_bindings && bindings.is_none() && labels.is_none(),
             mentions_tag_bindings: links_bindings || labels.is_some(),
             is_forbidden: may_read == Some(false),
-            workspace: Workspace {
+            workspace: Box::new(Workspace {
                 id: resource.id.clone(),
                 name: self.name_of(resource, "name")?,
                 project: resource.related("project").map(str::to_owned),
@@ -129,7 +130,7 @@ impl Client {
                 claims_state: resource.related("current-state-version").is_some()
                     || attributes["resource-count"].as_u64() > Some(0),
                 ..Workspace::default()
-            },
+            }),
         };
         for binding in bindings.into_iter().flatten().filter_map(binding) {
             self.bind(&mut row.workspace, binding);

@@ -12,7 +12,7 @@ use crate::report::audit::seal::{self, Seal};
 use crate::report::audit::{groups, summary, text};
 use crate::report::page::{BOLD, Page};
 use crate::text::{command_line, counted};
-use crate::{Code, Diagnostic, Organization, Result, Session, job};
+use crate::{Code, Diagnostic, Result, Session, job};
 
 /// Find drift and broken rules, without writing to the server
 #[derive(clap::Args)]
@@ -123,13 +123,13 @@ impl Audit {
             audit.rules = Rules::open(path)?;
         }
         let survey = self.narrowing.of(self.source.parse()?);
-        if let Some(path) = &self.baseline {
-            if !self.accept.is_empty() {
-                return session.accept(&survey, audit, path, &self.accept).await;
+        match &self.baseline {
+            None => session.audit(&survey, audit).await,
+            Some(path) if self.accept.is_empty() => {
+                session.audit_against(&survey, audit, path).await
             }
-            audit.baseline = Some(Organization::open(path)?);
+            Some(path) => session.accept(&survey, audit, path, &self.accept).await,
         }
-        session.audit(&survey, audit).await
     }
 
     /// A slip in `--out` must not cost anyone a baseline, a file of secrets or their notes.

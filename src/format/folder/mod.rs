@@ -1,6 +1,7 @@
 //! An organization as plain files. It is a format that users store, and `docs/folder.md` describes it.
 
 mod align;
+mod checksums;
 mod entry;
 mod manifest;
 mod patch;
@@ -13,8 +14,9 @@ mod write;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-pub(crate) use read::read;
-pub(crate) use update::{Checksums, Update};
+pub(crate) use checksums::Checksums;
+pub(crate) use read::{Places, places, read};
+pub(crate) use update::Update;
 pub(crate) use write::Rendering;
 
 use super::Source;
@@ -30,12 +32,15 @@ pub(crate) const EXTENSIONS: [&str; 3] = ["tfvars", "env", "hcl"];
 /// A folder's text files, by their paths inside it, with `/` between the parts.
 pub(crate) type Files = BTreeMap<String, Source>;
 
+/// A path without its extension. A workspace's or a set's files all have the same.
+pub(crate) fn stem_of(path: &str) -> &str {
+    path.rsplit_once('.').map_or(path, |(stem, _)| stem)
+}
+
 /// What a folder says.
 pub(crate) struct Folder {
     pub organization: Organization,
     pub layout: Layout,
-    /// By a workspace or a set, and by a variable or a setting in it, the file and line.
-    pub places: BTreeMap<(String, String), String>,
 }
 
 /// The choices that a folder has made, which an export keeps.

@@ -32,6 +32,24 @@ pub(crate) fn read<'a>(
     files: &'a Files,
     stems: impl IntoIterator<Item = &'a str>,
 ) -> Result<Folder> {
+    read_noting(files, stems, None)
+}
+
+/// By a workspace or a set, and by a variable or a setting in it, the file and line.
+pub(crate) type Places = BTreeMap<(String, String), String>;
+
+/// These take more memory than the folder's meaning does, so they are found only when there is a fault to place.
+pub(crate) fn places(files: &Files) -> Result<Places> {
+    let mut places = Places::new();
+    read_noting(files, [], Some(&mut places))?;
+    Ok(places)
+}
+
+fn read_noting<'a>(
+    files: &'a Files,
+    stems: impl IntoIterator<Item = &'a str>,
+    places: Option<&mut Places>,
+) -> Result<Folder> {
     let mut problems = Vec::new();
     let nothing = Source::new(MANIFEST, String::new());
     let manifest = manifest::read(files.get(MANIFEST).unwrap_or(&nothing), &mut problems)?;
@@ -44,7 +62,7 @@ pub(crate) fn read<'a>(
             ..Layout::default()
         },
         manifest,
-        places: BTreeMap::new(),
+        places,
         problems,
     };
     let described = files
@@ -66,7 +84,6 @@ pub(crate) fn read<'a>(
     Ok(Folder {
         organization,
         layout: reader.layout,
-        places: reader.places,
     })
 }
 
@@ -74,7 +91,7 @@ struct Reader<'a> {
     files: &'a Files,
     manifest: Manifest,
     layout: Layout,
-    places: BTreeMap<(String, String), String>,
+    places: Option<&'a mut Places>,
     problems: Vec<Diagnostic>,
 }
 
@@ -123,7 +140,7 @@ impl Reader<'_> {
             }
             let workspace = Workspace {
                 name,
-                variables,
+                variables: variables.into(),
                 ..Workspace::default()
             };
             (
@@ -148,12 +165,11 @@ impl Reader<'_> {
         body.faults.sort_by_key(|fault| fault.offset);
         self.problems
             .extend(source.refuse(&body.faults).err().into_iter().flatten());
-        let holder = target.to_string();
-        self.places.extend(
-            places
-                .into_iter()
-                .map(|(part, place)| ((holder.clone(), part), place)),
-        );
+        if let Some(all) = &mut self.places {
+            for (part, place) in places {
+                all.insert((target.to_string(), part), place);
+            }
+        }
         self.layout.in_blocks.extend(
             gathered
                 .in_blocks
@@ -228,7 +244,7 @@ impl Reader<'_> {
             global: body.flag("global").unwrap_or_default(),
             projects: body.names("projects"),
             workspaces: body.names("workspaces"),
-            variables,
+            variables: variables.into(),
             ..VariableSet::default()
         };
         if set.global && set.name.project.is_some() {

@@ -7,7 +7,7 @@ use md5::{Digest, Md5};
 use super::entry::Entry;
 use super::settings::{self, Written};
 use super::variables::{Placement, Spread};
-use super::{Layout, MANIFEST, SETS, WORKSPACES, manifest};
+use super::{Layout, MANIFEST, SETS, WORKSPACES, manifest, stem_of};
 use crate::model::{Organization, Target, Variable, VariableSet, Workspace};
 use crate::text::{file_stem, hex};
 use crate::value::Value;
@@ -16,18 +16,20 @@ use crate::value::Value;
 const DEVICES: [&str; 4] = ["aux", "con", "nul", "prn"];
 const NUMBERED_DEVICES: [&str; 2] = ["com", "lpt"];
 
-/// An organization as a folder's files.
-pub(crate) struct Rendering {
-    /// By path. A workspace's settings are all here, including those that are the default.
-    pub(super) files: BTreeMap<String, Vec<Entry>>,
-    pub(super) defaults: Written,
+/// An organization as a folder's files. They are made for one workspace or set at a time.
+pub(crate) struct Rendering<'a> {
+    organization: &'a Organization,
+    layout: &'a Layout,
+    defaults: Written,
     /// Each one's path, without an extension.
     pub stems: BTreeMap<Target, String>,
+    /// The same, the other way round.
+    holders: BTreeMap<String, Target>,
 }
 
-impl Rendering {
+impl<'a> Rendering<'a> {
     /// `organization` must hold the text of no secret.
-    pub fn of(organization: &Organization, layout: &Layout) -> Self {
+    pub fn of(organization: &'a Organization, layout: &'a Layout) -> Self {
         let defaults = match &layout.defaults {
             Some(defaults) => defaults.clone(),
             None if organization
@@ -39,42 +41,65 @@ impl Rendering {
             }
             None => settings::usual_defaults(organization),
         };
-        let mut rendering = Self {
-            files: [(
-                MANIFEST.to_owned(),
-                manifest::entries(organization, &defaults),
-            )]
-            .into(),
-            stems: stems(organization, layout),
+        let stems = stems(organization, layout);
+        let holders = stems
+            .iter()
+            .map(|(target, stem)| (stem.clone(), target.clone()));
+        Self {
+            organization,
+            layout,
             defaults,
-        };
-        for workspace in organization.workspaces.values() {
-            let own = workspace_entries(workspace, &rendering.defaults);
-            rendering.add(
-                Target::Workspace(workspace.name.clone()),
-                own,
-                &workspace.variables,
-                layout,
-            );
+            holders: holders.collect(),
+            stems,
         }
-        for set in &organization.sets {
-            rendering.add(
-                Target::Set(set.name.clone()),
-                set_entries(set),
-                &set.variables,
-                layout,
-            );
-        }
-        rendering
     }
 
-    fn add(
-        &mut self,
-        target: Target,
-        mut own: Vec<Entry>,
-        variables: &[Variable],
-        layout: &Layout,
-    ) {
+    /// Those of the workspaces and sets, and the manifest's.
+    pub(super) fn all_stems(&self) -> impl Iterator<Item = &str> {
+        let holders = self.holders.keys().map(String::as_str);
+        holders.chain([stem_of(MANIFEST)])
+    }
+
+    pub(super) fn has(&self, stem: &str) -> bool {
+        stem == stem_of(MANIFEST) || self.holders.contains_key(stem)
+    }
+
+    /// By path. A workspace's settings are all here, including those that are the default.
+    pub(super) fn files_of(&self, stem: &str) -> BTreeMap<String, Vec<Entry>> {
+        let (organization, defaults) = (self.organization, &self.defaults);
+        if stem == stem_of(MANIFEST) {
+            return [(
+                MANIFEST.to_owned(),
+                manifest::entries(organization, defaults),
+            )]
+            .into();
+        }
+        let mut files = BTreeMap::new();
+        let Some(target) = self.holders.get(stem) else {
+            return files;
+        };
+        let mut own = match target {
+            Target::Set(name) if let Some(set) = organization.set(name) => set_entries(set),
+            Target::Workspace(name) => workspace_entries(&organization.workspaces[name], defaults),
+            _ => Vec::new(),
+        };
+        let Spread {
+            tfvars,
+            env,
+            blocks,
+        } = self.spread(target);
+        own.retain(|entry| !entry.is_empty());
+        own.extend(blocks);
+        for (extension, entries) in [("tfvars", tfvars), ("env", env), ("hcl", own)] {
+            if !entries.is_empty() {
+                files.insert(format!("{stem}.{extension}"), entries);
+            }
+        }
+        files
+    }
+
+    fn spread(&self, target: &Target) -> Spread {
+        let layout = self.layout;
         let placement = |variable: &Variable| {
             if layout.in_blocks.is_empty() && layout.typed_plainly.is_empty() {
                 return Placement::Usual;
@@ -91,24 +116,11 @@ impl Rendering {
                 _ => Placement::Usual,
             }
         };
-        let Spread {
-            tfvars,
-            env,
-            blocks,
-        } = Spread::of(variables, placement);
-        own.retain(|entry| !entry.is_empty());
-        own.extend(blocks);
-        for (extension, entries) in [("tfvars", tfvars), ("env", env), ("hcl", own)] {
-            if !entries.is_empty() {
-                self.files
-                    .insert(format!("{}.{extension}", self.stems[&target]), entries);
-            }
-        }
+        Spread::of(self.organization.variables_in(target), placement)
     }
 
-    /// What the file at `path` is to say.
-    pub(super) fn entries(&self, path: &str) -> Vec<Entry> {
-        let mut entries = self.files.get(path).cloned().unwrap_or_default();
+    /// The entries of the file at `path`, less the settings that the manifest's defaults stand for.
+    pub(super) fn as_written(&self, path: &str, mut entries: Vec<Entry>) -> Vec<Entry> {
         if path.starts_with(WORKSPACES)
             && path.ends_with(".hcl")
             && let Some(index) = entries.iter().position(|entry| entry.name == "settings")

@@ -30,13 +30,6 @@ pub(crate) fn record(root: &Path, checksums: &Checksums) -> Result<()> {
     )
 }
 
-/// What a folder says now, what it is to say, and what the last export wrote.
-pub(crate) struct Versions<'a> {
-    pub present: &'a Checksums,
-    pub wanted: &'a Checksums,
-    pub recorded: &'a Checksums,
-}
-
 /// Edits that an update would overwrite.
 pub(crate) struct Loss {
     pub problem: Diagnostic,
@@ -49,13 +42,11 @@ pub(crate) fn loss(
     root: &Path,
     contents: &Contents,
     update: &Update,
-    versions: Versions,
+    recorded: &Checksums,
 ) -> Option<Loss> {
-    let Versions {
-        present,
-        wanted,
-        recorded,
-    } = versions;
+    let Update {
+        present, wanted, ..
+    } = update;
     let lost_beside = |known: &[&Checksums], committed: &Files| {
         let mut lost = Vec::new();
         let changed = update.written.keys().chain(&update.deleted);
@@ -80,7 +71,7 @@ pub(crate) fn loss(
     let paths: Vec<_> = contents.files.keys().collect();
     let mut committed = Files::new();
     for (path, bytes) in git::committed(root, &paths, &session.workdir.environment) {
-        committed.extend(Source::decode(path.clone(), &bytes).map(|source| (path.clone(), source)));
+        committed.extend(Source::decode(path.clone(), bytes).map(|source| (path.clone(), source)));
     }
     let in_git = match folder::read(&committed, []) {
         Ok(folder) if !committed.is_empty() => {

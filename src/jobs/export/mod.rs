@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use super::Session;
 use super::snapshot::{fit_to_commit, loss_in_replacing};
-use crate::format::folder::{Checksums, Folder, Layout, Rendering, Update};
+use crate::format::folder::{Folder, Layout, Rendering, Update};
 use crate::limits::{FILE_BYTES, WORKSPACE_BYTES};
 use crate::local::files;
 use crate::local::folder::Contents;
@@ -104,22 +104,16 @@ pub(super) async fn export(
         .as_ref()
         .map_or_else(Layout::default, |folder| folder.layout.clone());
     let after = Rendering::of(&organization, &layout);
-    let mut checksums = Checksums::of(&after);
     let recorded = edits::recorded(root)?;
 
     let mut update = match &present {
         Some(folder) => {
             let before = Rendering::of(&folder.organization, &layout);
             let update = Update::between(&contents.files, &before, &after);
-            if !request.force {
-                let versions = edits::Versions {
-                    present: &Checksums::of(&before),
-                    wanted: &checksums,
-                    recorded: &recorded,
-                };
-                if let Some(loss) = edits::loss(session, root, &contents, &update, versions) {
-                    return Err(loss.problem.remedy(Remedy::Overwrite).into());
-                }
+            if !request.force
+                && let Some(loss) = edits::loss(session, root, &contents, &update, &recorded)
+            {
+                return Err(loss.problem.remedy(Remedy::Overwrite).into());
             }
             update
         }
@@ -146,6 +140,7 @@ pub(super) async fn export(
         .extend(ignores.map(|text| (".gitignore".to_owned(), text)));
     update.carry_out(root)?;
     let mut written: Vec<_> = update.written.into_keys().collect();
+    let mut checksums = update.wanted;
     checksums.keep_states_of(recorded);
     let mut states = 0;
     if let Some(downloads) = downloads {

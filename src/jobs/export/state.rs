@@ -33,7 +33,7 @@ struct Download {
 pub(super) async fn download(
     session: &Session,
     organization: &Organization,
-    rendering: &Rendering,
+    rendering: &Rendering<'_>,
     root: &Path,
 ) -> Result<Downloads> {
     let root = std::path::absolute(root).map_err(|error| files::failure("find", root, error))?;
@@ -116,7 +116,7 @@ impl Downloads {
             let present = self.root.join(path);
             if present.exists() {
                 let md5 = state_file::checksum(&present)?;
-                if md5 != identity.md5 && Some(&md5) != recorded.get(path, PART) {
+                if md5 != identity.md5 && Some(md5.as_str()) != recorded.get(path, PART) {
                     changed.push(path);
                 }
             }
@@ -151,7 +151,7 @@ impl Downloads {
                 .map_err(|error| files::failure("write", &place, error))?;
             checksums
                 .0
-                .insert(path, [(PART.to_owned(), identity.md5)].into());
+                .insert(path, [(PART.into(), identity.md5.into())].into());
         }
         Ok(written)
     }

@@ -20,8 +20,8 @@ const FEW_WORKSPACES: usize = 8;
 pub(crate) enum CrossCheck<'a> {
     /// A sample if the token may read all sets, and otherwise every one.
     AsNeeded,
-    /// The same, and for each of this baseline's sets that seems gone, a workspace that had it.
-    Against(&'a Organization),
+    /// The same, and for each of a baseline's sets that seems gone, a workspace that it would apply to.
+    Against(&'a [VariableSet]),
     Every,
     /// For a scan that needs no values.
     None,
@@ -287,7 +287,7 @@ impl Client {
             || has_own_keys(winners, workspace) && !unlisted.is_empty();
         organization.server.lists_all_sets &= unlisted.is_empty();
         if let Some(workspace) = organization.workspaces.get_mut(name) {
-            workspace.unlisted = unlisted;
+            workspace.unlisted = unlisted.into();
         }
         is_trusted
     }
@@ -300,21 +300,13 @@ fn sample(organization: &Organization, cross_check: CrossCheck) -> BTreeSet<Stri
         1
     };
     let mut sample: BTreeSet<_> = organization.workspaces.keys().take(size).cloned().collect();
-    if let CrossCheck::Against(baseline) = cross_check {
-        for old in baseline
-            .sets
-            .iter()
-            .filter(|old| !organization.sets.iter().any(|set| set.name == old.name))
-        {
-            let mut still_here = baseline
-                .workspaces
-                .values()
-                .filter(|had| organization.workspaces.contains_key(&had.name));
-            sample.extend(
-                still_here
-                    .find(|had| old.applies_to(had))
-                    .map(|had| had.name.clone()),
-            );
+    if let CrossCheck::Against(earlier_sets) = cross_check {
+        for old in earlier_sets {
+            if organization.set(&old.name).is_none() {
+                let mut workspaces = organization.workspaces.values();
+                let witness = workspaces.find(|workspace| old.applies_to(workspace));
+                sample.extend(witness.map(|workspace| workspace.name.clone()));
+            }
         }
     }
     sample

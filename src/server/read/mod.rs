@@ -12,12 +12,13 @@ pub(crate) use missing::sets_unreadable;
 use sets::OrganizationSets;
 
 use super::learnt::Identity;
+use super::names::referred_kinds;
 use super::workspaces::WorkspaceRow;
 use super::{Absent, Client, Owner};
 use crate::model::settings::{Reference, SETTINGS};
 use crate::model::{
     Address, Capabilities, Fetched, Location, Names, Organization, Part, Product, Selection,
-    Variable, Workspace,
+    Variables, Workspace,
 };
 use crate::{Code, Diagnostic, Result};
 
@@ -149,7 +150,7 @@ impl Client {
             location.name.clone(),
             Workspace {
                 variables,
-                ..row.workspace
+                ..*row.workspace
             },
         );
         if let Some((listed, inheritance)) = inherited {
@@ -223,21 +224,26 @@ impl Client {
         }
         self.complete_workspaces(&mut organization, rows).await?;
 
-        let mut has_every_winner = true;
-        if let Some(listed) = listed {
-            has_every_winner = self
-                .inherit_many(&mut organization, &names, listed, cross_check)
-                .await?;
+        let kinds = referred_kinds(organization.workspaces.values());
+        let inherited = async {
+            match listed {
+                Some(listed) => {
+                    self.inherit_many(&mut organization, &names, listed, cross_check)
+                        .await
+                }
+                None => Ok(true),
+            }
+        };
+        let (has_every_winner, lists) = tokio::try_join!(inherited, self.list_names(name, kinds))?;
+        for (kind, list) in lists {
+            names.insert_all(kind, list);
+        }
+        for workspace in organization.workspaces.values_mut() {
+            names.spell_out(workspace);
         }
         for set in &organization.sets {
             names.sets.insert(set.name.clone(), set.id.clone());
         }
-        self.spell_out(
-            name,
-            organization.workspaces.values_mut().collect(),
-            &mut names,
-        )
-        .await?;
         self.finish(&mut organization);
         Ok(Scanned {
             organization,
@@ -369,8 +375,21 @@ impl Client {
     async fn complete_workspaces(
         &self,
         organization: &mut Organization,
-        rows: Vec<WorkspaceRow>,
+        mut rows: Vec<WorkspaceRow>,
     ) -> Result<()> {
+        // Mostly a row is the whole workspace, and need not wait in line.
+        let needs_parts = organization.parts.iter().any(|part| *part != Part::Sets);
+        let is_whole = |row: &mut WorkspaceRow| {
+            !needs_parts && !row.lacks_variables && !row.lacks_tag_bindings
+        };
+        for WorkspaceRow { workspace, .. } in rows.extract_if(.., is_whole) {
+            if organization.selection.matches(&workspace) {
+                organization
+                    .workspaces
+                    .insert(workspace.name.clone(), *workspace);
+            }
+        }
+
         let identities: Vec<_> = rows
             .iter()
             .map(|row| (row.workspace.name.clone(), row.workspace.id.clone()))
@@ -416,20 +435,16 @@ impl Client {
         for &part in &organization.parts {
             self.read_part(&mut row.workspace, part).await?;
         }
-        Ok(Some(row.workspace))
+        Ok(Some(*row.workspace))
     }
 
-    async fn own_variables(
-        &self,
-        location: &Location,
-        row: &WorkspaceRow,
-    ) -> Result<Vec<Variable>> {
+    async fn own_variables(&self, location: &Location, row: &WorkspaceRow) -> Result<Variables> {
         match self
             .variables(Owner::Workspace(&row.workspace.id))
             .await
             .optional()?
         {
-            Some(variables) if !row.is_forbidden || !variables.is_empty() => Ok(variables),
+            Some(variables) if !row.is_forbidden || !variables.is_empty() => Ok(variables.into()),
             _ => Err(missing::variables_unreadable(location)),
         }
     }

@@ -98,7 +98,7 @@ impl Client {
         };
         let (variables, scope) = tokio::try_join!(variables, scope)?;
         if let Some(variables) = variables {
-            row.set.variables = variables;
+            row.set.variables = variables.into();
         }
         if let Some(scope) = scope {
             (row.set.workspaces, row.set.projects) = (scope.workspaces, scope.projects);
