@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::Session;
 use super::export::edits;
-use super::snapshot::leave_out_secrets;
+use super::left_out::{leave_out_secrets, mark_as_before};
 use super::survey::{Survey, survey_parts};
 use crate::audit::{self, Audit, Level, Report};
 use crate::diff::Comparison;
@@ -94,6 +94,7 @@ pub(super) async fn accept(
     }
 
     let mut without_secrets = current.clone();
+    mark_as_before(session, &mut without_secrets, baseline, Default::default());
     leave_out_secrets(&mut without_secrets, &session.partial_masking());
     stored.rewrite(session, path, |written| {
         let mut written = written.clone();

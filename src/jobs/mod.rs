@@ -11,6 +11,7 @@ pub(crate) mod export;
 mod foresight;
 mod get;
 pub(crate) mod inputs;
+mod left_out;
 pub(crate) mod list;
 mod login;
 pub(crate) mod migrate;

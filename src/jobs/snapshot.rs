@@ -3,12 +3,13 @@
 use std::path::Path;
 
 use super::Session;
-use crate::format::snapshot;
+use super::left_out::{fit_to_commit, mark_as_before};
+use crate::format::{Source, snapshot};
 use crate::limits::SNAPSHOT_BYTES;
 use crate::local::files;
-use crate::model::{Masking, Organization, Variable, looks_secret};
+use crate::model::Organization;
 use crate::remedy::Remedy;
-use crate::text::{counted, listed};
+use crate::text::listed;
 use crate::{Code, Diagnostic, Error, Result};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -31,55 +32,9 @@ fn advise_fewer(error: Error) -> Error {
     }
 }
 
-/// What may be written of a scan: the sets that concern it, and no secret. `noun` is what it is written to.
-pub(super) fn fit_to_commit(
-    session: &Session,
-    mut organization: Organization,
-    noun: &str,
-) -> Result<Organization> {
-    organization.require_complete()?;
-    organization.require_all_sets()?;
-    if !organization.selection.is_everything() {
-        let workspaces = &organization.workspaces;
-        organization.sets.retain(|set| {
-            workspaces
-                .values()
-                .any(|workspace| set.applies_to(workspace))
-        });
-    }
-    let omitted = leave_out_secrets(&mut organization, &session.partial_masking());
-    if !omitted.is_empty() {
-        let summary = format!(
-            "The {noun} leaves out {} that may be secret",
-            counted(omitted.len(), "readable value")
-        );
-        session
-            .observer()
-            .report([Diagnostic::warning(Code::ReadableSecret, summary)
-                .detail(omitted.join("\n"))
-                .help("Mark them sensitive.")
-                .remedy(Remedy::SaveLookAlikes)]);
-    }
-    Ok(organization)
-}
-
-/// Drops the text of each readable value that must not be shown, and says which those were.
-pub(super) fn leave_out_secrets(organization: &mut Organization, masking: &Masking) -> Vec<String> {
-    let mut omitted = Vec::new();
-    for (target, variables) in organization.holders_mut() {
-        let must_go = |variable: &Variable| variable.text.is_some() && masking.hides(variable);
-        variables.change_where(must_go, |variable| {
-            let text = variable.text.take().unwrap_or_default();
-            variable.is_secret |= !looks_secret(&variable.key, &text);
-            omitted.push(format!("{} in {}", variable.subject(), target.short_name()));
-        });
-    }
-    omitted
-}
-
 pub(super) fn save(
     session: &Session,
-    organization: Organization,
+    mut organization: Organization,
     path: &Path,
     replace: Replace,
 ) -> Result<()> {
@@ -91,8 +46,11 @@ pub(super) fn save(
             )
             .help("Move it away, or choose another name.")
         };
-        let loss = match snapshot::parse_outline(&present) {
-            Ok((earlier, _)) => loss_in_replacing(&earlier, &organization),
+        let loss = match without_values(&present) {
+            Ok(earlier) => {
+                mark_as_before(session, &mut organization, &earlier, Default::default());
+                loss_in_replacing(&earlier, &organization)
+            }
             Err(_) if snapshot::is_one(&present.text) => {
                 Some("it is a snapshot that this release cannot read".to_owned())
             }
@@ -109,6 +67,16 @@ pub(super) fn save(
         snapshot::write(out, &organization)
     })
     .map_err(advise_fewer)
+}
+
+/// A snapshot, less its workspaces' readable variables, which would double the memory that a new one takes.
+fn without_values(file: &Source) -> Result<Organization> {
+    let (mut organization, unread) = snapshot::parse_outline(file)?;
+    organization.workspaces = unread.read(file, |workspace| {
+        let variables = std::mem::take(&mut workspace.variables).into_iter();
+        workspace.variables = variables.filter(|found| found.text.is_none()).collect();
+    })?;
+    Ok(organization)
 }
 
 /// What later audits would no longer compare, if `new` took the place of `earlier`.

@@ -144,9 +144,9 @@ impl Contents {
         Ok(warnings)
     }
 
-    /// Forgets the files that have faults, and returns their paths.
-    pub fn forget_faulty(&mut self) -> Vec<String> {
-        let mut faulty = Vec::new();
+    /// Forgets the files that have faults, and returns them.
+    pub fn forget_faulty(&mut self) -> Files {
+        let mut faulty = Files::new();
         while let Err(error) = self.read(false) {
             let places: Vec<_> = error
                 .diagnostics()
@@ -168,11 +168,7 @@ impl Contents {
             // A fault that names no file may be in any.
             let is_faulty =
                 |path: &String| named.is_empty() || named.contains(path) || has_lost_its_name(path);
-            faulty.extend(
-                self.files
-                    .extract_if(.., |path, _| is_faulty(path))
-                    .map(|(path, _)| path),
-            );
+            faulty.extend(self.files.extract_if(.., |path, _| is_faulty(path)));
             if self.files.is_empty() {
                 break;
             }

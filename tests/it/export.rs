@@ -744,21 +744,6 @@ tags = { team = "shop", stage = "prod" }"#,
 }
 
 #[test]
-fn a_value_that_was_left_out_stays_out() {
-    let sandbox = Sandbox::new(shop([Var::new("conn", "hunter2")]));
-    sandbox.write("m/main.tf", "variable conn { sensitive = true }");
-    sandbox.run("-C m export 'acme/*' --out ../acme").exits(0);
-    let before = files_of(&sandbox, "acme");
-    sandbox.run(EXPORT).exits(0);
-    assert_eq!(files_of(&sandbox, "acme"), before);
-    sandbox.run(&format!("{EXPORT} --reveal")).exits(0);
-    assert_eq!(
-        sandbox.read("acme/workspaces/shop.tfvars"),
-        "conn = \"hunter2\"\n"
-    );
-}
-
-#[test]
 fn a_set_keeps_its_files_when_the_one_with_its_name_is_replaced() {
     let mut world = shop([]);
     world.add_set("My Set", [Var::new("a", "1")]);

@@ -25,6 +25,7 @@ mod generate;
 mod get;
 #[cfg(target_os = "linux")]
 mod keyring;
+mod left_out;
 mod library;
 #[cfg(target_os = "linux")]
 mod machine;

@@ -110,6 +110,25 @@ fn block(variable: &Variable, mut attributes: Vec<Entry>) -> Entry {
 
 pub(super) const BLOCKS: [&str; 3] = ["variable", "env", "other"];
 
+/// The variables that a file marks as left out, going by its lines alone, since it cannot be parsed.
+pub(crate) fn left_out_in_faulty(file: &Source) -> Vec<Subject> {
+    let (mut left_out, mut block) = (Vec::new(), None);
+    for line in file.text.lines() {
+        let mut words = line
+            .split([' ', '\t', '"', '{'])
+            .filter(|word| !word.is_empty());
+        match (words.next(), words.next()) {
+            (Some("variable"), Some(key)) => block = Some(Category::Terraform.subject(key)),
+            (Some("env"), Some(key)) => block = Some(Category::Env.subject(key)),
+            _ => {}
+        }
+        if line.contains("left-out") {
+            left_out.extend(block.clone());
+        }
+    }
+    left_out
+}
+
 /// The variables that have been read so far, each with its file and line.
 #[derive(Default)]
 pub(super) struct Gathered {

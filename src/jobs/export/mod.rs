@@ -3,13 +3,15 @@
 pub(super) mod edits;
 mod state;
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use serde::Serialize;
 
 use super::Session;
-use super::snapshot::{fit_to_commit, loss_in_replacing};
-use crate::format::folder::{Folder, Layout, Rendering, Update};
+use super::left_out::{fit_to_commit, mark_as_before};
+use super::snapshot::loss_in_replacing;
+use crate::format::folder::{self, Files, Folder, Layout, Rendering, Update};
 use crate::limits::{FILE_BYTES, WORKSPACE_BYTES};
 use crate::local::files;
 use crate::local::folder::Contents;
@@ -82,24 +84,29 @@ pub(super) async fn export(
         organization.require_sets()?;
         organization.flatten_sets();
     }
-    let mut organization = fit_to_commit(session, organization, "folder")?;
-    require_within_limit(&organization)?;
-    session
-        .observer()
-        .report(secrets_in_descriptions(&organization));
     let mut contents = Contents::load(root)?;
     Error::check(contents.problems.clone())?;
     let faulty = if request.force {
         contents.forget_faulty()
     } else {
-        Vec::new()
+        Files::new()
     };
     let present = read_present(&contents, &organization, root, request)?;
-    if let Some(folder) = &present
-        && !session.reveal
-    {
-        keep_left_out(&mut organization, &folder.organization);
+    let mut strays = BTreeSet::new();
+    if !session.reveal {
+        strays.extend(faulty.values().flat_map(folder::left_out_in_faulty));
     }
+    let nothing = organization.without_contents();
+    let earlier = present
+        .as_ref()
+        .map_or(&nothing, |folder| &folder.organization);
+    mark_as_before(session, &mut organization, earlier, strays);
+    let organization = fit_to_commit(session, organization, "folder")?;
+    require_within_limit(&organization)?;
+    session
+        .observer()
+        .report(secrets_in_descriptions(&organization));
+
     let layout = present
         .as_ref()
         .map_or_else(Layout::default, |folder| folder.layout.clone());
@@ -120,7 +127,7 @@ pub(super) async fn export(
         None => Update::anew(&after),
     };
     let needless = faulty
-        .into_iter()
+        .into_keys()
         .filter(|path| !update.written.contains_key(path));
     update.deleted.extend(needless.collect::<Vec<_>>());
     update.require_readable(&contents.files)?;
@@ -157,24 +164,6 @@ pub(super) async fn export(
         deleted: update.deleted,
         secrets: listed_secrets(&organization),
     })
-}
-
-/// An earlier export may have known more, such as a module that declares the variable sensitive.
-fn keep_left_out(organization: &mut Organization, earlier: &Organization) {
-    for (target, variables) in organization.holders_mut() {
-        for left_out in earlier
-            .variables_in(&target)
-            .iter()
-            .filter(|variable| variable.is_left_out())
-        {
-            for variable in variables
-                .iter_mut()
-                .filter(|variable| variable.identity() == left_out.identity())
-            {
-                variable.text = None;
-            }
-        }
-    }
 }
 
 fn require_within_limit(organization: &Organization) -> Result<()> {

@@ -1,0 +1,109 @@
+//! A value that only a module calls sensitive stays out of a snapshot or a folder, wherever that is written from next.
+
+use mock_server::Var;
+
+use crate::export::{EXPORT, edit, files_of};
+use crate::sandbox::{Sandbox, shop};
+
+const SNAPSHOT: &str = "snapshot 'acme/*' --out base.json";
+
+/// `conn` is in a workspace and in a set. Both files were written from the module's directory.
+fn written_beside_the_module(value: &str) -> Sandbox {
+    let variables = || [Var::new("conn", value), Var::new("region", "eu")];
+    let mut world = shop(variables());
+    world.add_set("My Set", variables());
+    let sandbox = Sandbox::new(world);
+    sandbox.write("m/main.tf", "variable conn { sensitive = true }");
+    sandbox.run("-C m export 'acme/*' --out ../acme").exits(0);
+    sandbox
+        .run("-C m snapshot 'acme/*' --out ../base.json")
+        .exits(0);
+    sandbox
+}
+
+#[track_caller]
+fn assert_only_the_secret_is_out(sandbox: &Sandbox) {
+    let folder: String = files_of(sandbox, "acme").into_values().collect();
+    for text in [folder, sandbox.read("base.json")] {
+        assert!(!text.contains("hunter"), "{text}");
+        assert_eq!(text.matches("\"eu\"").count(), 2, "{text}");
+    }
+}
+
+#[test]
+fn writing_again_changes_nothing() {
+    let sandbox = written_beside_the_module("hunter2");
+    let before = (files_of(&sandbox, "acme"), sandbox.read("base.json"));
+    for command in [EXPORT, SNAPSHOT] {
+        sandbox.run(command).exits(0).warns("var.conn in shop");
+    }
+    assert_eq!(
+        (files_of(&sandbox, "acme"), sandbox.read("base.json")),
+        before
+    );
+}
+
+#[test]
+fn a_new_value_stays_out_even_if_only_the_old_one_looked_secret() {
+    for old in ["hunter2", "postgres://app:hunter2@db/app"] {
+        for commands in [
+            [EXPORT, SNAPSHOT],
+            [
+                "audit 'acme/*' --baseline ./acme --accept '*'",
+                "audit 'acme/*' --baseline base.json --accept '*'",
+            ],
+        ] {
+            let sandbox = written_beside_the_module(old);
+            let rewritten = Var::new("conn", "hunter3").described("new");
+            sandbox.server.world().workspace("shop").vars[0] = rewritten;
+            for command in commands {
+                sandbox.run(command).exits(0).never("hunter");
+            }
+            assert!(sandbox.read("base.json").contains("\"new\""));
+            assert!(sandbox.read("acme/workspaces/shop.hcl").contains("\"new\""));
+            assert_only_the_secret_is_out(&sandbox);
+        }
+    }
+}
+
+#[test]
+fn a_rename_lets_nothing_in() {
+    let sandbox = written_beside_the_module("hunter2");
+    sandbox.server.world().workspace("shop").name = "store".into();
+    sandbox.server.world().sets[0].name = "Renamed".into();
+    for command in [EXPORT, SNAPSHOT] {
+        sandbox.run(command).exits(0);
+    }
+    assert_only_the_secret_is_out(&sandbox);
+}
+
+#[test]
+fn replacing_a_broken_file_lets_nothing_in() {
+    for path in ["acme/workspaces/shop.hcl", "acme/sets/My-Set.hcl"] {
+        let sandbox = written_beside_the_module("hunter2");
+        let before = files_of(&sandbox, "acme");
+        edit(&sandbox, path, "  left-out", "<<<<<<< HEAD\n  left-out");
+        sandbox.run(&format!("{EXPORT} --force")).exits(0);
+        assert_eq!(files_of(&sandbox, "acme"), before);
+    }
+}
+
+#[test]
+fn reveal_opens_a_folder_but_not_what_a_snapshot_knows_to_be_sensitive() {
+    let sandbox = written_beside_the_module("hunter2");
+    for command in [EXPORT, SNAPSHOT] {
+        sandbox.run(&format!("{command} --reveal")).exits(0);
+    }
+    let values = sandbox.read("acme/workspaces/shop.tfvars");
+    assert!(values.contains("\"hunter2\""));
+    assert!(!sandbox.read("base.json").contains("hunter2"));
+}
+
+#[test]
+fn a_snapshot_takes_in_a_value_that_no_longer_looks_secret() {
+    let sandbox = Sandbox::new(shop([Var::new("conn", "postgres://app:hunter2@db/app")]));
+    sandbox.run(SNAPSHOT).exits(0);
+    sandbox.server.world().workspace("shop").vars[0].write("postgres://db/app");
+    sandbox.run(SNAPSHOT).exits(0);
+    assert!(sandbox.read("base.json").contains("postgres://db/app"));
+}
