@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use super::Finding;
 use super::pairing::Pairing;
 use crate::diff::Comparison;
-use crate::model::{Candidate, Category, Organization, SetName, Target, Topic};
+use crate::model::{Category, Effective, Organization, SetName, Target, Topic};
 
 type Identity<'a> = (&'a Category, &'a str);
 
@@ -31,25 +31,19 @@ pub(super) fn trace(
     let mut reach: BTreeMap<(&SetName, Option<Identity>), BTreeSet<&str>> = BTreeMap::new();
     for (old, new) in &pairing.workspaces.both {
         comparison.renew();
-        let mut winners: BTreeMap<Identity, [Option<Candidate>; 2]> = BTreeMap::new();
-        for (side, effective) in [baseline.effective(old), current.effective(new)]
-            .into_iter()
-            .enumerate()
-        {
-            for rivals in effective {
-                let identity = rivals.winner.variable.identity();
-                winners.entry(identity).or_default()[side] = Some(rivals.winner);
-            }
-        }
+        let sides = [baseline.effective(old), current.effective(new)];
+        let winners = sides.iter().flatten().map(|rivals| rivals.winner);
+        let from_sets = winners.filter(|winner| winner.set.is_some());
+        let identities: BTreeSet<_> = from_sets.map(|winner| winner.variable.identity()).collect();
 
-        for (identity, [before, after]) in winners {
+        for identity @ (category, key) in identities {
+            let [before, after] = sides
+                .each_ref()
+                .map(|side| Some(Effective::find(side, category, key)?.winner));
             let set_before = before
                 .and_then(|winner| winner.set)
                 .map(|set| *names_today.get(&set.name).unwrap_or(&&set.name));
             let set_now = after.and_then(|winner| winner.set).map(|set| &set.name);
-            if set_before.is_none() && set_now.is_none() {
-                continue;
-            }
             if let (Some(before), Some(after)) = (before, after) {
                 let is_same = verdicts
                     .entry((before.variable.address(), after.variable.address()))

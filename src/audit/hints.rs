@@ -6,39 +6,36 @@ use super::{Finding, Level};
 use crate::Code;
 use crate::diff::Comparison;
 use crate::hcl::Budget;
-use crate::model::{Organization, Target, Topic, Variable, looks_secret};
+use crate::model::{Organization, SetName, Target, Topic, Variable, looks_secret};
 
-/// What is amiss with a variable, taken by itself.
-pub(super) fn in_values(organization: &Organization) -> Vec<Finding> {
-    let in_workspaces = organization.workspaces.values().map(|workspace| {
-        (
-            Target::Workspace(workspace.name.clone()),
-            &workspace.variables,
-        )
-    });
-    let in_use = organization.sets.iter().filter(|set| {
-        organization.selection.is_everything()
-            || organization
-                .workspaces
-                .values()
-                .any(|workspace| set.applies_to(workspace))
-    });
+/// The workspaces and sets whose variables are looked into.
+pub(super) fn holders(organization: &Organization) -> Vec<(Target, &[Variable])> {
+    let is_in_use = |name: &SetName| {
+        let mut workspaces = organization.workspaces.values();
+        let set = organization.set(name);
+        set.is_some_and(|set| workspaces.any(|workspace| set.applies_to(workspace)))
+    };
+    let mut holders: Vec<_> = organization.holders().collect();
+    if !organization.selection.is_everything() {
+        holders.retain(|(target, _)| match target {
+            Target::Set(name) => is_in_use(name),
+            _ => true,
+        });
+    }
+    holders
+}
+
+/// What is amiss with each variable, taken by itself.
+pub(super) fn in_values(holders: &[(Target, &[Variable])]) -> Vec<Finding> {
     let mut findings = Vec::new();
-    for (target, variables) in
-        in_workspaces.chain(in_use.map(|set| (Target::Set(set.name.clone()), &set.variables)))
-    {
+    for (target, variables) in holders {
         let mut budget = Budget::default();
-        for variable in variables {
-            let found = stored(variable, &mut budget).into_iter();
-            findings.extend(found.map(|(level, code, what)| {
-                Finding::new(
-                    level,
-                    code,
-                    &target,
-                    format!("{} {what}", variable.subject()),
-                )
-                .about(Topic::Variable(variable.subject()))
-            }));
+        for variable in *variables {
+            for (level, code, what) in stored(variable, &mut budget) {
+                let subject = variable.subject();
+                let finding = Finding::new(level, code, target, format!("{subject} {what}"));
+                findings.push(finding.about(Topic::Variable(subject)));
+            }
         }
     }
     findings

@@ -111,15 +111,17 @@ pub(crate) fn run(
     audit: &Audit,
     mut comparison: Comparison,
 ) -> (Report, Vec<Diagnostic>) {
-    // Looking into every value is about half of the work, so it has a thread of its own.
+    // Looking into every value is most of the work, so two more threads share it.
+    let holders = hints::holders(current);
+    let (first, second) = holders.split_at(holders.len() / 2);
     let (mut findings, others, drifted) = std::thread::scope(|scope| {
-        let in_values = scope.spawn(|| hints::in_values(current));
+        let halves = [first, second].map(|half| scope.spawn(|| hints::in_values(half)));
         let mut others = hints::rivalries(current, &comparison);
         others.extend(rules::check(current, &audit.rules, &comparison));
         let baseline = audit.baseline.as_ref();
         let drifted = baseline.map(|baseline| drift::between(baseline, current, &mut comparison));
-        let in_values = in_values.join().expect("looking at values does not panic");
-        (in_values, others, drifted)
+        let in_values = halves.map(|half| half.join().expect("looking at values does not panic"));
+        (in_values.concat(), others, drifted)
     });
     findings.extend(others);
     let (mut notes, mut not_compared) = (Vec::new(), Vec::new());

@@ -71,12 +71,10 @@ pub(super) fn save(
 
 /// A snapshot, less its workspaces' readable variables, which would double the memory that a new one takes.
 fn without_values(file: &Source) -> Result<Organization> {
-    let (mut organization, unread) = snapshot::parse_outline(file)?;
-    organization.workspaces = unread.read(file, |workspace| {
+    snapshot::parse_adjusting(file, |workspace| {
         let variables = std::mem::take(&mut workspace.variables).into_iter();
         workspace.variables = variables.filter(|found| found.text.is_none()).collect();
-    })?;
-    Ok(organization)
+    })
 }
 
 /// What later audits would no longer compare, if `new` took the place of `earlier`.

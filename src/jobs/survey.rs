@@ -10,7 +10,7 @@ use crate::local::files;
 use crate::local::folder::{self, Contents};
 use crate::model::{Address, Fetched, Organization, Part, Selection, Workspace};
 use crate::remedy::Remedy;
-use crate::server::{CrossCheck, Scan, sets_unreadable};
+use crate::server::{Client, CrossCheck, Lists, Scan, sets_unreadable};
 use crate::text::did_you_mean;
 use crate::{Code, Diagnostic, Error, Result};
 
@@ -89,7 +89,11 @@ impl Organization {
         if path.is_dir() {
             return Ok(Contents::open(path)?.read(false)?.organization);
         }
-        snapshot::parse(&files::read_within(path, SNAPSHOT_BYTES)?)
+        // By way of the packed form, the text and the variables are never both in memory.
+        let (mut organization, packed) =
+            snapshot::parse_packed(&files::read_within(path, SNAPSHOT_BYTES)?)?;
+        packed.unpack_into(&mut organization, None);
+        Ok(organization)
     }
 
     /// A snapshot as a job with or without sets needs it.
@@ -130,16 +134,22 @@ pub(super) async fn survey(
     survey: &Survey,
     parts: &[Part],
 ) -> Result<Organization> {
-    survey_parts(session, survey, parts, session.sets, CrossCheck::AsNeeded).await
+    let begun = begin(session, survey, session.sets).await?;
+    begun.finish(parts, CrossCheck::AsNeeded).await
 }
 
-pub(super) async fn survey_parts(
-    session: &Session,
-    survey: &Survey,
-    parts: &[Part],
-    with_sets: bool,
-    cross_check: CrossCheck<'_>,
-) -> Result<Organization> {
+/// A survey, as far as it goes without knowing what else is to be read.
+pub(super) enum Begun {
+    Snapshot(Box<Organization>),
+    Server {
+        client: Client,
+        lists: Lists,
+        selection: Selection,
+        with_sets: bool,
+    },
+}
+
+pub(super) async fn begin(session: &Session, survey: &Survey, with_sets: bool) -> Result<Begun> {
     let selection = |name: &str| Selection {
         name: name.to_owned(),
         project: survey.project.clone(),
@@ -150,29 +160,46 @@ pub(super) async fn survey_parts(
         session
             .observer()
             .report(snapshot.undecided_warnings(snapshot.workspaces.values()));
-        Ok(snapshot)
+        Ok(Begun::Snapshot(snapshot.into()))
     };
     match &survey.source {
         SurveySource::Snapshot(path) => narrowed(Organization::open(path)?),
         SurveySource::Organization(organization) => narrowed(Organization::clone(organization)),
         SurveySource::Address(address) => {
             let location = session.workdir.locate(Some(address))?;
-            let parts = parts
-                .iter()
-                .copied()
-                .filter(|&part| part != Part::Sets)
-                .chain(with_sets.then_some(Part::Sets))
-                .collect();
-            let scan = Scan {
-                cross_check,
-                ..Scan::of(selection(&location.name), parts)
-            };
-            session
-                .servers
-                .client(&location.host)
-                .await?
-                .read_selection(&location.organization, scan)
-                .await
+            let client = session.servers.client(&location.host).await?;
+            let selection = selection(&location.name);
+            let lists = client
+                .read_lists(&location.organization, &selection, with_sets)
+                .await?;
+            Ok(Begun::Server {
+                client,
+                lists,
+                selection,
+                with_sets,
+            })
+        }
+    }
+}
+
+impl Begun {
+    pub async fn finish(self, parts: &[Part], cross_check: CrossCheck<'_>) -> Result<Organization> {
+        match self {
+            Self::Snapshot(organization) => Ok(*organization),
+            Self::Server {
+                client,
+                lists,
+                selection,
+                with_sets,
+            } => {
+                let others = parts.iter().copied().filter(|&part| part != Part::Sets);
+                let parts = others.chain(with_sets.then_some(Part::Sets)).collect();
+                let scan = Scan {
+                    cross_check,
+                    ..Scan::of(selection, parts)
+                };
+                client.complete_selection(lists, scan).await
+            }
         }
     }
 }

@@ -30,6 +30,6 @@ mod workspaces;
 
 pub use client::{Client, Options};
 pub(crate) use failure::Absent;
-pub(crate) use read::{CrossCheck, Depth, Scan, Scanned, sets_unreadable};
+pub(crate) use read::{CrossCheck, Depth, Lists, Scan, Scanned, sets_unreadable};
 pub(crate) use state::{State, StateVersion, Unlock};
 pub(crate) use variables::Owner;

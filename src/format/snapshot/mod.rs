@@ -9,8 +9,8 @@ mod write;
 use std::collections::{BTreeMap, BTreeSet};
 
 use compact_str::CompactString;
-pub(crate) use packed::PackedWorkspaces;
-pub(crate) use read::{UnreadWorkspaces, parse, parse_as_written, parse_outline};
+pub(crate) use packed::{PackedVariables, parse_packed};
+pub(crate) use read::{parse, parse_adjusting, parse_as_written};
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 pub(crate) use write::{render, write};

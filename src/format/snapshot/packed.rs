@@ -1,20 +1,22 @@
-//! A baseline's workspaces, kept small until it is known whose variables have changed.
+//! A snapshot's variables, kept small until they are needed.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
+use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::UnreadWorkspaces;
+use super::parse_adjusting;
 use super::write::kept_version;
 use crate::Result;
 use crate::format::Source;
-use crate::model::{Category, Organization, Variable, Variables, Workspace};
+use crate::model::{Category, Organization, Variable, Variables};
 
-/// Workspaces whose variables take about a fifth of their usual memory.
-pub(crate) struct PackedWorkspaces {
-    /// They have no variables.
-    workspaces: BTreeMap<String, Workspace>,
-    variables: BTreeMap<String, Box<[u8]>>,
+/// Every workspace's variables, in about a fifth of their usual memory.
+#[derive(Default)]
+pub(crate) struct PackedVariables {
+    bytes: Vec<u8>,
+    /// By workspace.
+    ranges: HashMap<String, Range<usize>>,
 }
 
 /// All that a snapshot says of a workspace's variable.
@@ -39,30 +41,34 @@ enum CategoryByNumber {
     Other(Box<str>),
 }
 
-impl PackedWorkspaces {
-    pub fn read(source: &Source, unread: UnreadWorkspaces) -> Result<Self> {
-        let mut variables = BTreeMap::new();
-        let workspaces = unread.read(source, |workspace| {
-            let packed = pack(&std::mem::take(&mut workspace.variables));
-            variables.insert(workspace.name.clone(), packed.as_slice().into());
-        })?;
-        Ok(Self {
-            workspaces,
-            variables,
-        })
-    }
+/// A snapshot whose workspaces have no variables yet, and those variables.
+pub(crate) fn parse_packed(source: &Source) -> Result<(Organization, PackedVariables)> {
+    let mut packed = PackedVariables::default();
+    let organization = parse_adjusting(source, |workspace| {
+        let start = packed.bytes.len();
+        packed
+            .bytes
+            .extend(pack(&std::mem::take(&mut workspace.variables)));
+        packed
+            .ranges
+            .insert(workspace.name.clone(), start..packed.bytes.len());
+    })?;
+    Ok((organization, packed))
+}
 
-    /// Where `current` has a workspace with the same variables, the two share them.
-    pub fn unpack_beside(mut self, current: &Organization) -> BTreeMap<String, Workspace> {
-        for (before, (name, packed)) in self.workspaces.values_mut().zip(self.variables) {
-            before.variables = match current.workspaces.get(&name) {
-                Some(now) if now.id == before.id && pack(&now.variables) == *packed => {
+impl PackedVariables {
+    /// Completes the snapshot. Where `current` has a workspace with the same variables, the two share them.
+    pub fn unpack_into(self, snapshot: &mut Organization, current: Option<&Organization>) {
+        for (name, before) in &mut snapshot.workspaces {
+            let packed = &self.bytes[self.ranges[name].clone()];
+            before.variables = match current.and_then(|current| current.workspaces.get(name)) {
+                Some(now) if now.id == before.id && pack(&now.variables) == packed => {
                     now.variables.clone()
                 }
-                _ => unpack(&packed),
+                _ => unpack(packed),
             };
         }
-        self.workspaces
+        snapshot.interpret();
     }
 }
 
@@ -103,7 +109,7 @@ fn unpack(bytes: &[u8]) -> Variables {
 mod tests {
     use super::*;
     use crate::format::snapshot;
-    use crate::model::Selection;
+    use crate::model::{Selection, Workspace};
 
     fn shop(change: fn(&mut Variable)) -> Workspace {
         let mut secret = Variable {
@@ -129,9 +135,9 @@ mod tests {
 
     fn repacked(before: Workspace, current: &Organization) -> Workspace {
         let source = Source::new("before.json", snapshot::render(&holding(before)));
-        let (_, unread) = snapshot::parse_outline(&source).unwrap();
-        let packed = PackedWorkspaces::read(&source, unread).unwrap();
-        packed.unpack_beside(current).remove("shop").unwrap()
+        let (mut before, packed) = parse_packed(&source).unwrap();
+        packed.unpack_into(&mut before, Some(current));
+        before.workspaces.remove("shop").unwrap()
     }
 
     #[test]

@@ -1,7 +1,6 @@
 //! From a snapshot's text to an organization.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::ops::Range;
 
 use super::{Document, FORMAT_VERSION, Header, KIND, SetEntry, VariableEntry, WorkspaceEntry};
 use crate::format::Source;
@@ -22,23 +21,22 @@ pub(crate) fn parse(source: &Source) -> Result<Organization> {
 
 /// Not yet fit for comparing, but [`super::render`] gives the same text again.
 pub(crate) fn parse_as_written(source: &Source) -> Result<Organization> {
-    let (mut organization, unread) = parse_outline(source)?;
-    organization.workspaces = unread.read(source, |_| {})?;
-    Ok(organization)
+    parse_adjusting(source, |_| {})
 }
 
-/// Where in a snapshot's text each of its workspaces is.
-pub(crate) struct UnreadWorkspaces(Vec<(String, Range<usize>)>);
-
-/// All but the workspaces, which are most of the work.
-pub(crate) fn parse_outline(source: &Source) -> Result<(Organization, UnreadWorkspaces)> {
+/// `adjust` sees each workspace as soon as it is read, and may take from it what need not be kept.
+pub(crate) fn parse_adjusting(
+    source: &Source,
+    adjust: impl FnMut(&mut Workspace),
+) -> Result<Organization> {
     let document = document(source)?;
     let selection = Selection {
         name: document.selection.name,
         project: document.selection.project,
         tags: document.selection.tags.into_iter().collect(),
     };
-    let organization = Organization {
+    Ok(Organization {
+        workspaces: workspaces(source, document.workspaces, adjust)?,
         parts: document.includes,
         server: Capabilities {
             all_vars: false,
@@ -46,43 +44,34 @@ pub(crate) fn parse_outline(source: &Source) -> Result<(Organization, UnreadWork
         },
         sets: sets(document.sets).map_err(|problem| not_valid(source, problem))?,
         ..Organization::empty(document.host, &document.organization, selection)
-    };
-    let mut unread = Vec::new();
-    for (name, text) in document.workspaces.0 {
-        let start = source.offset_of(text);
-        unread.push((name, start..start + text.len()));
-    }
-    Ok((organization, UnreadWorkspaces(unread)))
+    })
 }
 
-impl UnreadWorkspaces {
-    /// `adjust` sees each workspace as soon as it is read, and may take from it what need not be kept.
-    pub fn read(
-        self,
-        source: &Source,
-        mut adjust: impl FnMut(&mut Workspace),
-    ) -> Result<BTreeMap<String, Workspace>> {
-        let mut workspaces = Vec::with_capacity(self.0.len());
-        let (mut names, mut ids) = (BTreeSet::new(), BTreeSet::new());
-        for (name, range) in self.0 {
-            let entry: WorkspaceEntry = json::parse(&source.text[range.clone()])
-                .map_err(|fault| source.invalid(&fault.shifted(range.start)))?;
-            let outcome = if !Address::is_name(&name) {
-                Err(format!("\"{name}\" cannot be the name of a workspace."))
-            } else if !names.insert(name.clone()) {
-                Err(format!("The workspace \"{name}\" is listed twice."))
-            } else if !entry.id.is_empty() && !ids.insert(entry.id.clone()) {
-                Err(format!("\"{name}\" has the id of another workspace."))
-            } else {
-                workspace(name, entry)
-            };
-            let mut workspace = outcome.map_err(|problem| not_valid(source, problem))?;
-            adjust(&mut workspace);
-            workspaces.push((workspace.name.clone(), workspace));
-        }
-        // A map that is built at once has no half-empty nodes.
-        Ok(workspaces.into_iter().collect())
+fn workspaces(
+    source: &Source,
+    Members(entries): Members,
+    mut adjust: impl FnMut(&mut Workspace),
+) -> Result<BTreeMap<String, Workspace>> {
+    let mut workspaces = Vec::with_capacity(entries.len());
+    let (mut names, mut ids) = (BTreeSet::new(), BTreeSet::new());
+    for (name, text) in entries {
+        let entry: WorkspaceEntry = json::parse(text)
+            .map_err(|fault| source.invalid(&fault.shifted(source.offset_of(text))))?;
+        let outcome = if !Address::is_name(&name) {
+            Err(format!("\"{name}\" cannot be the name of a workspace."))
+        } else if !names.insert(name.clone()) {
+            Err(format!("The workspace \"{name}\" is listed twice."))
+        } else if !entry.id.is_empty() && !ids.insert(entry.id.clone()) {
+            Err(format!("\"{name}\" has the id of another workspace."))
+        } else {
+            workspace(name, entry)
+        };
+        let mut workspace = outcome.map_err(|problem| not_valid(source, problem))?;
+        adjust(&mut workspace);
+        workspaces.push((workspace.name.clone(), workspace));
     }
+    // A map that is built at once has no half-empty nodes.
+    Ok(workspaces.into_iter().collect())
 }
 
 fn refusal(source: &Source, problem: &str) -> Diagnostic {

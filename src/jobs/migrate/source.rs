@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use super::pairing::Pairing;
 use super::reading::{Gaps, PARTS};
 use crate::jobs::Session;
-use crate::jobs::survey::{Survey, SurveySource, survey_parts};
+use crate::jobs::survey::{self, Survey, SurveySource};
 use crate::local::folder::Contents;
 use crate::model::{Organization, Part, Selection, Target};
 use crate::plan::intent::{Choices, Kind};
@@ -31,8 +31,10 @@ pub(super) async fn survey(
     let mut state_files = BTreeMap::new();
     let snapshot = match &survey.source {
         SurveySource::Address(_) => {
-            let organization =
-                survey_parts(session, survey, &[], moves_sets, CrossCheck::Every).await?;
+            let organization = survey::begin(session, survey, moves_sets)
+                .await?
+                .finish(&[], CrossCheck::Every)
+                .await?;
             organization.require_complete()?;
             return Ok((organization, state_files));
         }

@@ -2,36 +2,24 @@
 
 mod inheritance;
 mod missing;
+mod scan;
 mod sets;
-
-use std::collections::BTreeSet;
 
 pub(crate) use inheritance::CrossCheck;
 use inheritance::Inheritance;
 pub(crate) use missing::sets_unreadable;
+pub(crate) use scan::{Lists, Scan, Scanned};
 use sets::OrganizationSets;
 
 use super::learnt::Identity;
-use super::names::referred_kinds;
 use super::workspaces::WorkspaceRow;
 use super::{Absent, Client, Owner};
 use crate::model::settings::{Reference, SETTINGS};
 use crate::model::{
-    Address, Capabilities, Fetched, Location, Names, Organization, Part, Product, Selection,
-    Variables, Workspace,
+    Address, Capabilities, Fetched, Location, Names, Organization, Product, Selection, Variables,
+    Workspace,
 };
 use crate::{Code, Diagnostic, Result};
-
-/// What to read of an organization.
-pub(crate) struct Scan<'a> {
-    pub selection: Selection,
-    pub parts: BTreeSet<Part>,
-    /// Narrows the selection by what the list of workspaces shows.
-    pub wanted: &'a (dyn Fn(&Workspace) -> bool + Sync),
-    pub cross_check: CrossCheck<'a>,
-    /// Without this, a workspace's own variables may be left unread.
-    pub with_variables: bool,
-}
 
 /// How much to read about one workspace.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -39,26 +27,6 @@ pub(crate) enum Depth {
     Stored,
     /// Also what else decides a run's values: its project's name, and where operations run.
     ForRun,
-}
-
-/// An organization, and the IDs of all that was seen while reading it.
-pub(crate) struct Scanned {
-    pub organization: Organization,
-    pub names: Names,
-    /// Whether something has shown, for each workspace, that no set of its is missing.
-    pub has_every_winner: bool,
-}
-
-impl Scan<'_> {
-    pub fn of(selection: Selection, parts: BTreeSet<Part>) -> Self {
-        Self {
-            selection,
-            parts,
-            wanted: &|_| true,
-            cross_check: CrossCheck::AsNeeded,
-            with_variables: true,
-        }
-    }
 }
 
 impl Client {
@@ -70,35 +38,6 @@ impl Client {
             name: workspace.to_owned(),
         };
         self.read_workspace(&location, true, Depth::ForRun).await
-    }
-
-    /// Reads the selected workspaces, their variables and the organization's variable sets.
-    ///
-    /// A workspace that cannot be read is named in [`Organization::unreadable`].
-    /// A selection that matches nothing is an error.
-    pub async fn scan(&self, organization: &str, selection: Selection) -> Result<Organization> {
-        self.read_selection(organization, Scan::of(selection, [Part::Sets].into()))
-            .await
-    }
-
-    /// Like [`Self::read_workspaces`], but it must find a workspace, and every set that applies.
-    pub(crate) async fn read_selection(&self, name: &str, scan: Scan<'_>) -> Result<Organization> {
-        let Scanned {
-            organization,
-            names,
-            has_every_winner,
-        } = self.read_workspaces(name, scan).await?;
-        if organization.workspaces.is_empty() && organization.unreadable.is_empty() {
-            return Err(self.nothing_matches(&organization, names).await);
-        }
-        if !has_every_winner {
-            return Err(sets_unreadable(
-                &organization.location(&organization.selection.name),
-            ));
-        }
-        self.observer()
-            .report(organization.undecided_warnings(organization.workspaces.values()));
-        Ok(organization)
     }
 
     /// Takes two round trips where the server has `all-vars`: the workspace, then all its lists at once.
@@ -178,77 +117,6 @@ impl Client {
         Ok(Fetched {
             project_name,
             ..organization.fetched(workspace, sets)
-        })
-    }
-
-    /// Filters are applied here whatever was asked of the server, since some servers ignore them.
-    pub(crate) async fn read_workspaces(&self, name: &str, scan: Scan<'_>) -> Result<Scanned> {
-        let Scan {
-            selection,
-            parts,
-            wanted,
-            cross_check,
-            with_variables,
-        } = scan;
-        let search = selection
-            .name
-            .split(['*', '?'])
-            .max_by_key(|literal| literal.len())
-            .unwrap_or_default();
-        let sets = async {
-            if parts.contains(&Part::Sets) {
-                self.organization_sets(name).await.map(Some)
-            } else {
-                Ok(None)
-            }
-        };
-        let (rows, listed) = tokio::try_join!(
-            async { self.workspaces(name, search).await.optional() },
-            sets
-        )?;
-        self.require_variables()?;
-        let mut rows = rows.ok_or_else(|| missing::no_such_organization(self.host(), name))?;
-
-        let mut organization = self.start(name, selection, &rows.iter().collect::<Vec<_>>());
-        organization.parts = parts;
-        let mut names = self.name_projects(name, &mut rows, listed.as_ref()).await?;
-
-        // Tags may still be incomplete, so they are judged once the rest has been read.
-        let untagged = Selection {
-            tags: Vec::new(),
-            ..organization.selection.clone()
-        };
-        rows.retain(|row| wanted(&row.workspace) && untagged.matches(&row.workspace));
-        for row in &mut rows {
-            row.lacks_variables &= with_variables;
-        }
-        self.complete_workspaces(&mut organization, rows).await?;
-
-        let kinds = referred_kinds(organization.workspaces.values());
-        let inherited = async {
-            match listed {
-                Some(listed) => {
-                    self.inherit_many(&mut organization, &names, listed, cross_check)
-                        .await
-                }
-                None => Ok(true),
-            }
-        };
-        let (has_every_winner, lists) = tokio::try_join!(inherited, self.list_names(name, kinds))?;
-        for (kind, list) in lists {
-            names.insert_all(kind, list);
-        }
-        for workspace in organization.workspaces.values_mut() {
-            names.spell_out(workspace);
-        }
-        for set in &organization.sets {
-            names.sets.insert(set.name.clone(), set.id.clone());
-        }
-        self.finish(&mut organization);
-        Ok(Scanned {
-            organization,
-            names,
-            has_every_winner,
         })
     }
 
@@ -336,106 +204,6 @@ impl Client {
             Some(row) if row.workspace.name == location.name => Ok(row),
             _ => Err(self.no_such_workspace(location).await),
         }
-    }
-
-    /// Projects mostly come along with the workspaces, so they are listed only if one did not.
-    async fn name_projects(
-        &self,
-        organization: &str,
-        rows: &mut [WorkspaceRow],
-        sets: Option<&OrganizationSets>,
-    ) -> Result<Names> {
-        let mut names = Names::default();
-        for WorkspaceRow {
-            workspace,
-            project_name,
-            ..
-        } in &*rows
-        {
-            names.insert(Reference::Workspace, &workspace.id, &workspace.name);
-            if let (Some(id), Some(name)) = (&workspace.project, project_name) {
-                names.insert(Reference::Project, id, name);
-            }
-        }
-        let mut ids = rows.iter().filter_map(|row| row.workspace.project.as_ref());
-        if ids.any(|id| names.name(id).is_none())
-            || sets.is_some_and(|sets| sets.has_unnamed_project(&names))
-        {
-            self.load_names(organization, [Reference::Project], &mut names)
-                .await?;
-        }
-        for row in rows {
-            if let Some(project) = &mut row.workspace.project {
-                *project = names.name_or_id(project);
-            }
-        }
-        Ok(names)
-    }
-
-    async fn complete_workspaces(
-        &self,
-        organization: &mut Organization,
-        mut rows: Vec<WorkspaceRow>,
-    ) -> Result<()> {
-        // Mostly a row is the whole workspace, and need not wait in line.
-        let needs_parts = organization.parts.iter().any(|part| *part != Part::Sets);
-        let is_whole = |row: &mut WorkspaceRow| {
-            !needs_parts && !row.lacks_variables && !row.lacks_tag_bindings
-        };
-        for WorkspaceRow { workspace, .. } in rows.extract_if(.., is_whole) {
-            if organization.selection.matches(&workspace) {
-                organization
-                    .workspaces
-                    .insert(workspace.name.clone(), *workspace);
-            }
-        }
-
-        let identities: Vec<_> = rows
-            .iter()
-            .map(|row| (row.workspace.name.clone(), row.workspace.id.clone()))
-            .collect();
-        // Boxed, so that a workspace which is waiting for its turn takes no more memory than its row.
-        let listed = &*organization;
-        let complete = |row| async move { Box::pin(self.complete_workspace(row, listed)).await };
-        let completions: Vec<_> = rows.into_iter().map(complete).collect();
-        let outcomes = self
-            .observer()
-            .track("Reading workspaces", completions)
-            .await;
-        for ((name, id), outcome) in identities.into_iter().zip(outcomes) {
-            match outcome {
-                Ok(Some(workspace)) => {
-                    organization.workspaces.insert(name, workspace);
-                }
-                Ok(None) => {}
-                Err(error) if error.code() == Code::Unauthorized => return Err(error),
-                Err(error) => organization.mark_unreadable(name, id, error),
-            }
-        }
-        Ok(())
-    }
-
-    /// `None` if its tags turn out to exclude it.
-    async fn complete_workspace(
-        &self,
-        mut row: WorkspaceRow,
-        organization: &Organization,
-    ) -> Result<Option<Workspace>> {
-        if row.lacks_tag_bindings {
-            self.read_tag_bindings(&mut row.workspace).await?;
-        }
-        if !organization.selection.matches(&row.workspace) {
-            return Ok(None);
-        }
-        if row.lacks_variables {
-            row.workspace.variables = self
-                .own_variables(&organization.location(&row.workspace.name), &row)
-                .await?;
-        }
-        for &part in &organization.parts {
-            self.read_part(&mut row.workspace, part).await?;
-        }
-        Ok(Some(*row.workspace))
     }
 
     async fn own_variables(&self, location: &Location, row: &WorkspaceRow) -> Result<Variables> {

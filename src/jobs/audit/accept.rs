@@ -1,68 +1,23 @@
-//! Auditing an organization, and accepting changes into its baseline.
+//! Accepting changes into a baseline's file or folder.
 
 use std::path::Path;
 
-use super::Session;
-use super::export::edits;
-use super::left_out::{leave_out_secrets, mark_as_before};
-use super::survey::{Survey, survey_parts};
+use super::baseline::{Baseline, read_beside};
+use super::{both_places, compare};
 use crate::audit::{self, Audit, Level, Report};
-use crate::diff::Comparison;
 use crate::format::folder::{Folder, Rendering, Update};
-use crate::format::snapshot::{PackedWorkspaces, UnreadWorkspaces};
 use crate::format::{Source, json_edit, snapshot};
+use crate::jobs::Session;
+use crate::jobs::export::edits;
+use crate::jobs::left_out::{leave_out_secrets, mark_as_before};
+use crate::jobs::survey::Survey;
 use crate::limits::SNAPSHOT_BYTES;
 use crate::local::files;
 use crate::local::folder::Contents;
 use crate::model::{Organization, Selector};
-use crate::server::CrossCheck;
-use crate::text::listed;
 use crate::{Code, Diagnostic, Result};
 
-pub(super) async fn audit(session: &Session, survey: &Survey, mut audit: Audit) -> Result<Report> {
-    let current = read(session, survey, &mut audit, None).await?;
-    Ok(report(session, current, audit))
-}
-
-pub(super) async fn audit_against(
-    session: &Session,
-    survey: &Survey,
-    mut audit: Audit,
-    path: &Path,
-) -> Result<Report> {
-    let mut unread = None;
-    audit.baseline = Some(if path.is_dir() {
-        Organization::open(path)?
-    } else {
-        let file = files::read_within(path, SNAPSHOT_BYTES)?;
-        let (outline, workspaces) = snapshot::parse_outline(&file)?;
-        unread = Some((file, workspaces));
-        outline
-    });
-    let current = read(session, survey, &mut audit, unread).await?;
-    Ok(report(session, current, audit))
-}
-
-fn report(session: &Session, current: Organization, audit: Audit) -> Report {
-    if let Some(baseline) = &audit.baseline
-        && !baseline.is_same_as(&current)
-    {
-        let summary = format!(
-            "The baseline is of another organization, so secrets are not compared: {}",
-            both_places(baseline, &current)
-        );
-        session
-            .observer()
-            .report([Diagnostic::warning(Code::Usage, summary)]);
-    }
-    let (report, warnings) = compare(session, &current, &audit);
-    session.observer().report(warnings);
-    // Freeing a large organization takes long enough to notice, and the report need not wait for it.
-    tokio::task::spawn_blocking(move || drop((current, audit)));
-    report
-}
-
-pub(super) async fn accept(
+pub(in crate::jobs) async fn accept(
     session: &Session,
     survey: &Survey,
     mut audit: Audit,
@@ -70,9 +25,11 @@ pub(super) async fn accept(
     selectors: &[String],
 ) -> Result<Report> {
     let stored = Stored::open(path)?;
-    audit.baseline = Some(stored.organization());
-    let current = read(session, survey, &mut audit, None).await?;
-    let baseline = audit.baseline.as_ref().unwrap_or(&current);
+    let given = Baseline::of(stored.organization(), session.sets)?;
+    let (baseline, current) = read_beside(session, survey, async { Ok(given) }).await?;
+    current.require_all_sets()?;
+    audit.baseline = Some(baseline.clone());
+    let baseline = &baseline;
     require_acceptable(baseline, &current)?;
 
     let selectors: Vec<_> = selectors.iter().map(|text| Selector::new(text)).collect();
@@ -202,67 +159,4 @@ fn require_acceptable(baseline: &Organization, current: &Organization) -> Result
         problems.push(refusal("some workspaces could not be read"));
     }
     crate::Error::check(problems).map(drop)
-}
-
-/// Reads what the baseline holds, and gives the baseline the meaning that it has on that server.
-///
-/// `unread` are the workspaces that the baseline still lacks. They are read while the server is waited for.
-async fn read(
-    session: &Session,
-    survey: &Survey,
-    audit: &mut Audit,
-    unread: Option<(Source, UnreadWorkspaces)>,
-) -> Result<Organization> {
-    if let Some(baseline) = audit.baseline.take() {
-        if baseline.is_flattened() {
-            let summary = "A folder whose sets are flattened cannot be a baseline: it does not say where a value is stored";
-            return Err(Diagnostic::error(Code::Usage, summary).into());
-        }
-        audit.baseline = Some(baseline.with_sets(session.sets)?);
-    }
-    let (parts, cross_check) = match &audit.baseline {
-        Some(baseline) => (
-            baseline.parts.iter().copied().collect(),
-            CrossCheck::Against(&baseline.sets),
-        ),
-        None => (Vec::new(), CrossCheck::AsNeeded),
-    };
-    let (packed, current) = tokio::try_join!(
-        pack_in_background(unread),
-        survey_parts(session, survey, &parts, session.sets, cross_check)
-    )?;
-    current.require_all_sets()?;
-    if let Some(baseline) = &mut audit.baseline {
-        if let Some(packed) = packed {
-            baseline.workspaces = packed.unpack_beside(&current);
-            baseline.interpret();
-        }
-        baseline.adopt_place_of(&current);
-        baseline.interpret_as_on(&current.host, &current.name, &current.server);
-    }
-    Ok(current)
-}
-
-async fn pack_in_background(
-    unread: Option<(Source, UnreadWorkspaces)>,
-) -> Result<Option<PackedWorkspaces>> {
-    let Some((file, workspaces)) = unread else {
-        return Ok(None);
-    };
-    let packing = tokio::task::spawn_blocking(move || PackedWorkspaces::read(&file, workspaces));
-    let packed = packing.await.expect("reading a snapshot does not panic")?;
-    Ok(Some(packed))
-}
-
-fn compare(session: &Session, current: &Organization, audit: &Audit) -> (Report, Vec<Diagnostic>) {
-    // The module at hand is one workspace's, so its types say nothing about the others.
-    audit::run(
-        current,
-        audit,
-        Comparison::new(None, &session.partial_masking()),
-    )
-}
-
-fn both_places(baseline: &Organization, current: &Organization) -> String {
-    listed([baseline, current].map(|side| format!("{}/{}", side.host, side.name)))
 }
