@@ -59,14 +59,20 @@ pub(crate) fn parse_packed(source: &Source) -> Result<(Organization, PackedVaria
 impl PackedVariables {
     /// Completes the snapshot. Where `current` has a workspace with the same variables, the two share them.
     pub fn unpack_into(self, snapshot: &mut Organization, current: Option<&Organization>) {
+        let mut changed = Vec::new();
         for (name, before) in &mut snapshot.workspaces {
             let packed = &self.bytes[self.ranges[name].clone()];
-            before.variables = match current.and_then(|current| current.workspaces.get(name)) {
+            match current.and_then(|current| current.workspaces.get(name)) {
                 Some(now) if now.id == before.id && pack(&now.variables) == packed => {
-                    now.variables.clone()
+                    before.variables = now.variables.clone();
                 }
-                _ => unpack(packed),
-            };
+                _ => changed.push((before, packed.to_vec())),
+            }
+        }
+        // What has not changed makes room for what has.
+        drop(self);
+        for (before, packed) in changed {
+            before.variables = unpack(&packed);
         }
         snapshot.interpret();
     }
