@@ -18,7 +18,7 @@ use serde::Serialize;
 
 use crate::diff::Comparison;
 use crate::format::rules::Rules;
-use crate::model::{Organization, Place, Selector, Target, Topic, What};
+use crate::model::{Organization, Part, Place, Selector, Target, Topic, What};
 use crate::text::{counted, listed};
 use crate::{Code, Diagnostic};
 
@@ -129,6 +129,11 @@ pub(crate) fn run(
         notes = gaps(&drifted, baseline, current);
         not_compared = drifted.uncovered;
         findings.extend(drifted.findings);
+    }
+
+    if !current.parts.contains(&Part::Sets) {
+        let summary = "Variable sets were not read, so neither they nor the values that they give were audited";
+        notes.push(Diagnostic::note(Code::NotCompared, summary));
     }
 
     let ignored = audit.ignored();

@@ -550,3 +550,31 @@ fn a_glob_ignores_variables_and_only_a_name_ignores_a_setting() {
         .run("audit a --baseline base.json --ignore auto-apply")
         .exits(0);
 }
+
+#[test]
+fn an_audit_without_sets_says_so() {
+    let sandbox = Sandbox::new(base());
+    sandbox.run("snapshot '*' --out base.json").exits(0);
+    sandbox.server.world().sets[0].vars[0].write("us");
+    for flags in ["", "--baseline base.json"] {
+        sandbox
+            .run(&format!("audit '*' --no-sets {flags}"))
+            .exits(0)
+            .prints("Variable sets were not read");
+    }
+    sandbox.run("audit '*'").never("were not read");
+}
+
+#[test]
+fn a_secret_that_takes_over_from_a_workspace_s_value_affects_that_workspace() {
+    let sandbox = Sandbox::new(base());
+    sandbox.server.world().sets[1].vars = vec![Var::new("region", "x").sensitive()];
+    sandbox.run("snapshot '*' --out base.json").exits(0);
+    sandbox.server.world().sets[1].priority = true;
+    let outcome = sandbox.run("audit '*' --baseline base.json --format json");
+    let found = findings(&outcome.exits(2));
+    assert!(
+        found.contains(&"set-changed some priority -> b".to_owned()),
+        "{found:?}"
+    );
+}
