@@ -43,6 +43,17 @@ impl Organization {
             })
     }
 
+    /// Whether an export wrote the folder, and `target` still has its `.hcl` file.
+    pub(crate) fn is_as_exported(&self, target: &Target) -> bool {
+        // That file says what these are even by leaving them out.
+        let collection = if matches!(target, Target::Set(_)) {
+            "projects"
+        } else {
+            "tags"
+        };
+        !self.is_written_by_hand() && self.says(target, Aspect::Attribute(collection))
+    }
+
     pub(crate) fn is_written_by_hand(&self) -> bool {
         self.folder.as_ref().is_some_and(|facts| !facts.names_host)
     }

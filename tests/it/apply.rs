@@ -225,7 +225,7 @@ fn a_prune_deletes_nothing_that_cannot_be_got_back_and_says_what_would() {
     let host = sandbox.server.host();
     sandbox
         .run("apply acme --prune")
-        .exits(0)
+        .exits(2)
         .never("hunter2")
         .prints(&format!("tfvarsync unset secret -w {host}/acme/shop-prod"))
         .prints("tfvarsync unset api_token -w")

@@ -89,8 +89,15 @@ impl Applier<'_> {
                     extra.subject()
                 );
                 let note = Diagnostic::note(Code::NotCompared, summary)
-                    .help("To delete it, add an empty file.");
-                self.desired.remarks.note(sides.described, note);
+                    .help("To delete it, add an empty file. To keep it, put it in that file.");
+                // An export would have written the file, so the variable has been added since.
+                if source.is_as_exported(sides.described) {
+                    self.desired
+                        .remarks
+                        .leave_outstanding(sides.described, note);
+                } else {
+                    self.desired.remarks.note(sides.described, note);
+                }
             }
         }
         desired
