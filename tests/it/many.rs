@@ -174,6 +174,21 @@ fn a_rename_that_ends_the_masking_says_so() {
 }
 
 #[test]
+fn a_rename_says_that_a_readable_variable_does_not_take_the_supplied_value() {
+    let mut world = World::new();
+    world.add_workspace("a", [Var::new("size", "1")]);
+    let sandbox = Sandbox::new(world);
+    sandbox
+        .pipe(
+            "2",
+            "rename size nodes -w acme/a --value-file - --auto-approve",
+        )
+        .exits(0)
+        .prints("var.nodes keeps its present value");
+    assert_eq!(stored(&sandbox, "a", "nodes").value, "1");
+}
+
+#[test]
 fn a_rename_keeps_the_variable_and_says_what_it_hides_and_uncovers() {
     for profile in profiles() {
         let sandbox = Sandbox::on(profile, fleet());

@@ -640,3 +640,29 @@ fn a_hidden_value_is_pointed_out_even_if_it_is_stored_already() {
         .exits(0)
         .prints("Runs will not see var.size");
 }
+
+#[test]
+fn pushing_a_file_as_it_was_pulled_says_that_it_undoes_later_changes() {
+    const WARNING: &str = "undoes later changes on the server";
+    let plan = "push -w shop --var-file f.tfvars --prune --dry-run";
+    let changes: [fn(&mut Vec<Var>); 3] = [
+        |vars| vars[0].write("2"),
+        |vars| drop(vars.remove(0)),
+        |vars| vars.push(Var::new("later", "1")),
+    ];
+    for change in changes {
+        let sandbox = Sandbox::new(shop([
+            Var::new("size", "1"),
+            Var::new("s", "x").sensitive(),
+        ]));
+        sandbox.run("pull -w shop --out f.tfvars").exits(0);
+        sandbox.run(plan).exits(0).never(WARNING);
+        change(&mut sandbox.server.world().workspace("shop").vars);
+        sandbox.run(plan).exits(2).prints(WARNING);
+        sandbox.write(
+            "f.tfvars",
+            sandbox.read("f.tfvars").replace("\"1\"", "\"3\""),
+        );
+        sandbox.run(plan).exits(2).never(WARNING);
+    }
+}

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::store::Store;
 use crate::format::VariableFile;
 use crate::hcl::render;
-use crate::model::{Assignment, Category, Effective, Variable, glob_matches, matches_any};
+use crate::model::{Assignment, Category, Effective, Subject, Variable, glob_matches, matches_any};
 use crate::plan::desired::{DesiredVariable, DesiredVariables};
 use crate::remedy::Remedy;
 use crate::text::did_you_mean;
@@ -205,7 +205,35 @@ impl Store<'_> {
                 desired.insert(unlisted.subject(), DesiredVariable::Unlisted);
             }
         }
+        notes.extend(self.undoes_later_changes(push, &desired));
         desired
+    }
+
+    /// A pulled file that nobody has edited can differ from its workspace only because the workspace has changed.
+    fn undoes_later_changes(&self, push: &Push, desired: &DesiredVariables) -> Option<Diagnostic> {
+        let [file] = &push.files[..] else {
+            return None;
+        };
+        let record = file.record.as_ref()?;
+        if record.source != self.address || !record.is_untouched(&file.source.text) {
+            return None;
+        }
+        let differs =
+            |(subject, wanted): (&Subject, &DesiredVariable)| match (self.own(subject), wanted) {
+                (Some(own), DesiredVariable::Given { variable, .. }) => {
+                    self.comparison.differs(own, variable)
+                }
+                (None, DesiredVariable::Given { variable, .. }) => variable.text.is_some(),
+                (own, _) => own.is_some_and(|own| !own.sensitive),
+            };
+        if !desired.iter().any(differs) {
+            return None;
+        }
+        let summary = format!(
+            "{} has not been edited since it was pulled, so this undoes later changes on the server",
+            file.source.name
+        );
+        Some(Diagnostic::warning(Code::WouldOverwrite, summary).help("To keep those, pull again."))
     }
 
     /// Whether the value that counts for `key` is one that `pull` took from a set, and nobody has edited.

@@ -46,6 +46,15 @@ impl Store<'_> {
             for problem in past_limits(&new) {
                 self.draft.note(self.target, problem.subject(to));
             }
+            if value.is_some_and(|value| old.text.as_deref() != Some(value)) {
+                let summary =
+                    format!("{to} keeps its present value: the supplied one is only for secrets");
+                let warning = Diagnostic::warning(Code::Usage, summary).subject(to);
+                self.draft.note(
+                    self.target,
+                    warning.help("To change the value, set it afterwards."),
+                );
+            }
             let before = old.clone();
             self.draft.plan.add(
                 self.target,
