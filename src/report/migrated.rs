@@ -58,7 +58,8 @@ pub(crate) fn page(migrated: &Migrated) -> Page {
                 counted(migrated.secrets_not_compared, "secret")
             ));
         }
-        if !unchecked.is_empty() {
+        // Where nothing was compared, as in unlocking, the claim is only about the writes.
+        if !unchecked.is_empty() && !migrated.compared.is_empty() {
             page.line(PLAIN, format!("Not compared: {}.", listed(unchecked)));
         }
     }
