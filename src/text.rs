@@ -110,8 +110,6 @@ pub(crate) fn shell_word(word: &str) -> Cow<'_, str> {
 
 /// For PowerShell and cmd alike where that can be done, and else for PowerShell. Neither escapes with a backslash.
 fn windows_word(word: &str) -> Cow<'_, str> {
-    // PowerShell takes curly quotes for straight ones.
-    const SINGLE_QUOTES: [char; 5] = ['\'', '‘', '’', '‚', '‛'];
     let is_plain = |c: char| c.is_alphanumeric() || "_-./\\:".contains(c);
     if word.starts_with(|c| c != '-') && word.chars().all(is_plain) {
         return word.into();
@@ -119,6 +117,12 @@ fn windows_word(word: &str) -> Cow<'_, str> {
     if !word.contains(['"', '$', '`', '“', '”', '„']) && !word.ends_with('\\') {
         return format!("\"{word}\"").into();
     }
+    powershell_string(word).into()
+}
+
+pub(crate) fn powershell_string(word: &str) -> String {
+    // PowerShell takes curly quotes for straight ones.
+    const SINGLE_QUOTES: [char; 5] = ['\'', '‘', '’', '‚', '‛'];
     let mut quoted = String::new();
     for c in word.chars() {
         quoted.extend(std::iter::repeat_n(
@@ -126,7 +130,7 @@ fn windows_word(word: &str) -> Cow<'_, str> {
             if SINGLE_QUOTES.contains(&c) { 2 } else { 1 },
         ));
     }
-    format!("'{quoted}'").into()
+    format!("'{quoted}'")
 }
 
 #[cfg(test)]

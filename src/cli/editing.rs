@@ -38,13 +38,13 @@ impl Editing {
             prepared.outstanding.clone(),
             prepared.place.clone(),
         );
-        self.writing.show(&proposal, terminal)?;
-        if !self.writing.is_to_write(&proposal) {
+        if !self
+            .writing
+            .propose(&proposal, terminal, prepared.changed())
+            .await?
+        {
             return self.writing.stop_at_plan(proposal, terminal);
         }
-        self.writing
-            .obtain_approval(&proposal, terminal, prepared.changed())
-            .await?;
         conclude(prepared.apply().await, proposal, &self.writing, terminal)
     }
 }

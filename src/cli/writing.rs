@@ -92,8 +92,19 @@ impl Writing {
         Ok(())
     }
 
-    pub fn is_to_write(&self, proposal: &Proposal) -> bool {
-        !self.dry_run && !proposal.plan.steps.is_empty()
+    /// Shows the plan, and returns whether there is anything to write. Fails if that is not approved.
+    pub async fn propose(
+        &self,
+        proposal: &Proposal,
+        terminal: &Terminal,
+        changed: impl Future<Output = Result<Option<Plan>>>,
+    ) -> Result<bool> {
+        self.show(proposal, terminal)?;
+        if self.dry_run || proposal.plan.steps.is_empty() {
+            return Ok(false);
+        }
+        self.obtain_approval(proposal, terminal, changed).await?;
+        Ok(true)
     }
 
     pub fn stop_at_plan(&self, proposal: Proposal, terminal: &Terminal) -> Result<Status> {

@@ -9,6 +9,7 @@ use crate::job::Survey;
 use crate::local::files;
 use crate::local::platform::{Os, private_directory};
 use crate::report::page::{BOLD, DIM, PLAIN, Page};
+use crate::text::{powershell_string, shell_word};
 use crate::{Environment, Format, Result};
 
 /// Try it without an account, against a sample organization on this machine
@@ -148,23 +149,13 @@ impl Stage {
             page.line(
                 PLAIN,
                 match Os::CURRENT {
-                    Os::Unix => format!("export {name}={}", crate::text::shell_word(value)),
-                    Os::Windows => format!("$env:{name} = {}", powershell_word(value)),
+                    Os::Unix => format!("export {name}={}", shell_word(value)),
+                    Os::Windows => format!("$env:{name} = {}", powershell_string(value)),
                 },
             );
         }
         let directory = self.directory.path().to_string_lossy();
-        page.line(
-            PLAIN,
-            format!(
-                "cd {}",
-                if Os::CURRENT == Os::Unix {
-                    crate::text::shell_word(&directory).into_owned()
-                } else {
-                    powershell_word(&directory)
-                }
-            ),
-        );
+        page.line(PLAIN, format!("cd {}", shell_word(&directory)));
         for suggestion in [
             "Then try:",
             "  tfvarsync list",
@@ -178,8 +169,4 @@ impl Stage {
         signals.next().await;
         Ok(())
     }
-}
-
-fn powershell_word(text: &str) -> String {
-    format!("'{}'", text.replace('\'', "''"))
 }
