@@ -1,12 +1,10 @@
-//! `export`, and a folder where a snapshot can stand.
+//! `export`.
 
 use std::collections::BTreeMap;
 
-use mock_server::{Effect, Fault, Product, Var, World, drift_sample, sample};
+use mock_server::{Effect, Fault, Var, World, drift_sample, sample};
 use serde_json::json;
 
-use crate::audit::findings;
-use crate::migrate::{furnished, portrait};
 use crate::sandbox::{Sandbox, profiles, shop};
 
 pub const EXPORT: &str = "export 'acme/*' --out acme";
@@ -442,92 +440,6 @@ fn state_arrives_to_the_byte_and_is_not_put_over_newer_work() {
 }
 
 #[test]
-fn a_folder_stands_wherever_a_snapshot_can() {
-    for profile in profiles() {
-        let mut world = furnished();
-        if matches!(profile.product, Product::Otf | Product::Terrapod) {
-            world.sets.retain(|set| set.projects.is_empty());
-        }
-        world
-            .workspace("shop")
-            .vars
-            .push(Var::new("quoted", "\"text\"").hcl());
-        let sandbox = Sandbox::on(profile, world);
-        sandbox.run(EXPORT).exits(0);
-        sandbox
-            .run("audit 'acme/*' --baseline acme")
-            .exits(0)
-            .never("settings");
-        sandbox.run("audit acme --baseline acme/").exits(0);
-        sandbox.run("diff shop acme").exits(0);
-        sandbox.run("diff 'acme/*' acme").exits(0);
-        sandbox
-            .run("list ./acme --only quoted")
-            .exits(0)
-            .prints("\"text\"");
-        sandbox
-            .run("-C acme/workspaces list .. --only quoted")
-            .exits(0);
-        assert_eq!(
-            sandbox.run("get quoted --from acme -w shop").stdout,
-            "text\n"
-        );
-        assert_eq!(
-            sandbox
-                .run("pull --from acme -w shop --format json --out -")
-                .values(),
-            sandbox.run("pull -w shop --format json --out -").values()
-        );
-    }
-}
-
-#[test]
-fn drift_from_a_folder_is_found_and_accepted() {
-    let sandbox = exported(sample());
-    drift_sample(&mut sandbox.server.world());
-    sandbox
-        .server
-        .world()
-        .workspace("dns")
-        .configure(json!({ "execution-mode": "local" }));
-    let audit = "audit 'acme/*' --baseline acme --format json --ignore sandbox:var.*,hcl-flag-off";
-    assert_eq!(
-        findings(&sandbox.run(audit)),
-        [
-            "setting-changed dns execution-mode",
-            "setting-changed dns setting-overwrites.execution-mode",
-            "setting-changed dns setting-overwrites.agent-pool",
-            "variable-added network-prod peers",
-            "workspace-added sandbox",
-            "setting-changed shop-prod auto-apply",
-            "variable-changed shop-prod replicas",
-            "variable-changed shop-staging tags",
-            "variable-added aws-defaults AWS_MAX_ATTEMPTS -> dns,network-prod,shop-dev,shop-prod,shop-staging",
-        ]
-    );
-    let mut expected = files_of(&sandbox, "acme");
-    let file = expected.get_mut("workspaces/shop-prod.tfvars").unwrap();
-    *file = file.replace("replicas = 6", "replicas = 4");
-    sandbox
-        .run(&format!("{audit} --accept var.replicas"))
-        .exits(2);
-    let checksums = ".tfvarsync-checksums";
-    expected.insert(
-        checksums.to_owned(),
-        sandbox.read(&format!("acme/{checksums}")),
-    );
-    assert_eq!(files_of(&sandbox, "acme"), expected);
-
-    sandbox.write("acme/workspaces/planned.tfvars", "x = 1\n");
-    sandbox
-        .run(&format!("{audit} --accept '*'"))
-        .fails("planned.tfvars: x");
-    std::fs::remove_file(sandbox.path("acme/workspaces/planned.tfvars")).unwrap();
-    sandbox.run(&format!("{audit} --accept '*'")).exits(0);
-    sandbox.run(EXPORT).exits(0).prints("No file has changed");
-}
-
-#[test]
 fn a_value_stays_in_the_file_that_someone_typed_it_into() {
     let sandbox = exported(sample());
     sandbox.write("acme/workspaces/new.env", "B=\"x\\ny\"\n");
@@ -561,112 +473,6 @@ fn force_replaces_only_the_files_that_cannot_be_read() {
         sandbox.run(&format!("{EXPORT} --force")).exits(0);
         assert_eq!(files_of(&sandbox, "acme"), before, "{path}");
     }
-}
-
-#[test]
-fn a_folder_written_by_hand_says_nothing_about_the_sets_of_its_target() {
-    let mut world = World::new();
-    world.add_set("all", [Var::new("region", "eu")]).global = true;
-    let sandbox = Sandbox::new(world);
-    sandbox.write("h/workspaces/loc.tfvars", "x = 1\n");
-    sandbox.run("migrate ./h 'acme/*' --auto-approve").exits(0);
-}
-
-#[test]
-fn a_plan_does_not_pass_what_cannot_be_written() {
-    let sandbox = exported(sample());
-    let setting = |line| {
-        sandbox.write(
-            "acme/workspaces/dns.hcl",
-            format!("settings {{\n{line}\n}}\n"),
-        )
-    };
-    setting("execution-mode = \"agent\"");
-    sandbox
-        .run("apply acme --dry-run")
-        .fails("needs an agent pool")
-        .warns("dns.hcl:2");
-    setting("source-name = \"x\"");
-    sandbox
-        .run("apply acme --dry-run")
-        .exits(2)
-        .prints("only a new workspace");
-    sandbox
-        .run("apply acme --update-secrets")
-        .fails("none was supplied");
-}
-
-#[test]
-fn local_state_files_become_workspaces() {
-    let mut source = World::new();
-    let bytes = source
-        .add_workspace("x", [])
-        .add_state("lineage", 4, "content")
-        .current_state()
-        .unwrap()
-        .bytes
-        .clone()
-        .unwrap();
-    let sandbox = Sandbox::new(World::new());
-    sandbox
-        .write("local/workspaces/app.tfstate", &bytes)
-        .write("local/workspaces/app.tfvars", "size = 2")
-        .write("local/workspaces/bare.tfstate", &bytes);
-    sandbox
-        .run("migrate local 'acme/*' --auto-approve")
-        .fails("--state or --no-state");
-    sandbox
-        .write("local/workspaces/cut.tfstate", &bytes[..20])
-        .run("migrate local 'acme/*' --state")
-        .fails("cut.tfstate is not a Terraform state");
-    sandbox.remove("local/workspaces/cut.tfstate");
-
-    sandbox
-        .run("migrate local 'acme/*' --state --auto-approve")
-        .exits(0)
-        .prints("state match");
-    for name in ["app", "bare"] {
-        assert_eq!(
-            sandbox
-                .server
-                .world()
-                .workspace(name)
-                .current_state()
-                .unwrap()
-                .bytes
-                .as_ref(),
-            Some(&bytes)
-        );
-    }
-    assert_eq!(
-        sandbox.server.world().workspace("app").var("size").value,
-        "2"
-    );
-    sandbox
-        .run("migrate local 'acme/*' --state --dry-run")
-        .exits(0);
-}
-
-#[test]
-fn a_folder_migrates_as_its_organization_would() {
-    let mut world = sample();
-    world
-        .workspaces
-        .iter_mut()
-        .for_each(|workspace| workspace.vars.retain(|var| var.key != "tags"));
-    let sandbox = Sandbox::new(world);
-    sandbox.run(&format!("{EXPORT} --state")).exits(0);
-    sandbox.write(
-        "s.hcl",
-        r#"
-workspace "*" { terraform = { db_password = "not-a-real-password" } }
-set "*" { env = { AWS_SECRET_ACCESS_KEY = "not-a-real-key" } }"#,
-    );
-    sandbox
-        .run("migrate acme 'acme-next/*' --state --secrets s.hcl --auto-approve")
-        .exits(0);
-    let world = sandbox.server.world();
-    assert_eq!(portrait(&world, "acme-next"), portrait(&world, "acme"));
 }
 
 #[cfg(unix)]
@@ -756,31 +562,4 @@ fn a_set_keeps_its_files_when_the_one_with_its_name_is_replaced() {
     sandbox.write(&format!("acme/{path}"), "oops = \n");
     sandbox.run(&format!("{EXPORT} --force")).exits(0);
     assert_eq!(files_of(&sandbox, "acme"), before);
-}
-
-#[test]
-fn an_apply_that_would_not_do_what_was_asked_does_not_pass() {
-    let sandbox = exported(sample());
-    sandbox.write(
-        "s.hcl",
-        "workspace shop-prd { terraform = { db_password = \"new\" } }",
-    );
-    sandbox
-        .run("apply acme --secrets s.hcl --update-secrets --auto-approve")
-        .fails("Did you mean \"shop-prod\"");
-
-    sandbox
-        .server
-        .world()
-        .workspace("shop-prod")
-        .vars
-        .push(Var::new("added", "1"));
-    sandbox
-        .run("apply acme --select shop-prod:var.added --auto-approve")
-        .fails("--prune");
-
-    sandbox.write("acme/shop-dev.tfvars", "replicas = 9\n");
-    sandbox
-        .run("apply acme --dry-run")
-        .warns("shop-dev.tfvars is not applied");
 }

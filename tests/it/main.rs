@@ -20,6 +20,7 @@ mod examples;
 mod export;
 mod faults;
 mod files;
+mod folder_as_source;
 mod folder_properties;
 mod generate;
 mod get;
