@@ -13,7 +13,7 @@ pub struct Bench {
 
 type Group = (&'static str, fn(&mut Bench));
 
-const GROUPS: [Group; 15] = [
+const GROUPS: [Group; 16] = [
     ("start", Bench::start),
     ("workspace", Bench::workspace),
     ("servers", Bench::servers),
@@ -28,6 +28,7 @@ const GROUPS: [Group; 15] = [
     ("many: creation", Bench::creation),
     ("size: a shared map", Bench::shared_map),
     ("size: a million rows", Bench::million_rows),
+    ("size: past the limit", Bench::past_the_limit),
     ("size: secrets", Bench::secrets),
 ];
 

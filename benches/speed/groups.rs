@@ -229,6 +229,7 @@ impl Bench {
                 ("audit base.json", 0),
                 ("list '*' --only 'b*_1'", 0),
                 ("library scan", 0),
+                ("library audit", 0),
             ];
             samples
                 .extend(commands.map(|(command, status)| (command, stage.median(command, status))));
@@ -247,7 +248,7 @@ impl Bench {
                         20.0,
                     );
                     self.at_most(&format!("{name} of 1,000, s"), sample.seconds, 1.0);
-                } else if size == 10_000 && name != "library scan" {
+                } else if size == 10_000 {
                     self.at_most(&format!("{name} of 10,000, MB"), sample.megabytes, 150.0);
                     if name == "audit '*'" {
                         let floor = sample.served(0) as f64 / RATE_LIMIT as f64;

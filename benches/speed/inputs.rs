@@ -16,13 +16,13 @@ pub enum Shape {
 impl Shape {
     pub const ALL: [Self; 5] = [Self::Small, Self::Big, Self::Deep, Self::Wide, Self::Sets];
 
-    /// Small, large, and ten times the large.
+    /// Small, large, and ten times the large. Thirty of the largest values are just within a workspace's limit.
     pub fn sizes(self) -> [usize; 3] {
         match self {
             Self::Small => [20, 5_000, 50_000],
-            Self::Big => [1, 6, 60],
+            Self::Big => [1, 3, 30],
             Self::Deep => [5, 200, 2_000],
-            Self::Wide => [1, 4, 40],
+            Self::Wide => [1, 3, 30],
             Self::Sets => [3, 100, 1_000],
         }
     }

@@ -3,7 +3,7 @@
 use std::hint::black_box;
 use std::path::Path;
 
-use tfvarsync::job::{Apply, Destination, Edit, Export, List, Rename, Side, Survey};
+use tfvarsync::job::{Apply, Audit, Destination, Edit, Export, List, Rename, Side, Survey};
 use tfvarsync::{Environment, Options, Selection, Session, VariableFile};
 
 #[tokio::main(flavor = "current_thread")]
@@ -34,6 +34,13 @@ pub async fn call(arguments: &[String]) {
             });
             let destination = Destination::Workspace(Some("*".parse().unwrap()));
             black_box(session.prepare_edit(&destination, &rename).await.unwrap());
+        }
+        "audit" => {
+            let (survey, baseline) = (Survey::of("*".parse().unwrap()), Path::new("base.json"));
+            let report = session
+                .audit_against(&survey, Audit::default(), baseline)
+                .await;
+            black_box(report.unwrap());
         }
         "export" => {
             let organization = session

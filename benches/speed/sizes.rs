@@ -66,6 +66,22 @@ impl Bench {
         }
     }
 
+    pub fn past_the_limit(&mut self) {
+        let [within, past] = [(30, 0), (60, 1)].map(|(maps, status)| {
+            let world = Shape::Wide.world(&Shape::Wide.variables(maps, &mut self.random));
+            let stage = Stage::new([(world, realistic(Profile::hcp()))]);
+            let sample = stage.median("pull -w shop --out -", status);
+            let outcome = if status == 0 { "" } else { "refused" };
+            row("pull", &Shape::Wide.describe(maps), &sample, outcome);
+            sample
+        });
+        self.at_most(
+            "refusing 60 maps, time over that of pulling 30",
+            past.seconds / within.seconds,
+            0.5,
+        );
+    }
+
     pub fn secrets(&mut self) {
         let mut source = World::new();
         for index in 0..5_000 {

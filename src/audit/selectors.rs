@@ -64,12 +64,30 @@ fn problem(selector: &Selector, holders: &[(Target, &[Variable])]) -> Option<Dia
         return None;
     };
     let variables = || chosen.iter().flat_map(|(_, variables)| *variables);
-    if variables().any(|variable| {
+    let is_meant = |variable: &Variable| {
         selector
             .what
             .matches_variable(&variable.category, &variable.key)
-    }) {
+    };
+    if variables().any(is_meant) {
         return None;
+    }
+    // A report names the workspaces that a set's variable reaches, but it is stored in the set.
+    for (target, variables) in holders {
+        if let (Target::Set(set), Some(variable)) =
+            (target, variables.iter().find(|found| is_meant(found)))
+        {
+            let help = format!(
+                "For the one in {set}, write set/{}:{}",
+                set.path(),
+                variable.subject()
+            );
+            return Some(
+                warning
+                    .detail("No such variable is stored there.")
+                    .help(help),
+            );
+        }
     }
     let warning =
         warning.detail("It is not a finding's code or a setting, and no variable matches it.");

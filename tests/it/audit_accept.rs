@@ -161,6 +161,7 @@ fn a_selector_names_exactly_what_it_says() {
         ("set/sone:*", "Did you mean \"some\"?"),
         ("nowhere:*", "No workspace matches nowhere"),
         ("b:var.project", "no variable matches"),
+        ("a:var.region", "write set/all:var.region"),
         ("a", "a:*"),
     ] {
         sandbox
