@@ -55,39 +55,48 @@ pub(super) fn leave_out_secrets(organization: &mut Organization, masking: &Maski
     omitted
 }
 
-/// Marks as secrets the values that `earlier` left out. Whoever wrote it may have known more, such as a module that
-/// declares them sensitive.
+/// Marks as secrets the values that `earlier` kept out on better grounds than a guess. Whoever wrote it may have had a
+/// module that declares them sensitive. That goes by name, so it also holds wherever the name turns up anew.
 ///
-/// `strays` were left out of some workspace or set, and nothing says which.
+/// `names` are more such variables, from files that could not be read whole.
 pub(super) fn mark_as_before(
     session: &Session,
     organization: &mut Organization,
     earlier: &Organization,
-    mut strays: BTreeSet<Subject>,
+    mut names: BTreeSet<Subject>,
 ) {
-    // Only a snapshot says which values were more than a guess.
-    let may_be_declared = earlier.folder.is_some() && !session.reveal;
-    let stays_out =
-        |variable: &Variable| variable.is_left_out() && (variable.is_secret || may_be_declared);
     for (target, variables) in earlier.holders() {
-        // It may only have been renamed.
-        if !organization.holds(&target) {
-            let left_out = variables.iter().filter(|variable| stays_out(variable));
-            strays.extend(left_out.map(Variable::subject));
+        for written in variables.iter().filter(|variable| variable.text.is_none()) {
+            let subject = written.subject();
+            let stays_out = match &earlier.folder {
+                None => written.is_left_out() && written.is_secret,
+                Some(_) if session.reveal => false,
+                // A folder does not say why a value is missing. If the guess does not explain it, something else did.
+                Some(_) => match Variable::find(organization.variables_in(&target), &subject) {
+                    Some(now) => now
+                        .text
+                        .as_ref()
+                        .is_some_and(|text| !looks_secret(&now.key, text)),
+                    None => written.is_left_out(),
+                },
+            };
+            if stays_out {
+                names.insert(subject);
+            }
         }
     }
+    if names.is_empty() {
+        return;
+    }
+    let masking = Masking::of_names(names);
     for (target, variables) in organization.holders_mut() {
         let before = earlier.variables_in(&target);
-        let was_left_out = |variable: &Variable| {
-            let subject = variable.subject();
-            match Variable::find(before, &subject) {
-                Some(written) => stays_out(written),
-                None => strays.contains(&subject),
-            }
+        let must_stay_out = |variable: &Variable| {
+            variable.text.is_some()
+                && masking.hides(variable)
+                && Variable::find(before, &variable.subject())
+                    .is_none_or(|written| written.text.is_none())
         };
-        variables.change_where(
-            |variable| !variable.sensitive && was_left_out(variable),
-            |variable| variable.is_secret = true,
-        );
+        variables.change_where(must_stay_out, |variable| variable.is_secret = true);
     }
 }

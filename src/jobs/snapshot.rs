@@ -1,10 +1,11 @@
 //! Saving an organization as a snapshot.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::Session;
 use super::left_out::{fit_to_commit, mark_as_before};
-use crate::format::{Source, snapshot};
+use crate::format::snapshot;
 use crate::limits::SNAPSHOT_BYTES;
 use crate::local::files;
 use crate::model::Organization;
@@ -46,12 +47,19 @@ pub(super) fn save(
             )
             .help("Move it away, or choose another name.")
         };
-        let loss = match without_values(&present) {
-            Ok(earlier) => {
-                mark_as_before(session, &mut organization, &earlier, Default::default());
+        let loss = match snapshot::parse_packed(&present) {
+            Ok((mut earlier, packed)) => {
+                drop(present);
+                packed.unpack_into(&mut earlier, Some(&organization));
+                mark_as_before(session, &mut organization, &earlier, BTreeSet::new());
                 loss_in_replacing(&earlier, &organization)
             }
             Err(_) if snapshot::is_one(&present.text) => {
+                let (nothing, names) = (
+                    organization.without_contents(),
+                    snapshot::declared_in_faulty(&present),
+                );
+                mark_as_before(session, &mut organization, &nothing, names);
                 Some("it is a snapshot that this release cannot read".to_owned())
             }
             Err(_) => return Err(refusal("it is not a snapshot").into()),
@@ -67,14 +75,6 @@ pub(super) fn save(
         snapshot::write(out, &organization)
     })
     .map_err(advise_fewer)
-}
-
-/// A snapshot, less its workspaces' readable variables, which would double the memory that a new one takes.
-fn without_values(file: &Source) -> Result<Organization> {
-    snapshot::parse_adjusting(file, |workspace| {
-        let variables = std::mem::take(&mut workspace.variables).into_iter();
-        workspace.variables = variables.filter(|found| found.text.is_none()).collect();
-    })
 }
 
 /// What later audits would no longer compare, if `new` took the place of `earlier`.

@@ -27,6 +27,19 @@ impl Masking {
         }
     }
 
+    /// Masks these variables, and whatever else gives a run the same inputs. It makes no guess.
+    pub fn of_names(subjects: BTreeSet<Subject>) -> Self {
+        Self {
+            declared: subjects
+                .iter()
+                .filter_map(input_of)
+                .map(str::to_owned)
+                .collect(),
+            twins: subjects,
+            reveal: true,
+        }
+    }
+
     /// Also masks the twins of the secrets among `variables`, wherever those turn up.
     pub fn with_twins_of<'a>(mut self, variables: impl IntoIterator<Item = &'a Variable>) -> Self {
         let secrets = variables
@@ -97,11 +110,14 @@ fn gives_as_argument(key: &str, text: &str, input: &str) -> bool {
 
 /// Whether `variable` is `subject`, or gives the same input with `-var`.
 pub(super) fn gives_value_of(variable: &Variable, subject: &Subject) -> bool {
-    let input = match subject.category {
-        Category::Env => tf_var::key(&subject.key),
-        _ => Some(subject.key.as_str()),
-    };
     let text = variable.text.as_deref().unwrap_or_default();
     variable.identity() == (&subject.category, &subject.key)
-        || input.is_some_and(|input| gives_as_argument(&variable.key, text, input))
+        || input_of(subject).is_some_and(|input| gives_as_argument(&variable.key, text, input))
+}
+
+fn input_of(subject: &Subject) -> Option<&str> {
+    match subject.category {
+        Category::Env => tf_var::key(&subject.key),
+        _ => Some(&subject.key),
+    }
 }

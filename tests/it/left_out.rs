@@ -1,6 +1,6 @@
 //! A value that only a module calls sensitive stays out of a snapshot or a folder, wherever that is written from next.
 
-use mock_server::Var;
+use mock_server::{Var, World};
 
 use crate::export::{EXPORT, edit, files_of};
 use crate::sandbox::{Sandbox, shop};
@@ -74,6 +74,80 @@ fn a_rename_lets_nothing_in() {
     for command in [EXPORT, SNAPSHOT] {
         sandbox.run(command).exits(0);
     }
+    assert_only_the_secret_is_out(&sandbox);
+}
+
+#[test]
+fn the_name_stays_out_wherever_it_turns_up() {
+    let changes: [fn(&mut World); 4] = [
+        |world| {
+            world.add_workspace("new", [Var::new("conn", "hunter3")]);
+        },
+        |world| {
+            let moved = world.workspace("shop").vars.remove(0);
+            world.sets[0].vars.remove(0);
+            world.add_set("other", [moved]);
+        },
+        |world| {
+            world.sets[0]
+                .vars
+                .push(Var::new("TF_VAR_conn", "hunter3").env())
+        },
+        |world| {
+            world.sets[0]
+                .vars
+                .push(Var::new("TF_CLI_ARGS", "-var conn=hunter3").env())
+        },
+    ];
+    for change in changes {
+        let sandbox = written_beside_the_module("hunter2");
+        change(&mut sandbox.server.world());
+        for baseline in ["base.json", "./acme"] {
+            let audit = format!("audit 'acme/*' --baseline {baseline}");
+            sandbox.run(&audit).exits(2).never("hunter");
+        }
+        for command in [EXPORT, SNAPSHOT] {
+            sandbox.run(command).exits(0);
+        }
+        assert_only_the_secret_is_out(&sandbox);
+    }
+}
+
+#[test]
+fn a_name_that_was_left_out_on_a_guess_says_nothing_about_its_namesakes() {
+    let sandbox = Sandbox::new(shop([Var::new("conn", "postgres://app:hunter2@db/app")]));
+    sandbox.run(EXPORT).exits(0);
+    sandbox
+        .server
+        .world()
+        .add_workspace("new", [Var::new("conn", "plain")]);
+    sandbox.run(EXPORT).exits(0);
+    assert_eq!(
+        sandbox.read("acme/workspaces/new.tfvars"),
+        "conn = \"plain\"\n"
+    );
+}
+
+#[test]
+fn a_value_that_someone_has_marked_sensitive_in_the_folder_stays_out() {
+    let sandbox = written_beside_the_module("hunter2");
+    for path in ["acme/workspaces/shop.hcl", "acme/sets/My-Set.hcl"] {
+        edit(&sandbox, path, "left-out", "sensitive");
+    }
+    sandbox.run(&format!("{EXPORT} --force")).exits(0);
+    assert_only_the_secret_is_out(&sandbox);
+}
+
+#[test]
+fn replacing_a_snapshot_that_cannot_be_read_lets_nothing_in() {
+    let sandbox = written_beside_the_module("hunter2");
+    edit(
+        &sandbox,
+        "base.json",
+        "\"auto-apply\"",
+        "\"from-the-future\"",
+    );
+    sandbox.run(&format!("{SNAPSHOT} --force")).exits(0);
     assert_only_the_secret_is_out(&sandbox);
 }
 

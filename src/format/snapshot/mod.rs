@@ -10,7 +10,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use compact_str::CompactString;
 pub(crate) use packed::{PackedVariables, parse_packed};
-pub(crate) use read::{parse, parse_adjusting, parse_as_written};
+pub(crate) use read::{declared_in_faulty, parse, parse_as_written};
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 pub(crate) use write::{render, write};

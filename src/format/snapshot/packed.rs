@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::parse_adjusting;
+use super::read::parse_adjusting;
 use super::write::kept_version;
 use crate::Result;
 use crate::format::Source;

@@ -2,13 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use serde_json::Value as Json;
+
 use super::{Document, FORMAT_VERSION, Header, KIND, SetEntry, VariableEntry, WorkspaceEntry};
 use crate::format::Source;
 use crate::format::json::{self, Members};
 use crate::model::settings::{Setting, Settings};
 use crate::model::{
-    Address, Capabilities, Category, Organization, Selection, SetName, Variable, VariableSet,
-    Variables, Workspace,
+    Address, Capabilities, Category, Organization, Selection, SetName, Subject, Variable,
+    VariableSet, Variables, Workspace,
 };
 use crate::remedy::Remedy;
 use crate::{Code, Diagnostic, Error, Result};
@@ -25,7 +27,7 @@ pub(crate) fn parse_as_written(source: &Source) -> Result<Organization> {
 }
 
 /// `adjust` sees each workspace as soon as it is read, and may take from it what need not be kept.
-pub(crate) fn parse_adjusting(
+pub(super) fn parse_adjusting(
     source: &Source,
     adjust: impl FnMut(&mut Workspace),
 ) -> Result<Organization> {
@@ -72,6 +74,25 @@ fn workspaces(
     }
     // A map that is built at once has no half-empty nodes.
     Ok(workspaces.into_iter().collect())
+}
+
+/// The variables that were left out as sensitive, in a snapshot that is JSON but cannot otherwise be read.
+pub(crate) fn declared_in_faulty(source: &Source) -> BTreeSet<Subject> {
+    let document: Json = json::parse(&source.text).unwrap_or_default();
+    let (mut declared, mut unvisited) = (BTreeSet::new(), vec![&document]);
+    while let Some(part) = unvisited.pop() {
+        if let (Some(category), Some(key)) = (part["category"].as_str(), part["key"].as_str())
+            && part["declared_sensitive"] == true
+        {
+            declared.insert(Category::from(category.to_owned()).subject(key));
+        }
+        match part {
+            Json::Array(items) => unvisited.extend(items),
+            Json::Object(members) => unvisited.extend(members.values()),
+            _ => {}
+        }
+    }
+    declared
 }
 
 fn refusal(source: &Source, problem: &str) -> Diagnostic {

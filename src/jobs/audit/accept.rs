@@ -9,7 +9,7 @@ use crate::format::folder::{Folder, Rendering, Update};
 use crate::format::{Source, json_edit, snapshot};
 use crate::jobs::Session;
 use crate::jobs::export::edits;
-use crate::jobs::left_out::{leave_out_secrets, mark_as_before};
+use crate::jobs::left_out::leave_out_secrets;
 use crate::jobs::survey::Survey;
 use crate::limits::SNAPSHOT_BYTES;
 use crate::local::files;
@@ -51,7 +51,6 @@ pub(in crate::jobs) async fn accept(
     }
 
     let mut without_secrets = current.clone();
-    mark_as_before(session, &mut without_secrets, baseline, Default::default());
     leave_out_secrets(&mut without_secrets, &session.partial_masking());
     stored.rewrite(session, path, |written| {
         let mut written = written.clone();

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use crate::format::snapshot::{self, PackedVariables};
 use crate::jobs::Session;
+use crate::jobs::left_out::mark_as_before;
 use crate::jobs::survey::{self, Survey};
 use crate::limits::SNAPSHOT_BYTES;
 use crate::local::files;
@@ -61,7 +62,7 @@ pub(super) async fn read_beside(
         begun,
     ) = tokio::try_join!(baseline, survey::begin(session, survey, session.sets))?;
     let parts: Vec<_> = baseline.parts.iter().copied().collect();
-    let current = begun
+    let mut current = begun
         .finish(&parts, CrossCheck::Against(&baseline.sets))
         .await?;
     if let Some(packed) = packed {
@@ -69,5 +70,6 @@ pub(super) async fn read_beside(
     }
     baseline.adopt_place_of(&current);
     baseline.interpret_as_on(&current.host, &current.name, &current.server);
+    mark_as_before(session, &mut current, &baseline, Default::default());
     Ok((baseline, current))
 }

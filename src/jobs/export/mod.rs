@@ -92,15 +92,15 @@ pub(super) async fn export(
         Files::new()
     };
     let present = read_present(&contents, &organization, root, request)?;
-    let mut strays = BTreeSet::new();
+    let mut names = BTreeSet::new();
     if !session.reveal {
-        strays.extend(faulty.values().flat_map(folder::left_out_in_faulty));
+        names.extend(faulty.values().flat_map(folder::left_out_in_faulty));
     }
     let nothing = organization.without_contents();
     let earlier = present
         .as_ref()
         .map_or(&nothing, |folder| &folder.organization);
-    mark_as_before(session, &mut organization, earlier, strays);
+    mark_as_before(session, &mut organization, earlier, names);
     let organization = fit_to_commit(session, organization, "folder")?;
     require_within_limit(&organization)?;
     session
