@@ -217,9 +217,15 @@ fn an_apply_that_would_not_do_what_was_asked_does_not_pass() {
         .workspace("shop-prod")
         .vars
         .push(Var::new("added", "1"));
-    sandbox
-        .run("apply acme --select shop-prod:var.added --auto-approve")
-        .fails("--prune");
+    for selectors in [
+        "var.added",
+        "shop-prod:var.added,shop-prod:auto-apply",
+        "shop-prod:variable-added",
+    ] {
+        sandbox
+            .run(&format!("apply acme --select {selectors} --auto-approve"))
+            .fails("--prune");
+    }
 
     sandbox.write("acme/shop-dev.tfvars", "replicas = 9\n");
     sandbox

@@ -35,6 +35,8 @@ struct Applier<'a> {
     created: BTreeSet<&'a str>,
     /// How many variables, tags and attachments a prune would look at.
     extras: usize,
+    /// Whether a selector asks for one of those to go.
+    is_extra_named: bool,
     desired: Desired<'static>,
 }
 
@@ -45,6 +47,7 @@ impl Application<'_> {
             counterparts: self.counterparts(),
             created: BTreeSet::new(),
             extras: 0,
+            is_extra_named: false,
             desired: Desired::default(),
         };
         for workspace in self.source.workspaces.values() {
@@ -65,13 +68,11 @@ impl Application<'_> {
             );
             let note = Diagnostic::note(Code::NotCompared, summary).remedy(Remedy::PruneExtras);
             // Someone who names an added variable wants it gone, and must not be told that all is well.
-            let names_one_key = |selector: &Selector| matches!(&selector.what, What::Keys(_, key) if !key.contains(['*', '?']));
-            let is_named = !self.selectors.is_empty() && self.selectors.iter().all(names_one_key);
-            desired
-                .remarks
-                .plan
-                .notes
-                .push(if is_named { note.into_error() } else { note });
+            desired.remarks.plan.notes.push(if applier.is_extra_named {
+                note.into_error()
+            } else {
+                note
+            });
         }
         let notes = &mut desired.remarks.plan.notes;
         let others: Vec<_> = self
@@ -116,6 +117,18 @@ impl Application<'_> {
 
     fn prunes(&self) -> bool {
         self.policy.prune != Prune::Nothing
+    }
+
+    /// Whether a selector chooses this added variable by its key, or as an addition. A glob may just happen to match.
+    fn names_addition(&self, target: &Target, topic: &Topic) -> bool {
+        self.selectors.iter().any(|selector| {
+            let is_specific = match &selector.what {
+                What::Keys(_, key) => !key.contains(['*', '?']),
+                What::Code(_) => true,
+                What::Everything | What::Setting(_) => false,
+            };
+            is_specific && selector.selects(target, Code::VariableAdded, topic)
+        })
     }
 
     /// `code` is what an audit against the source would call the difference.

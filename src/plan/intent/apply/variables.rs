@@ -76,6 +76,10 @@ impl Applier<'_> {
                 continue;
             }
             if source.says(sides.described, Aspect::Variables(extra.category.clone())) {
+                let topic = Topic::Variable(extra.subject());
+                let mut names = [sides.described].into_iter().chain(sides.present);
+                self.is_extra_named |=
+                    names.any(|target| application.names_addition(target, &topic));
                 self.extras += 1;
                 desired.insert(extra.subject(), DesiredVariable::Unlisted);
             } else if application.prunes() {
