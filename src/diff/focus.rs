@@ -29,11 +29,21 @@ impl Focus {
             return Ok(());
         }
         let mut names = BTreeSet::new();
+        let mut add = |spellings: &[String]| {
+            if !spellings
+                .iter()
+                .any(|name| matches_any(&self.exclude, name))
+            {
+                names.extend(spellings.iter().cloned());
+            }
+        };
         if !self.keys_only {
-            names.extend(settings.into_iter().map(str::to_owned));
+            for setting in settings {
+                add(&[setting.to_owned()]);
+            }
         }
         for variable in variables {
-            names.extend([variable.key.clone(), variable.subject().to_string()]);
+            add(&[variable.key.clone(), variable.subject().to_string()]);
         }
         let names_nothing = |glob: &&String| !names.iter().any(|name| glob_matches(glob, name));
         let problem = |glob: &String| {
@@ -52,6 +62,7 @@ impl Focus {
         )
         .map(drop)
     }
+
     /// What is left of the changes to one variable or setting.
     pub(crate) fn narrow(&self, topic: &Topic, changes: Vec<Change>) -> Vec<Change> {
         // A key may be given bare, or as a report spells it.

@@ -14,7 +14,7 @@ use crate::limits::{FILE_BYTES, SNAPSHOT_BYTES};
 use crate::local::files;
 use crate::model::settings::Setting;
 use crate::model::{
-    Address, Category, Fetched, Organization, Selection, Sources, Topic, Variable, What,
+    Address, Category, Fetched, Organization, Part, Selection, Sources, Topic, Variable, What,
 };
 use crate::text::counted;
 use crate::{Code, Diagnostic, Result};
@@ -114,16 +114,21 @@ pub(super) fn diff(
     focus: &Focus,
 ) -> Result<Vec<Change>> {
     if let (Side::Snapshot(left), Side::Snapshot(right), None) = (left, right, address) {
+        let (left, right) = (as_needed(session, left)?, as_needed(session, right)?);
+        let is_held = |name: &&str| {
+            let part = match *name {
+                "access" => Part::Access,
+                "triggers" => Part::Triggers,
+                "consumers" => Part::Consumers,
+                _ => return true,
+            };
+            left.parts.contains(&part) && right.parts.contains(&part)
+        };
         focus.require_matches(
             left.all_variables().chain(right.all_variables()),
-            What::setting_names(),
+            What::setting_names().filter(is_held),
         )?;
-        return Ok(diff_whole(
-            session,
-            &*as_needed(session, left)?,
-            &*as_needed(session, right)?,
-            focus,
-        ));
+        return Ok(diff_whole(session, &left, &right, focus));
     }
     let mut masking = session.masking()?;
     let (left_pick, right_pick) = (

@@ -153,3 +153,22 @@ fn two_workspaces_on_two_hosts_differ_in_flags_env_and_settings_but_not_in_ids()
         expected
     );
 }
+
+#[test]
+fn only_must_name_something_that_is_left_to_compare() {
+    let sandbox = Sandbox::new(mock_server::sample());
+    sandbox.run("snapshot '*' --out a.json").exits(0);
+    sandbox
+        .run("snapshot '*' --include access --out b.json")
+        .exits(0);
+    for operands in [
+        "a.json b.json --only access",
+        "b.json b.json --only triggers",
+        "shop-dev shop-prod --only replicas --exclude var.replicas",
+    ] {
+        sandbox
+            .run(&format!("diff {operands}"))
+            .fails("Nothing that is compared matches");
+    }
+    sandbox.run("diff b.json b.json --only access").exits(0);
+}
