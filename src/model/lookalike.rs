@@ -330,6 +330,7 @@ fn is_reference(text: &str) -> bool {
         || text
             .strip_prefix('/')
             .is_some_and(|rest| rest.contains('/') || !rest.contains(char::is_uppercase))
+            && text.chars().all(|c| is_word(c) || "/{}$".contains(c))
             && !is_random(text)
         || [".pem", ".json", ".key", ".pub"]
             .iter()
@@ -374,6 +375,7 @@ fn gives_itself_away(text: &str) -> bool {
             .split_once('@')
             .is_some_and(|(user, _)| user.contains(':'))
     };
+    let is_of_a_token = |&c: &char| is_word(c) || "+/|~=:".contains(c);
     SECRET_FRAGMENTS
         .iter()
         .any(|fragment| text.contains(fragment))
@@ -382,7 +384,7 @@ fn gives_itself_away(text: &str) -> bool {
         || text
             .split("Bearer ")
             .skip(1)
-            .any(|rest| rest.chars().take_while(|&c| is_word(c)).count() >= 20)
+            .any(|rest| rest.chars().take_while(is_of_a_token).take(20).count() == 20)
 }
 
 /// `password = ...` in text such as JSON, YAML or a connection string. The colons of an ARN are not that.
@@ -432,6 +434,7 @@ mod tests {
         }
         for name in ["db_password", "api_token", "api_key"] {
             assert!(looks_secret(name, "1234"), "{name}");
+            assert!(looks_secret(name, "/hunter2!x9"), "{name}");
         }
     }
 
@@ -503,6 +506,8 @@ mod tests {
             &format!("[\"ghp_{}\"]", "a".repeat(36)),
             "-----BEGIN RSA PRIVATE KEY-----",
             "postgres://app:x@db/shop",
+            "Bearer Zk3+9a/LmQ0pXv7Rt2Yw8Ub4==",
+            "Bearer 1|Zk39aLmQ0pXv7Rt2Yw8Ub4",
             "{ db = { password = \"x\" } }",
             "{ password = \"x\"",
             "{\n  size = 1 # password = x\n}",
