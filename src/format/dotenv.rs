@@ -60,15 +60,23 @@ fn value(raw: &str) -> Result<String, Fault> {
 /// Up to a comment, without the blanks before it. A quote is text here, and so is a `#` between two of them.
 fn bare(text: &str) -> Result<String, Fault> {
     let (mut value, mut blanks, mut open_quote) = (String::new(), String::new(), None);
-    let (mut is_after_blank, mut may_hold_a_comment) = (true, false);
+    let (mut is_after_blank, mut is_apostrophe, mut may_hold_a_comment) = (true, false, false);
     for piece in pieces(text, Quoting::Bare) {
         match piece {
             Piece::Plain('\r') => break,
             Piece::Plain('#') if is_after_blank && open_quote.is_none() => break,
             Piece::Plain('#') if is_after_blank => may_hold_a_comment = true,
-            Piece::Plain(quote @ ('"' | '\'')) if open_quote.is_none() => open_quote = Some(quote),
+            Piece::Plain(quote @ ('"' | '\'')) if open_quote.is_none() => {
+                open_quote = Some(quote);
+                is_apostrophe = blanks.is_empty() && value.ends_with(char::is_alphanumeric);
+            }
             Piece::Plain(quote) if open_quote == Some(quote) => {
-                (open_quote, may_hold_a_comment) = (None, false)
+                open_quote = None;
+                // A quote in the middle of a word pairs with a later one only by chance.
+                if may_hold_a_comment && is_apostrophe {
+                    break;
+                }
+                may_hold_a_comment = false;
             }
             _ => {}
         }
@@ -158,6 +166,8 @@ mod tests {
             ("A=\u{a0}b\u{a0}", "b"),
             ("  export  A = b c  ", "b c"),
             ("A= # comment", ""),
+            ("A=O'Brien's # comment", "O'Brien's"),
+            ("A=-Db='c # d'", "-Db='c # d'"),
             ("A=b#c # comment", "b#c"),
             (r"A=C:\temp\new", r"C:\temp\new"),
             (r"A=\$b\ ", "$b "),
@@ -177,6 +187,7 @@ mod tests {
             "A B=c",
             "A=#b",
             "A=O'Brien # comment",
+            "A=O'Brien # don't change",
             r"A=b\\c",
             "A='b",
             "A='b'c",
