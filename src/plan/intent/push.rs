@@ -148,7 +148,7 @@ impl Store<'_> {
                             .is_none_or(|own| !self.means_the_same(own, &given))
                         {
                             let summary = format!(
-                                "{subject} is not pushed: it was inherited when it was pulled, and has changed on the server since"
+                                "{subject} is not pushed: it was inherited when it was pulled, and has changed on the server since, or its set was not read"
                             );
                             let note = Diagnostic::note(Code::Overridden, summary).subject(subject);
                             notes.push(note.help(
