@@ -336,3 +336,16 @@ fn an_entry_copied_with_its_id_is_refused() {
         .run("audit s.json")
         .fails("the id of another workspace");
 }
+
+#[test]
+fn a_workspace_that_a_merge_has_left_in_twice_is_refused() {
+    let sandbox = Sandbox::new(mock_server::sample());
+    sandbox.run("snapshot '*' --out s.json").exits(0);
+    let twice = sandbox
+        .read("s.json")
+        .replace("\"shop-dev\": {", "\"shop-prod\": {");
+    sandbox.write("s.json", twice);
+    for command in ["list s.json", "audit '*' --baseline s.json"] {
+        sandbox.run(command).fails("\"shop-prod\" is listed twice");
+    }
+}
