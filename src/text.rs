@@ -111,7 +111,9 @@ pub(crate) fn shell_word(word: &str) -> Cow<'_, str> {
 /// For PowerShell and cmd alike where that can be done, and else for PowerShell. Neither escapes with a backslash.
 fn windows_word(word: &str) -> Cow<'_, str> {
     let is_plain = |c: char| c.is_alphanumeric() || "_-./\\:".contains(c);
-    if word.starts_with(|c| c != '-') && word.chars().all(is_plain) {
+    // PowerShell splits a word that starts with a dash at a dot or a colon.
+    let may_be_split = word.starts_with('-') && word.contains(['.', ':']);
+    if !word.is_empty() && word.chars().all(is_plain) && !may_be_split {
         return word.into();
     }
     if !word.contains(['"', '$', '`', '“', '”', '„']) && !word.ends_with('\\') {
@@ -143,6 +145,8 @@ mod tests {
             (r"C:\base.json", r"C:\base.json"),
             (r"C:\my work\a.json", r#""C:\my work\a.json""#),
             ("-var-file=a.tfvars", r#""-var-file=a.tfvars""#),
+            ("-a.b", r#""-a.b""#),
+            ("--no-sets", "--no-sets"),
             ("acme/*", r#""acme/*""#),
             ("it's $x", "'it''s $x'"),
             ("", r#""""#),

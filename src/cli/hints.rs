@@ -138,7 +138,9 @@ fn hint(remedy: Remedy) -> String {
             "To restore only what matches, pass --workspaces {}.",
             shell_word(&glob)
         ),
-        Remedy::CopyAllWorkspaces => "To make the copies, pass --workspaces '*'.",
+        Remedy::CopyAllWorkspaces => {
+            &format!("To make the copies, pass --workspaces {}.", shell_word("*"))
+        }
         Remedy::SupplyToMigration => {
             "Give it with --secrets. The --secrets-template of `migrate` writes the blanks to fill in."
         }

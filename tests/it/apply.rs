@@ -7,7 +7,7 @@ use crate::audit::findings;
 use crate::export::{EXPORT, edit, exported};
 use crate::many::assert_converges;
 use crate::migrate::{furnished, portrait};
-use crate::sandbox::{Sandbox, profiles, shop};
+use crate::sandbox::{Sandbox, profiles, quoted, shop};
 use crate::secrets::value;
 
 const PROD: &str = "acme/workspaces/shop-prod";
@@ -230,11 +230,7 @@ fn a_prune_deletes_nothing_that_cannot_be_got_back_and_says_what_would() {
         .prints(&format!("tfvarsync unset secret -w {host}/acme/shop-prod"))
         .prints("tfvarsync unset api_token -w")
         .prints("terraform workspace delete stray")
-        .prints(if cfg!(windows) {
-            "tfvarsync varset delete \"stray set\""
-        } else {
-            "tfvarsync varset delete 'stray set'"
-        })
+        .prints(&format!("tfvarsync varset delete {}", quoted("stray set")))
         .prints("env.NO_FILE is not pruned: there is no .env file");
 
     sandbox

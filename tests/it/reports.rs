@@ -2,7 +2,7 @@
 
 use mock_server::{Var, World};
 
-use crate::sandbox::Sandbox;
+use crate::sandbox::{Sandbox, quoted};
 
 const MARKUP: &str =
     "</td></script><img src=x onerror=\"document.title='run'\"> ``` @team [l](x) \x1b[2J ]]>";
@@ -87,7 +87,7 @@ fn markdown_fits_a_pull_request_comment_and_keeps_its_commands() {
     assert!(markdown.len() < 65_536 && markdown.contains("more findings left out"));
     let ending = markdown.rsplit_once("```sh").unwrap().1;
     assert!(
-        ending.contains("--accept '*'\n") && ending.ends_with("\n```\n"),
+        ending.contains(&format!(" --accept {}\n", quoted("*"))) && ending.ends_with("\n```\n"),
         "{ending}"
     );
 }

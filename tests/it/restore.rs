@@ -4,7 +4,7 @@ use mock_server::{Var, World, drift_sample, sample};
 use serde_json::{Value as Json, json};
 
 use crate::migrate::{Pair, portrait, vacant};
-use crate::sandbox::{Sandbox, shop};
+use crate::sandbox::{Sandbox, quoted, shop};
 
 #[test]
 fn snapshot_drift_restore_audit_ends_clean() {
@@ -283,7 +283,8 @@ fn a_target_that_may_choose_or_rename_is_asked_about() {
     let migrate = |rest: &str| sandbox.run(&format!("migrate s.json {rest} --dry-run"));
     migrate("'acme/*-prod'")
         .fails("two ways")
-        .warns("--workspaces '*-prod'")
+        .warns(&format!("--workspaces {}", quoted("*-prod")))
+        .warns(&format!("--workspaces {}", quoted("*")))
         .warns("shop-dev-prod");
     migrate("'acme/*-prod' -w '*-prod'")
         .exits(2)

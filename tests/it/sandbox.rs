@@ -26,6 +26,12 @@ pub fn shop(vars: impl IntoIterator<Item = Var>) -> World {
     world
 }
 
+/// A word that needs quotes, as a printed command has it on this system.
+pub fn quoted(word: &str) -> String {
+    let quote = if cfg!(windows) { '"' } else { '\'' };
+    format!("{quote}{word}{quote}")
+}
+
 /// The profiles that have variables.
 pub fn profiles() -> [Profile; 5] {
     [

@@ -161,7 +161,9 @@ fn where_the_order_is_not_known_only_a_real_disagreement_is_unknown() {
         sandbox
             .run(&format!(
                 "run -w shop -- '{}' --version",
-                crate::sandbox::BINARY
+                std::path::absolute(crate::sandbox::BINARY)
+                    .unwrap()
+                    .display()
             ))
             .fails("var.tied would silently take its default");
         sandbox.run("audit shop").prints("[set-tie]");
