@@ -57,27 +57,24 @@ fn value(raw: &str) -> Result<String, Fault> {
     Ok(value)
 }
 
-/// Up to a comment, without the blanks before it. A quote is text here, and so is a `#` between two of them.
+/// Up to a comment, without the blanks before it. A quote is text here.
 fn bare(text: &str) -> Result<String, Fault> {
-    let (mut value, mut blanks, mut open_quote) = (String::new(), String::new(), None);
-    let (mut is_after_blank, mut is_apostrophe, mut may_hold_a_comment) = (true, false, false);
+    let (mut value, mut blanks) = (String::new(), String::new());
+    let (mut is_after_blank, mut open_quote) = (true, None);
     for piece in pieces(text, Quoting::Bare) {
         match piece {
             Piece::Plain('\r') => break,
             Piece::Plain('#') if is_after_blank && open_quote.is_none() => break,
-            Piece::Plain('#') if is_after_blank => may_hold_a_comment = true,
-            Piece::Plain(quote @ ('"' | '\'')) if open_quote.is_none() => {
-                open_quote = Some(quote);
-                is_apostrophe = blanks.is_empty() && value.ends_with(char::is_alphanumeric);
+            // A later quote may close this one, or be an apostrophe in the comment.
+            Piece::Plain('#') if is_after_blank => {
+                let fault = Fault::new(
+                    0,
+                    "Readers of dotenv files disagree on whether a # after an open quote starts a comment.",
+                );
+                return Err(fault.advise("Put the whole value in quotes."));
             }
-            Piece::Plain(quote) if open_quote == Some(quote) => {
-                open_quote = None;
-                // A quote in the middle of a word pairs with a later one only by chance.
-                if may_hold_a_comment && is_apostrophe {
-                    break;
-                }
-                may_hold_a_comment = false;
-            }
+            Piece::Plain(quote @ ('"' | '\'')) if open_quote.is_none() => open_quote = Some(quote),
+            Piece::Plain(quote) if open_quote == Some(quote) => open_quote = None,
             _ => {}
         }
         let (Piece::Plain(c) | Piece::Escaped(c)) = piece;
@@ -86,13 +83,6 @@ fn bare(text: &str) -> Result<String, Fault> {
         if !is_after_blank || matches!(piece, Piece::Escaped(_)) {
             value.extend(blanks.drain(..));
         }
-    }
-    if may_hold_a_comment {
-        let fault = Fault::new(
-            0,
-            "Readers of dotenv files disagree on whether a # after a lone quote starts a comment.",
-        );
-        return Err(fault.advise("Put the value in double quotes."));
     }
     Ok(value)
 }
@@ -167,11 +157,11 @@ mod tests {
             ("  export  A = b c  ", "b c"),
             ("A= # comment", ""),
             ("A=O'Brien's # comment", "O'Brien's"),
-            ("A=-Db='c # d'", "-Db='c # d'"),
+            ("A=-Db='c#d' # comment", "-Db='c#d'"),
             ("A=b#c # comment", "b#c"),
             (r"A=C:\temp\new", r"C:\temp\new"),
             (r"A=\$b\ ", "$b "),
-            (r#"A={"b": "c # d"}"#, r#"{"b": "c # d"}"#),
+            (r#"A='{"b": "c # d"}'"#, r#"{"b": "c # d"}"#),
             (r"A='$b\n\'' # comment", r"$b\n'"),
             ("A=\"b\nc\\n\\\\\\\"\\$\\q\"", "b\nc\n\\\"$\\q"),
         ] {
@@ -188,6 +178,8 @@ mod tests {
             "A=#b",
             "A=O'Brien # comment",
             "A=O'Brien # don't change",
+            "A=x7!'kq # the users' password",
+            r#"A=5" # or 6""#,
             r"A=b\\c",
             "A='b",
             "A='b'c",
