@@ -232,3 +232,29 @@ fn an_apply_that_would_not_do_what_was_asked_does_not_pass() {
         .run("apply acme --dry-run")
         .warns("shop-dev.tfvars is not applied");
 }
+
+#[test]
+fn no_kind_of_addition_that_is_selected_is_passed_over() {
+    let mut world = World::new();
+    world.add_workspace("shop", [Var::new("region", "eu")]);
+    world.add_set("common", []);
+    let sandbox = exported(world);
+    let mut world = sandbox.server.world();
+    world.workspace("shop").tags.insert("added".into());
+    world
+        .workspace("shop")
+        .vars
+        .push(Var::new("ADDED", "1").env());
+    let id = world.workspace("shop").id.clone();
+    world.set("common").workspaces.insert(id);
+    drop(world);
+
+    let apply = |selector| sandbox.run(&format!("apply acme --select {selector} --auto-approve"));
+    for selector in ["shop:tags", "set/common:workspaces"] {
+        apply(selector).fails("--prune");
+    }
+    apply("shop:env.ADDED")
+        .exits(2)
+        .prints("there is no .env file");
+    apply("shop:tag-bindings").exits(0);
+}

@@ -67,7 +67,7 @@ impl Application<'_> {
                 "The server also has {extras} that the files lack: variables, tags or attachments"
             );
             let note = Diagnostic::note(Code::NotCompared, summary).remedy(Remedy::PruneExtras);
-            // Someone who names an added variable wants it gone, and must not be told that all is well.
+            // Someone who names an addition wants it gone, and must not be told that all is well.
             desired.remarks.plan.notes.push(if applier.is_extra_named {
                 note.into_error()
             } else {
@@ -119,15 +119,16 @@ impl Application<'_> {
         self.policy.prune != Prune::Nothing
     }
 
-    /// Whether a selector chooses this added variable by its key, or as an addition. A glob may just happen to match.
-    fn names_addition(&self, target: &Target, topic: &Topic) -> bool {
+    /// Whether a selector chooses an addition by its name, or as an addition. A glob may just happen to match.
+    fn names_addition(&self, target: &Target, code: Code, topic: &Topic) -> bool {
         self.selectors.iter().any(|selector| {
             let is_specific = match &selector.what {
                 What::Keys(_, key) => !key.contains(['*', '?']),
-                What::Code(_) => true,
-                What::Everything | What::Setting(_) => false,
+                What::Code(code) => *code == Code::VariableAdded,
+                What::Setting(_) => true,
+                What::Everything => false,
             };
-            is_specific && selector.selects(target, Code::VariableAdded, topic)
+            is_specific && selector.selects(target, code, topic)
         })
     }
 
@@ -142,6 +143,17 @@ impl Application<'_> {
 }
 
 impl Applier<'_> {
+    /// Notes that the server has `count` more tags or attachments under `attribute`. `names` are its holder's.
+    fn count_extras(&mut self, count: usize, names: [&Target; 2], attribute: &str) {
+        let topic = Topic::Setting(attribute.to_owned());
+        let is_named = |target| {
+            self.application
+                .names_addition(target, Code::SettingChanged, &topic)
+        };
+        self.is_extra_named |= count > 0 && names.into_iter().any(is_named);
+        self.extras += count;
+    }
+
     /// The server's name for a project, which is created if need be. `None` if the server has no projects.
     fn project(&mut self, name: &str, tags: &BTreeMap<String, String>) -> Option<String> {
         let current = self.application.current;

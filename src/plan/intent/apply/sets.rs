@@ -80,7 +80,9 @@ impl Applier<'_> {
                     .retain(|name| self.is_covered(name));
             }
         }
-        self.extras += wanted.detached_projects.len() + wanted.detached_workspaces.len();
+        let names = [&described, &target];
+        self.count_extras(wanted.detached_projects.len(), names, "projects");
+        self.count_extras(wanted.detached_workspaces.len(), names, "workspaces");
         if !application.prunes() {
             wanted = DesiredSet::named(&present.name);
         }

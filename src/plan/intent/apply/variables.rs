@@ -75,14 +75,15 @@ impl Applier<'_> {
             if !is_selected(extra, Code::VariableAdded) {
                 continue;
             }
+            let topic = Topic::Variable(extra.subject());
+            let mut names = [sides.described].into_iter().chain(sides.present);
+            let is_named =
+                names.any(|target| application.names_addition(target, Code::VariableAdded, &topic));
             if source.says(sides.described, Aspect::Variables(extra.category.clone())) {
-                let topic = Topic::Variable(extra.subject());
-                let mut names = [sides.described].into_iter().chain(sides.present);
-                self.is_extra_named |=
-                    names.any(|target| application.names_addition(target, &topic));
+                self.is_extra_named |= is_named;
                 self.extras += 1;
                 desired.insert(extra.subject(), DesiredVariable::Unlisted);
-            } else if application.prunes() {
+            } else if application.prunes() || is_named {
                 let extension = if extra.category == Category::Env {
                     ".env"
                 } else {
@@ -92,10 +93,11 @@ impl Applier<'_> {
                     "{} is not pruned: there is no {extension} file to lack it",
                     extra.subject()
                 );
-                let note = Diagnostic::note(Code::NotCompared, summary)
-                    .help("To delete it, add an empty file. To keep it, put it in that file.");
+                let note = Diagnostic::note(Code::NotCompared, summary).help(
+                    "To let it be pruned, add an empty file. To keep it, put it in that file.",
+                );
                 // An export would have written the file, so the variable has been added since.
-                if source.is_as_exported(sides.described) {
+                if is_named || source.is_as_exported(sides.described) {
                     self.desired
                         .remarks
                         .leave_outstanding(sides.described, note);

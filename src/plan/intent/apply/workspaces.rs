@@ -92,7 +92,9 @@ impl<'a> Applier<'a> {
                 .filter(|key| !source.tag_bindings.contains_key(*key));
             wanted.unlisted_tag_bindings = keys.cloned().collect();
         }
-        self.extras += wanted.unlisted_tags.len() + wanted.unlisted_tag_bindings.len();
+        let names = [&described, &target];
+        self.count_extras(wanted.unlisted_tags.len(), names, "tags");
+        self.count_extras(wanted.unlisted_tag_bindings.len(), names, "tag-bindings");
         self.desired.workspaces.push(wanted);
     }
 
