@@ -15,6 +15,7 @@ use crate::local::files;
 use crate::model::settings::Setting;
 use crate::model::{
     Address, Category, Fetched, Organization, Part, Selection, Sources, Topic, Variable, What,
+    Workspace,
 };
 use crate::text::counted;
 use crate::{Code, Diagnostic, Result};
@@ -120,12 +121,13 @@ pub(super) fn diff(
                 "access" => Part::Access,
                 "triggers" => Part::Triggers,
                 "consumers" => Part::Consumers,
+                "global" | "priority" | "projects" | "workspaces" => Part::Sets,
                 _ => return true,
             };
             left.parts.contains(&part) && right.parts.contains(&part)
         };
         focus.require_matches(
-            left.all_variables().chain(right.all_variables()),
+            comparable(&left, &right).chain(comparable(&right, &left)),
             What::setting_names().filter(is_held),
         )?;
         return Ok(diff_whole(session, &left, &right, focus));
@@ -205,6 +207,26 @@ pub(super) fn diff(
     Ok(changes)
 }
 
+/// Whether `other` has the workspace, or would have it if it existed there.
+fn is_covered_by(other: &Organization, workspace: &Workspace) -> bool {
+    other.selection.matches(workspace) || other.workspaces.contains_key(&workspace.name)
+}
+
+/// The variables of `side`, except those of workspaces that `other` says nothing about.
+fn comparable<'a>(
+    side: &'a Organization,
+    other: &'a Organization,
+) -> impl Iterator<Item = &'a Variable> {
+    let covered = side
+        .workspaces
+        .values()
+        .filter(|workspace| is_covered_by(other, workspace));
+    let in_sets = side.sets.iter().flat_map(|set| &set.variables);
+    covered
+        .flat_map(|workspace| &workspace.variables)
+        .chain(in_sets)
+}
+
 fn diff_whole(
     session: &Session,
     left: &Organization,
@@ -220,10 +242,7 @@ fn diff_whole(
     let outside = |side: &Organization, other: &Organization| {
         side.workspaces
             .values()
-            .filter(|workspace| {
-                !other.selection.matches(workspace)
-                    && !other.workspaces.contains_key(&workspace.name)
-            })
+            .filter(|workspace| !is_covered_by(other, workspace))
             .count()
     };
     let uncovered = outside(left, right) + outside(right, left);

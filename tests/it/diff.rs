@@ -161,8 +161,11 @@ fn only_must_name_something_that_is_left_to_compare() {
     sandbox
         .run("snapshot '*' --include access --out b.json")
         .exits(0);
+    sandbox.run("snapshot dns --out dns.json").exits(0);
     for operands in [
         "a.json b.json --only access",
+        "a.json b.json --no-sets --only priority",
+        "a.json dns.json --only replicas",
         "b.json b.json --only triggers",
         "shop-dev shop-prod --only replicas --exclude var.replicas",
     ] {
