@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::Finding;
-use crate::model::{Organization, Place, Selector, Target, Variable, What};
+use crate::model::{Organization, Place, Selector, Target, Topic, Variable, VariableSet, What};
 use crate::text::did_you_mean;
 use crate::{Code, Diagnostic};
 
@@ -27,13 +27,17 @@ pub(crate) fn naming_nothing(
             .iter()
             .any(|finding| finding.is_chosen_by(std::slice::from_ref(selector)));
         if !is_used {
-            warnings.extend(problem(selector, &holders));
+            warnings.extend(problem(selector, organizations, &holders));
         }
     }
     warnings
 }
 
-fn problem(selector: &Selector, holders: &[(Target, &[Variable])]) -> Option<Diagnostic> {
+fn problem(
+    selector: &Selector,
+    organizations: &[&Organization],
+    holders: &[(Target, &[Variable])],
+) -> Option<Diagnostic> {
     let warning = Diagnostic::warning(
         Code::Usage,
         format!("The selector \"{selector}\" names nothing"),
@@ -73,19 +77,20 @@ fn problem(selector: &Selector, holders: &[(Target, &[Variable])]) -> Option<Dia
         return None;
     }
     // A report names the workspaces that a set's variable reaches, but it is stored in the set.
-    for (target, variables) in holders {
-        if let (Target::Set(set), Some(variable)) =
-            (target, variables.iter().find(|found| is_meant(found)))
-        {
-            let help = format!(
-                "For the one in {set}, write set/{}:{}",
-                set.path(),
-                variable.subject()
+    for set in organizations
+        .iter()
+        .flat_map(|side| sets_reaching(selector, side))
+    {
+        if let Some(variable) = set.variables.iter().find(|found| is_meant(found)) {
+            let (target, topic) = (
+                Target::Set(set.name.clone()),
+                Topic::Variable(variable.subject()),
             );
+            let spelled = Selector::spell(Some(&target), Code::VariableChanged, &topic);
             return Some(
                 warning
                     .detail("No such variable is stored there.")
-                    .help(help),
+                    .help(format!("For the one in {target}, write {spelled}")),
             );
         }
     }
@@ -116,4 +121,12 @@ fn problem(selector: &Selector, holders: &[(Target, &[Variable])]) -> Option<Dia
         &typed,
         known.iter().map(String::as_str).chain(words),
     )))
+}
+
+/// The sets that apply to a workspace which `selector` covers.
+fn sets_reaching<'a>(selector: &Selector, organization: &'a Organization) -> Vec<&'a VariableSet> {
+    let mut covered: Vec<_> = organization.workspaces.values().collect();
+    covered.retain(|workspace| selector.covers(&Target::Workspace(workspace.name.clone())));
+    let reaches = |set: &&VariableSet| covered.iter().any(|workspace| set.applies_to(workspace));
+    organization.sets.iter().filter(reaches).collect()
 }

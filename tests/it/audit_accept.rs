@@ -162,6 +162,7 @@ fn a_selector_names_exactly_what_it_says() {
         ("nowhere:*", "No workspace matches nowhere"),
         ("b:var.project", "no variable matches"),
         ("a:var.region", "write set/all:var.region"),
+        ("c:var.size", "no variable matches"),
         ("a", "a:*"),
     ] {
         sandbox

@@ -7,7 +7,7 @@ use crate::model::settings::Reference;
 use crate::model::{Address, Location, Organization, glob_matches, wildcard_match};
 use crate::plan::intent::SourceKind;
 use crate::remedy::Remedy;
-use crate::text::{did_you_mean, listed};
+use crate::text::{did_you_mean, listed, shell_word};
 use crate::{Code, Diagnostic, Error, Observer, Result};
 
 fn usage(summary: String, help: &str) -> Error {
@@ -78,7 +78,10 @@ impl Pairing<'_> {
             Code::Usage,
             format!("Several workspaces would all become {name}"),
         )
-        .help("Put a * in the target, as in 'acme-next/*'.");
+        .help(format!(
+            "Put a * in the target, as in {}.",
+            shell_word("acme-next/*")
+        ));
         Err(if self.source_kind == SourceKind::Server {
             problem
         } else {
