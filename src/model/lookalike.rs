@@ -327,14 +327,20 @@ fn is_reference(text: &str) -> bool {
     }
     STARTS.iter().any(|start| text.starts_with(start))
         || is_access_key_id(text)
-        || text
-            .strip_prefix('/')
-            .is_some_and(|rest| rest.contains('/') || !rest.contains(char::is_uppercase))
-            && text.chars().all(|c| is_word(c) || "/{}$".contains(c))
-            && !is_random(text)
+        || is_absolute_path(text)
         || [".pem", ".json", ".key", ".pub"]
             .iter()
             .any(|extension| text.ends_with(extension))
+}
+
+/// A password can start with a slash too, but then it seldom has a second one, and seldom lacks a capital.
+fn is_absolute_path(text: &str) -> bool {
+    let Some(rest) = text.strip_prefix('/') else {
+        return false;
+    };
+    (rest.contains('/') || !rest.contains(char::is_uppercase))
+        && text.chars().all(|c| is_word(c) || "/{}$".contains(c))
+        && !is_random(text)
 }
 
 fn is_access_key_id(word: &str) -> bool {
