@@ -1,6 +1,5 @@
 //! Saving an organization as a snapshot.
 
-use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::Session;
@@ -8,7 +7,7 @@ use super::left_out::{fit_to_commit, mark_as_before};
 use crate::format::snapshot;
 use crate::limits::SNAPSHOT_BYTES;
 use crate::local::files;
-use crate::model::Organization;
+use crate::model::{Organization, SecretNames};
 use crate::remedy::Remedy;
 use crate::text::listed;
 use crate::{Code, Diagnostic, Error, Result};
@@ -45,21 +44,21 @@ pub(super) fn save(
                 Code::WouldOverwrite,
                 format!("{} was not replaced: {reason}", path.display()),
             )
-            .help("Move it away, or choose another name.")
+            .help("Choose another name.")
         };
         let loss = match snapshot::parse_packed(&present) {
             Ok((mut earlier, packed)) => {
                 drop(present);
                 packed.unpack_into(&mut earlier, Some(&organization));
-                mark_as_before(session, &mut organization, &earlier, BTreeSet::new());
+                mark_as_before(&mut organization, &earlier, SecretNames::default());
                 loss_in_replacing(&earlier, &organization)
             }
-            Err(_) if snapshot::is_one(&present.text) => {
+            Err(_) if snapshot::is_or_was_one(&present.text) => {
                 let (nothing, names) = (
                     organization.without_contents(),
                     snapshot::declared_in_faulty(&present),
                 );
-                mark_as_before(session, &mut organization, &nothing, names);
+                mark_as_before(&mut organization, &nothing, names);
                 Some("it is a snapshot that this release cannot read".to_owned())
             }
             Err(_) => return Err(refusal("it is not a snapshot").into()),

@@ -44,7 +44,7 @@ pub use organization::{Organization, Part};
 
 pub(crate) use lookalike::{Redacted, looks_secret, mentions_a_secret};
 pub use precedence::{Candidate, Effective, Origin};
-pub(crate) use secrecy::Masking;
+pub(crate) use secrecy::{Masking, SecretNames, holds_arguments};
 pub use selection::Selection;
 pub(crate) use selection::{KeyFilter, glob_matches, matches_any, wildcard_match};
 pub(crate) use selector::{Place, Selector, Topic, What};

@@ -27,19 +27,6 @@ impl Masking {
         }
     }
 
-    /// Masks these variables, and whatever else gives a run the same inputs. It makes no guess.
-    pub fn of_names(subjects: BTreeSet<Subject>) -> Self {
-        Self {
-            declared: subjects
-                .iter()
-                .filter_map(input_of)
-                .map(str::to_owned)
-                .collect(),
-            twins: subjects,
-            reveal: true,
-        }
-    }
-
     /// Also masks the twins of the secrets among `variables`, wherever those turn up.
     pub fn with_twins_of<'a>(mut self, variables: impl IntoIterator<Item = &'a Variable>) -> Self {
         let secrets = variables
@@ -99,7 +86,21 @@ impl Masking {
     }
 }
 
-pub(super) fn holds_arguments(key: &str) -> bool {
+/// Variables that are secrets wherever they turn up, and whatever else gives a run the same inputs.
+#[derive(Default)]
+pub(crate) struct SecretNames(pub BTreeSet<Subject>);
+
+impl SecretNames {
+    pub fn cover(&self, variable: &Variable) -> bool {
+        if holds_arguments(&variable.key) {
+            return self.0.iter().any(|name| gives_value_of(variable, name));
+        }
+        self.0.contains(&variable.subject())
+            || variable.twin().is_some_and(|twin| self.0.contains(&twin))
+    }
+}
+
+pub(crate) fn holds_arguments(key: &str) -> bool {
     key.starts_with("TF_CLI_ARGS")
 }
 

@@ -6,11 +6,14 @@ use crate::export::{EXPORT, edit, files_of};
 use crate::sandbox::{Sandbox, shop};
 
 const SNAPSHOT: &str = "snapshot 'acme/*' --out base.json";
+const BASELINES: [&str; 2] = ["base.json", "./acme"];
 
 /// `conn` is in a workspace and in a set. Both files were written from the module's directory.
 fn written_beside_the_module(value: &str) -> Sandbox {
     let variables = || [Var::new("conn", value), Var::new("region", "eu")];
     let mut world = shop(variables());
+    let arguments = Var::new("TF_CLI_ARGS", "-no-color").env();
+    world.workspace("shop").vars.push(arguments);
     world.add_set("My Set", variables());
     let sandbox = Sandbox::new(world);
     sandbox.write("m/main.tf", "variable conn { sensitive = true }");
@@ -79,7 +82,8 @@ fn a_rename_lets_nothing_in() {
 
 #[test]
 fn the_name_stays_out_wherever_it_turns_up() {
-    let changes: [fn(&mut World); 4] = [
+    let changes: [fn(&mut World); 5] = [
+        |world| world.workspace("shop").vars[2].write("-no-color -var conn=hunter3"),
         |world| {
             world.add_workspace("new", [Var::new("conn", "hunter3")]);
         },
@@ -100,32 +104,116 @@ fn the_name_stays_out_wherever_it_turns_up() {
         },
     ];
     for change in changes {
-        let sandbox = written_beside_the_module("hunter2");
-        change(&mut sandbox.server.world());
-        for baseline in ["base.json", "./acme"] {
-            let audit = format!("audit 'acme/*' --baseline {baseline}");
-            sandbox.run(&audit).exits(2).never("hunter");
+        for old in ["hunter2", "postgres://app:hunter2@db/app"] {
+            let sandbox = written_beside_the_module(old);
+            change(&mut sandbox.server.world());
+            for baseline in BASELINES {
+                let audit = format!("audit 'acme/*' --baseline {baseline}");
+                sandbox.run(&audit).exits(2).never("hunter");
+            }
+            for command in [EXPORT, SNAPSHOT] {
+                sandbox.run(command).exits(0);
+            }
+            assert_only_the_secret_is_out(&sandbox);
         }
+    }
+}
+
+/// As `written_beside_the_module`, once `conn` has gone from the workspace.
+fn named_only_by_the_set() -> Sandbox {
+    let sandbox = written_beside_the_module("hunter2");
+    sandbox.server.world().workspace("shop").vars.remove(0);
+    for command in [EXPORT, SNAPSHOT] {
+        sandbox.run(command).exits(0);
+    }
+    sandbox
+}
+
+#[test]
+fn an_audit_without_sets_still_knows_their_secrets() {
+    let sandbox = named_only_by_the_set();
+    let arrival = Var::new("conn", "hunter3");
+    sandbox.server.world().workspace("shop").vars.push(arrival);
+    for baseline in BASELINES {
+        let audit = format!("audit 'acme/*' --baseline {baseline} --no-sets");
+        sandbox.run(&audit).exits(2).never("hunter");
+        sandbox
+            .run(&format!("{audit} --accept '*'"))
+            .exits(0)
+            .never("hunter");
+    }
+    assert_only_the_secret_is_out(&sandbox);
+}
+
+#[test]
+fn half_of_a_move_cannot_be_accepted_if_the_name_would_be_forgotten() {
+    let sandbox = named_only_by_the_set();
+    let moved = sandbox.server.world().sets[0].vars.remove(0);
+    sandbox.server.world().workspace("shop").vars.push(moved);
+    for baseline in BASELINES {
+        let accept = format!("audit 'acme/*' --baseline {baseline} --accept");
+        sandbox
+            .run(&format!("{accept} variable-removed"))
+            .fails("Also accept its arrival in workspace shop");
+        sandbox
+            .run(&format!("{accept} variable-added"))
+            .exits(2)
+            .never("hunter");
+        sandbox.run(&format!("{accept} variable-removed")).exits(0);
+    }
+    assert_only_the_secret_is_out(&sandbox);
+}
+
+#[test]
+fn a_guess_holds_only_for_the_value_that_looked_secret() {
+    let changes: [fn(&mut Vec<Var>); 3] = [
+        |_| {},
+        Vec::clear,
+        |vars| vars[0].write("postgres://db/app"),
+    ];
+    for change in changes {
+        let sandbox = Sandbox::new(shop([Var::new("conn", "postgres://app:hunter2@db/app")]));
         for command in [EXPORT, SNAPSHOT] {
             sandbox.run(command).exits(0);
         }
-        assert_only_the_secret_is_out(&sandbox);
+        change(&mut sandbox.server.world().workspace("shop").vars);
+        sandbox
+            .server
+            .world()
+            .add_workspace("new", [Var::new("conn", "plain")]);
+        for command in [EXPORT, SNAPSHOT] {
+            sandbox.run(command).exits(0);
+        }
+        let folder: String = files_of(&sandbox, "acme").into_values().collect();
+        for text in [folder, sandbox.read("base.json")] {
+            for var in sandbox
+                .server
+                .world()
+                .workspaces
+                .iter()
+                .flat_map(|found| &found.vars)
+            {
+                assert_eq!(
+                    text.contains(&var.value),
+                    !var.value.contains("hunter"),
+                    "{text}"
+                );
+            }
+        }
     }
 }
 
 #[test]
-fn a_name_that_was_left_out_on_a_guess_says_nothing_about_its_namesakes() {
-    let sandbox = Sandbox::new(shop([Var::new("conn", "postgres://app:hunter2@db/app")]));
+fn a_value_that_someone_has_left_out_by_hand_stays_out() {
+    let sandbox = Sandbox::new(shop([Var::new("conn", "hunter2")]));
     sandbox.run(EXPORT).exits(0);
-    sandbox
-        .server
-        .world()
-        .add_workspace("new", [Var::new("conn", "plain")]);
+    sandbox.write("acme/workspaces/shop.tfvars", "");
+    let described =
+        sandbox.read("acme/workspaces/shop.hcl") + "variable conn { left-out = true }\n";
+    sandbox.write("acme/workspaces/shop.hcl", &described);
     sandbox.run(EXPORT).exits(0);
-    assert_eq!(
-        sandbox.read("acme/workspaces/new.tfvars"),
-        "conn = \"plain\"\n"
-    );
+    let folder: String = files_of(&sandbox, "acme").into_values().collect();
+    assert!(!folder.contains("hunter"), "{folder}");
 }
 
 #[test]
@@ -140,15 +228,16 @@ fn a_value_that_someone_has_marked_sensitive_in_the_folder_stays_out() {
 
 #[test]
 fn replacing_a_snapshot_that_cannot_be_read_lets_nothing_in() {
-    let sandbox = written_beside_the_module("hunter2");
-    edit(
-        &sandbox,
-        "base.json",
-        "\"auto-apply\"",
-        "\"from-the-future\"",
-    );
-    sandbox.run(&format!("{SNAPSHOT} --force")).exits(0);
-    assert_only_the_secret_is_out(&sandbox);
+    for (whole, broken) in [
+        ("\"auto-apply\"", "\"from-the-future\""),
+        ("\"version_id\"", "\n<<<<<<< HEAD\n\"version_id\""),
+    ] {
+        let sandbox = written_beside_the_module("hunter2");
+        edit(&sandbox, "base.json", whole, broken);
+        sandbox.run(SNAPSHOT).fails("--force");
+        sandbox.run(&format!("{SNAPSHOT} --force")).exits(0);
+        assert_only_the_secret_is_out(&sandbox);
+    }
 }
 
 #[test]
@@ -163,21 +252,26 @@ fn replacing_a_broken_file_lets_nothing_in() {
 }
 
 #[test]
-fn reveal_opens_a_folder_but_not_what_a_snapshot_knows_to_be_sensitive() {
+fn reveal_lets_in_nothing_that_is_known_to_be_a_secret() {
     let sandbox = written_beside_the_module("hunter2");
     for command in [EXPORT, SNAPSHOT] {
         sandbox.run(&format!("{command} --reveal")).exits(0);
     }
-    let values = sandbox.read("acme/workspaces/shop.tfvars");
-    assert!(values.contains("\"hunter2\""));
-    assert!(!sandbox.read("base.json").contains("hunter2"));
+    assert_only_the_secret_is_out(&sandbox);
 }
 
 #[test]
-fn a_snapshot_takes_in_a_value_that_no_longer_looks_secret() {
-    let sandbox = Sandbox::new(shop([Var::new("conn", "postgres://app:hunter2@db/app")]));
-    sandbox.run(SNAPSHOT).exits(0);
-    sandbox.server.world().workspace("shop").vars[0].write("postgres://db/app");
-    sandbox.run(SNAPSHOT).exits(0);
-    assert!(sandbox.read("base.json").contains("postgres://db/app"));
+fn deleting_the_marks_lets_a_value_into_a_folder() {
+    let sandbox = written_beside_the_module("hunter2");
+    for path in ["acme/workspaces/shop.hcl", "acme/sets/My-Set.hcl"] {
+        edit(
+            &sandbox,
+            path,
+            "variable \"conn\" {\n  left-out = true\n}\n",
+            "",
+        );
+    }
+    sandbox.run(&format!("{EXPORT} --force")).exits(0);
+    let values = sandbox.read("acme/workspaces/shop.tfvars");
+    assert!(values.contains("\"hunter2\""));
 }

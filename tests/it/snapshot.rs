@@ -308,7 +308,7 @@ fn anything_but_a_known_snapshot_is_refused_clearly() {
         (VERSION_1[..900].to_owned(), "EOF"),
         (
             VERSION_1.replace("\"auto-apply\"", "\"auto-aply\""),
-            "no setting \"auto-aply\"",
+            "In workspace shop: There is no setting \"auto-aply\"",
         ),
         (
             VERSION_1.replace("\"network\": {", "\"../network\": {"),

@@ -88,7 +88,8 @@ fn stored_attributes(variable: &Variable) -> Vec<Entry> {
     let mut attributes = vec![match &variable.text {
         Some(text) => Entry::text("value", text),
         None if variable.sensitive => Entry::new("sensitive", Value::Bool(true)),
-        None => Entry::new("left-out", Value::Bool(true)),
+        None if variable.is_secret => Entry::new("left-out", Value::Bool(true)),
+        None => Entry::new("looks-secret", Value::Bool(true)),
     }];
     if variable.is_expression() {
         attributes.push(Entry::new("hcl", Value::Bool(true)));
@@ -209,13 +210,22 @@ impl Gathered {
         body: &mut Body,
         is_whole: bool,
     ) -> Result<(), String> {
-        body.allow_only(&["value", "hcl", "sensitive", "left-out", "description"]);
+        body.allow_only(&[
+            "value",
+            "hcl",
+            "sensitive",
+            "left-out",
+            "looks-secret",
+            "description",
+        ]);
         let (text, description) = (body.text("value"), body.text("description"));
-        let [hcl, sensitive, is_left_out] =
-            ["hcl", "sensitive", "left-out"].map(|name| body.flag(name).unwrap_or(false));
-        let stands_alone = text.is_some() || sensitive || is_left_out;
+        let [hcl, sensitive, is_left_out, looks_secret] =
+            ["hcl", "sensitive", "left-out", "looks-secret"]
+                .map(|name| body.flag(name).unwrap_or(false));
+        let is_withheld = sensitive || is_left_out || looks_secret;
+        let stands_alone = text.is_some() || is_withheld;
         match self.variables.get_mut(subject) {
-            _ if text.is_some() && (sensitive || is_left_out) => Err(format!(
+            _ if text.is_some() && is_withheld => Err(format!(
                 "{subject} is a secret, so its value must not be in the folder."
             )),
             Some((_, place)) if stands_alone || hcl => {
@@ -238,6 +248,7 @@ impl Gathered {
                     text,
                     hcl,
                     sensitive,
+                    is_secret: is_left_out,
                     description: description.unwrap_or_default(),
                     ..Variable::default()
                 };

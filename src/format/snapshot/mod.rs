@@ -123,3 +123,11 @@ fn is_default<T: Default + PartialEq>(value: &T) -> bool {
 pub(crate) fn is_one(text: &str) -> bool {
     json::parse::<Header>(text).is_ok_and(|header| header.is_of_a_snapshot())
 }
+
+/// Also true of one that is no longer JSON, as after a conflict in a merge.
+pub(crate) fn is_or_was_one(text: &str) -> bool {
+    match json::parse::<Header>(text) {
+        Ok(header) => header.is_of_a_snapshot(),
+        Err(_) => text.contains(&format!("\"kind\": \"{KIND}\"")),
+    }
+}

@@ -2,14 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde_json::Value as Json;
-
 use super::{Document, FORMAT_VERSION, Header, KIND, SetEntry, VariableEntry, WorkspaceEntry};
 use crate::format::Source;
 use crate::format::json::{self, Members};
 use crate::model::settings::{Setting, Settings};
 use crate::model::{
-    Address, Capabilities, Category, Organization, Selection, SetName, Subject, Variable,
+    Address, Capabilities, Category, Organization, SecretNames, Selection, SetName, Variable,
     VariableSet, Variables, Workspace,
 };
 use crate::remedy::Remedy;
@@ -66,7 +64,7 @@ fn workspaces(
         } else if !entry.id.is_empty() && !ids.insert(entry.id.clone()) {
             Err(format!("\"{name}\" has the id of another workspace."))
         } else {
-            workspace(name, entry)
+            workspace(&name, entry).map_err(|problem| format!("In workspace {name}: {problem}"))
         };
         let mut workspace = outcome.map_err(|problem| not_valid(source, problem))?;
         adjust(&mut workspace);
@@ -76,23 +74,26 @@ fn workspaces(
     Ok(workspaces.into_iter().collect())
 }
 
-/// The variables that were left out as sensitive, in a snapshot that is JSON but cannot otherwise be read.
-pub(crate) fn declared_in_faulty(source: &Source) -> BTreeSet<Subject> {
-    let document: Json = json::parse(&source.text).unwrap_or_default();
-    let (mut declared, mut unvisited) = (BTreeSet::new(), vec![&document]);
-    while let Some(part) = unvisited.pop() {
-        if let (Some(category), Some(key)) = (part["category"].as_str(), part["key"].as_str())
-            && part["declared_sensitive"] == true
+/// The variables that were left out as sensitive, in a snapshot that cannot be read and may not even be JSON.
+pub(crate) fn declared_in_faulty(source: &Source) -> SecretNames {
+    let mut declared = SecretNames::default();
+    for object in source.text.split('{') {
+        if object.contains("\"declared_sensitive\":")
+            && let Some(key) = string_member(object, "key")
+            && let Some(category) = string_member(object, "category")
         {
-            declared.insert(Category::from(category.to_owned()).subject(key));
-        }
-        match part {
-            Json::Array(items) => unvisited.extend(items),
-            Json::Object(members) => unvisited.extend(members.values()),
-            _ => {}
+            declared.0.insert(Category::from(category).subject(&key));
         }
     }
     declared
+}
+
+fn string_member(object: &str, name: &str) -> Option<String> {
+    let (_, rest) = object.split_once(&format!("\"{name}\":"))?;
+    serde_json::Deserializer::from_str(rest)
+        .into_iter()
+        .next()?
+        .ok()
 }
 
 fn refusal(source: &Source, problem: &str) -> Diagnostic {
@@ -131,7 +132,7 @@ fn document(source: &Source) -> Result<Document<Members<'_>>> {
     }
 }
 
-fn workspace(name: String, entry: WorkspaceEntry) -> Result<Workspace, String> {
+fn workspace(name: &str, entry: WorkspaceEntry) -> Result<Workspace, String> {
     let mut settings = Settings::default();
     for (name, value) in entry.settings {
         match Setting::named(&name) {
@@ -141,7 +142,7 @@ fn workspace(name: String, entry: WorkspaceEntry) -> Result<Workspace, String> {
     }
     Ok(Workspace {
         id: entry.id,
-        name,
+        name: name.to_owned(),
         project: entry.project,
         tags: entry.tags,
         tag_bindings: entry.tag_bindings,
@@ -165,6 +166,8 @@ fn sets(entries: Vec<SetEntry>) -> Result<Vec<VariableSet>, String> {
         if !entry.id.is_empty() && !ids.insert(entry.id.clone()) {
             return Err(format!("The {name} has the id of another set."));
         }
+        let variables =
+            variables(entry.variables).map_err(|problem| format!("In {name}: {problem}"))?;
         sets.push(VariableSet {
             id: entry.id,
             name,
@@ -173,7 +176,7 @@ fn sets(entries: Vec<SetEntry>) -> Result<Vec<VariableSet>, String> {
             global: entry.global,
             projects: entry.projects,
             workspaces: entry.workspaces,
-            variables: variables(entry.variables)?,
+            variables,
             ..VariableSet::default()
         });
     }

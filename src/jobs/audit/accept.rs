@@ -9,7 +9,7 @@ use crate::format::folder::{Folder, Rendering, Update};
 use crate::format::{Source, json_edit, snapshot};
 use crate::jobs::Session;
 use crate::jobs::export::edits;
-use crate::jobs::left_out::leave_out_secrets;
+use crate::jobs::left_out::{leave_out_secrets, require_none_forgotten};
 use crate::jobs::survey::Survey;
 use crate::limits::SNAPSHOT_BYTES;
 use crate::local::files;
@@ -55,7 +55,9 @@ pub(in crate::jobs) async fn accept(
     stored.rewrite(session, path, |written| {
         let mut written = written.clone();
         written.adopt_place_of(&current);
-        audit::accept(&written, &without_secrets, &chosen)
+        let accepted = audit::accept(&written, &without_secrets, &chosen)?;
+        require_none_forgotten(&written, &accepted, &current)?;
+        Ok(accepted)
     })?;
     // What is left is judged by what was written, as the next audit will judge it.
     let mut baseline = Organization::open(path)?;

@@ -4,11 +4,11 @@ use std::path::Path;
 
 use crate::format::snapshot::{self, PackedVariables};
 use crate::jobs::Session;
-use crate::jobs::left_out::mark_as_before;
+use crate::jobs::left_out::{kept_out_of, mark_as_before};
 use crate::jobs::survey::{self, Survey};
 use crate::limits::SNAPSHOT_BYTES;
 use crate::local::files;
-use crate::model::Organization;
+use crate::model::{Organization, SecretNames};
 use crate::server::CrossCheck;
 use crate::{Code, Diagnostic, Result};
 
@@ -16,6 +16,8 @@ pub(super) struct Baseline {
     organization: Organization,
     /// The workspaces' variables, if `organization` does not have them yet.
     packed: Option<PackedVariables>,
+    /// Noted apart, since an audit without sets drops those that name them.
+    secrets: SecretNames,
 }
 
 impl Baseline {
@@ -25,6 +27,7 @@ impl Baseline {
             return Err(Diagnostic::error(Code::Usage, summary).into());
         }
         Ok(Self {
+            secrets: kept_out_of(&organization),
             organization: organization.with_sets(with_sets)?,
             packed: None,
         })
@@ -58,6 +61,7 @@ pub(super) async fn read_beside(
         Baseline {
             organization: mut baseline,
             packed,
+            secrets,
         },
         begun,
     ) = tokio::try_join!(baseline, survey::begin(session, survey, session.sets))?;
@@ -70,6 +74,6 @@ pub(super) async fn read_beside(
     }
     baseline.adopt_place_of(&current);
     baseline.interpret_as_on(&current.host, &current.name, &current.server);
-    mark_as_before(session, &mut current, &baseline, Default::default());
+    mark_as_before(&mut current, &baseline, secrets);
     Ok((baseline, current))
 }

@@ -3,7 +3,6 @@
 pub(super) mod edits;
 mod state;
 
-use std::collections::BTreeSet;
 use std::path::Path;
 
 use serde::Serialize;
@@ -15,7 +14,7 @@ use crate::format::folder::{self, Files, Folder, Layout, Rendering, Update};
 use crate::limits::{FILE_BYTES, WORKSPACE_BYTES};
 use crate::local::files;
 use crate::local::folder::Contents;
-use crate::model::{Organization, Target, Variable, looks_secret};
+use crate::model::{Organization, SecretNames, Target, Variable, looks_secret};
 use crate::remedy::Remedy;
 use crate::{Code, Diagnostic, Error, Result};
 
@@ -92,15 +91,13 @@ pub(super) async fn export(
         Files::new()
     };
     let present = read_present(&contents, &organization, root, request)?;
-    let mut names = BTreeSet::new();
-    if !session.reveal {
-        names.extend(faulty.values().flat_map(folder::left_out_in_faulty));
-    }
+    let names = faulty.values().flat_map(folder::left_out_in_faulty);
+    let names = SecretNames(names.collect());
     let nothing = organization.without_contents();
     let earlier = present
         .as_ref()
         .map_or(&nothing, |folder| &folder.organization);
-    mark_as_before(session, &mut organization, earlier, names);
+    mark_as_before(&mut organization, earlier, names);
     let organization = fit_to_commit(session, organization, "folder")?;
     require_within_limit(&organization)?;
     session
