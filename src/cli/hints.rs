@@ -44,7 +44,7 @@ fn hint(remedy: Remedy) -> String {
         Remedy::UseAsSnapshot => {
             "Restore it with `tfvarsync migrate`, or take values from it with `tfvarsync pull --from`."
         }
-        Remedy::SaveLookAlikes => "Or pass --reveal to save those that only look secret.",
+        Remedy::SaveLookAlikes => "Or pass --reveal to save them.",
         Remedy::Overwrite => "Or pass --force to overwrite it.",
         Remedy::PullToDefaultPath => "Leave out --out, and pass the file with -var-file.",
         Remedy::PullAsShell => "`--format shell` or `tfvarsync run` may hold it.",

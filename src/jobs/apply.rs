@@ -111,6 +111,7 @@ async fn plan(
     }
     source.require_complete()?;
     settle_target(session, &mut source)?;
+    let masking = session.partial_masking().with_secrets_of(&source);
     if !session.sets {
         source.forget_sets();
     }
@@ -128,7 +129,7 @@ async fn plan(
             .iter()
             .map(|text| Selector::new(text))
             .collect(),
-        masking: session.partial_masking(),
+        masking,
         source,
         request,
         secrets,

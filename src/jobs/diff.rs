@@ -14,8 +14,8 @@ use crate::limits::{FILE_BYTES, SNAPSHOT_BYTES};
 use crate::local::files;
 use crate::model::settings::Setting;
 use crate::model::{
-    Address, Category, Fetched, Organization, Part, Selection, Sources, Topic, Variable, What,
-    Workspace,
+    Address, Category, Fetched, Masking, Organization, Part, Selection, Sources, Topic, Variable,
+    What, Workspace,
 };
 use crate::text::counted;
 use crate::{Code, Diagnostic, Result};
@@ -115,6 +115,10 @@ pub(super) fn diff(
     focus: &Focus,
 ) -> Result<Vec<Change>> {
     if let (Side::Snapshot(left), Side::Snapshot(right), None) = (left, right, address) {
+        let masking = session
+            .partial_masking()
+            .with_secrets_of(left)
+            .with_secrets_of(right);
         let (left, right) = (as_needed(session, left)?, as_needed(session, right)?);
         let is_held = |name: &&str| {
             let part = match *name {
@@ -127,12 +131,17 @@ pub(super) fn diff(
             left.parts.contains(&part) && right.parts.contains(&part)
         };
         focus.require_matches(
-            comparable(&left, &right).chain(comparable(&right, &left)),
+            [comparable(&left, &right), comparable(&right, &left)].concat(),
             What::setting_names().filter(is_held),
         )?;
-        return Ok(diff_whole(session, &left, &right, focus));
+        return Ok(diff_whole(session, &left, &right, &masking, focus));
     }
     let mut masking = session.masking()?;
+    for side in [left, right] {
+        if let Side::Snapshot(snapshot) = side {
+            masking = masking.with_secrets_of(snapshot);
+        }
+    }
     let (left_pick, right_pick) = (
         stand_in(session, left, right, address)?,
         stand_in(session, right, left, address)?,
@@ -212,32 +221,32 @@ fn is_covered_by(other: &Organization, workspace: &Workspace) -> bool {
     other.selection.matches(workspace) || other.workspaces.contains_key(&workspace.name)
 }
 
-/// The variables of `side`, except those of workspaces that `other` says nothing about.
-fn comparable<'a>(
-    side: &'a Organization,
-    other: &'a Organization,
-) -> impl Iterator<Item = &'a Variable> {
-    let covered = side
-        .workspaces
-        .values()
-        .filter(|workspace| is_covered_by(other, workspace));
-    let in_sets = side.sets.iter().flat_map(|set| &set.variables);
-    covered
+/// The variables of `side`, except those of workspaces and sets that `other` says nothing about.
+fn comparable<'a>(side: &'a Organization, other: &Organization) -> Vec<&'a Variable> {
+    let mut covered: Vec<_> = side.workspaces.values().collect();
+    covered.retain(|workspace| is_covered_by(other, workspace));
+    let mut variables: Vec<_> = covered
+        .iter()
         .flat_map(|workspace| &workspace.variables)
-        .chain(in_sets)
+        .collect();
+    for set in &side.sets {
+        if other.selection.is_everything()
+            || covered.iter().any(|workspace| set.applies_to(workspace))
+        {
+            variables.extend(&set.variables);
+        }
+    }
+    variables
 }
 
 fn diff_whole(
     session: &Session,
     left: &Organization,
     right: &Organization,
+    masking: &Masking,
     focus: &Focus,
 ) -> Vec<Change> {
-    let drifted = drift::between(
-        left,
-        right,
-        &mut Comparison::new(None, &session.partial_masking()),
-    );
+    let drifted = drift::between(left, right, &mut Comparison::new(None, masking));
     session.observer().report(gaps(&drifted, left, right));
     let outside = |side: &Organization, other: &Organization| {
         side.workspaces
@@ -298,7 +307,11 @@ pub(super) async fn diff_many(
         }
     };
     let (left, right) = tokio::try_join!(read(left, right), read(right, left))?;
-    let diff = PairedDiff::between(&left, &right, &session.partial_masking(), focus);
+    let masking = session
+        .partial_masking()
+        .with_secrets_of(&left)
+        .with_secrets_of(&right);
+    let diff = PairedDiff::between(&left, &right, &masking, focus);
     if !diff.pairs.is_empty() {
         let sides = diff
             .pairs

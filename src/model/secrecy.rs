@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Category, Module, Redacted, Subject, Variable, looks_secret, tf_var};
+use super::{Category, Module, Organization, Redacted, Subject, Variable, looks_secret, tf_var};
 use crate::value::Value;
 
 /// Decides what is masked: what the server or the module calls sensitive, and what looks secret.
@@ -10,6 +10,7 @@ use crate::value::Value;
 pub(crate) struct Masking {
     declared: BTreeSet<String>,
     twins: BTreeSet<Subject>,
+    kept_out: SecretNames,
     reveal: bool,
 }
 
@@ -22,8 +23,8 @@ impl Masking {
         let declared = secret.map(|(key, _)| key.clone()).collect();
         Self {
             declared,
-            twins: BTreeSet::new(),
             reveal,
+            ..Self::default()
         }
     }
 
@@ -36,6 +37,12 @@ impl Masking {
         self
     }
 
+    /// Also masks the names that a snapshot or a folder keeps out, wherever those turn up.
+    pub fn with_secrets_of(mut self, written: &Organization) -> Self {
+        self.kept_out.0.extend(SecretNames::kept_out_of(written).0);
+        self
+    }
+
     pub fn is_twin_of_a_secret(&self, subject: &Subject) -> bool {
         self.twins.contains(subject)
     }
@@ -44,6 +51,7 @@ impl Masking {
     pub fn hides(&self, variable: &Variable) -> bool {
         variable.sensitive
             || variable.is_secret
+            || self.kept_out.cover(variable)
             || variable
                 .text
                 .as_ref()
@@ -54,6 +62,7 @@ impl Masking {
     pub fn redact(&self, variable: &Variable, value: &Value) -> Option<Redacted> {
         let is_guess = !variable.sensitive
             && !variable.is_secret
+            && !self.kept_out.cover(variable)
             && !self.is_declared(&variable.category, &variable.key);
         (is_guess && value.is_collection()).then(|| Redacted::of(&variable.key, value))
     }
@@ -87,13 +96,27 @@ impl Masking {
 }
 
 /// Variables that are secrets wherever they turn up, and whatever else gives a run the same inputs.
-#[derive(Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct SecretNames(pub BTreeSet<Subject>);
 
 impl SecretNames {
+    /// What a snapshot or a folder keeps out on better grounds than a guess. Whoever wrote it may have had a module
+    /// that declares these sensitive.
+    pub fn kept_out_of(written: &Organization) -> Self {
+        let variables = written.all_variables();
+        let secrets = variables.filter(|variable| variable.is_left_out() && variable.is_secret);
+        Self(secrets.map(Variable::subject).collect())
+    }
+
+    /// A list of arguments is covered for what it holds, and not for its name.
     pub fn cover(&self, variable: &Variable) -> bool {
+        if self.0.is_empty() {
+            return false;
+        }
         if holds_arguments(&variable.key) {
-            return self.0.iter().any(|name| gives_value_of(variable, name));
+            let text = variable.text.as_deref().unwrap_or_default();
+            let mut inputs = self.0.iter().filter_map(input_of);
+            return inputs.any(|input| gives_as_argument(&variable.key, text, input));
         }
         self.0.contains(&variable.subject())
             || variable.twin().is_some_and(|twin| self.0.contains(&twin))

@@ -166,6 +166,7 @@ fn only_must_name_something_that_is_left_to_compare() {
         "a.json b.json --only access",
         "a.json b.json --no-sets --only priority",
         "a.json dns.json --only replicas",
+        "a.json dns.json --only AWS_SECRET_ACCESS_KEY",
         "b.json b.json --only triggers",
         "shop-dev shop-prod --only replicas --exclude var.replicas",
     ] {

@@ -15,6 +15,10 @@ fn written_beside_the_module(value: &str) -> Sandbox {
     let arguments = Var::new("TF_CLI_ARGS", "-no-color").env();
     world.workspace("shop").vars.push(arguments);
     world.add_set("My Set", variables());
+    both_written_beside_the_module(world)
+}
+
+fn both_written_beside_the_module(world: World) -> Sandbox {
     let sandbox = Sandbox::new(world);
     sandbox.write("m/main.tf", "variable conn { sensitive = true }");
     sandbox.run("-C m export 'acme/*' --out ../acme").exits(0);
@@ -24,10 +28,14 @@ fn written_beside_the_module(value: &str) -> Sandbox {
     sandbox
 }
 
+fn both_texts(sandbox: &Sandbox) -> [String; 2] {
+    let folder = files_of(sandbox, "acme").into_values().collect();
+    [folder, sandbox.read("base.json")]
+}
+
 #[track_caller]
 fn assert_only_the_secret_is_out(sandbox: &Sandbox) {
-    let folder: String = files_of(sandbox, "acme").into_values().collect();
-    for text in [folder, sandbox.read("base.json")] {
+    for text in both_texts(sandbox) {
         assert!(!text.contains("hunter"), "{text}");
         assert_eq!(text.matches("\"eu\"").count(), 2, "{text}");
     }
@@ -107,9 +115,18 @@ fn the_name_stays_out_wherever_it_turns_up() {
         for old in ["hunter2", "postgres://app:hunter2@db/app"] {
             let sandbox = written_beside_the_module(old);
             change(&mut sandbox.server.world());
+            sandbox.run("snapshot 'acme/*' --out afresh.json").exits(0);
             for baseline in BASELINES {
                 let audit = format!("audit 'acme/*' --baseline {baseline}");
                 sandbox.run(&audit).exits(2).never("hunter");
+                for command in [
+                    format!("apply {baseline} --prune --dry-run"),
+                    format!("diff {baseline} afresh.json"),
+                    format!("diff {baseline} 'acme/*'"),
+                    format!("diff {baseline} acme/shop"),
+                ] {
+                    sandbox.run(&command).never("hunter").never("error");
+                }
             }
             for command in [EXPORT, SNAPSHOT] {
                 sandbox.run(command).exits(0);
@@ -117,6 +134,85 @@ fn the_name_stays_out_wherever_it_turns_up() {
             assert_only_the_secret_is_out(&sandbox);
         }
     }
+}
+
+#[test]
+fn a_prune_spares_a_namesake() {
+    let sandbox = named_only_by_the_set();
+    let arrival = Var::new("conn", "hunter3");
+    sandbox.server.world().workspace("shop").vars.push(arrival);
+    for command in [
+        "apply acme",
+        "apply base.json",
+        "migrate base.json 'acme/*'",
+    ] {
+        sandbox
+            .run(&format!("{command} --prune --auto-approve"))
+            .prints("var.conn is not pruned")
+            .never("hunter");
+    }
+}
+
+#[test]
+fn arguments_without_the_secret_stay_public() {
+    let mut world = shop([Var::new("TF_CLI_ARGS", "-var conn=hunter2").env()]);
+    world.add_workspace("dns", [Var::new("TF_CLI_ARGS", "-parallelism=5").env()]);
+    let sandbox = both_written_beside_the_module(world);
+    sandbox.server.world().workspace("dns").vars[0].write("-parallelism=9");
+    for command in [EXPORT, SNAPSHOT] {
+        sandbox.run(command).exits(0);
+    }
+    for text in both_texts(&sandbox) {
+        assert!(
+            text.contains("-parallelism=9") && !text.contains("hunter"),
+            "{text}"
+        );
+    }
+}
+
+#[test]
+fn a_conflict_that_joins_two_secrets_lets_neither_in() {
+    let sandbox = written_beside_the_module("hunter2");
+    for key in ["a", "z"] {
+        let of_another_branch = Var::new(key, "hunter3");
+        sandbox
+            .server
+            .world()
+            .workspace("shop")
+            .vars
+            .push(of_another_branch);
+    }
+    for (path, line) in [
+        ("base.json", "\"key\": \"conn\","),
+        ("acme/workspaces/shop.hcl", "variable \"conn\" {"),
+    ] {
+        let [ours, theirs] = ["a", "z"].map(|key| line.replace("conn", key));
+        let conflict = format!(
+            "\n<<<<<<< HEAD\n{ours}\n||||||| base\n{line}\n=======\n{theirs}\n>>>>>>> other"
+        );
+        edit(&sandbox, path, line, &conflict);
+    }
+    for command in [EXPORT, SNAPSHOT] {
+        sandbox.run(&format!("{command} --force")).exits(0);
+    }
+    assert_only_the_secret_is_out(&sandbox);
+}
+
+#[test]
+fn the_last_of_a_name_goes_only_in_an_audit_of_the_whole_baseline() {
+    let mut world = shop([Var::new("conn", "hunter2")]);
+    world.add_workspace("shop-dev", []);
+    world.add_set("unattached", [Var::new("conn", "hunter3")]);
+    let sandbox = Sandbox::new(world);
+    sandbox.write("m/main.tf", "variable conn { sensitive = true }");
+    sandbox
+        .run("-C m snapshot 'acme/shop*' --out ../base.json")
+        .exits(0);
+    sandbox.server.world().workspace("shop").vars.clear();
+    let accept = |glob| sandbox.run(&format!("audit '{glob}' --baseline base.json --accept '*'"));
+    accept("acme/shop").fails("all that the baseline covers");
+    accept("acme/shop*").exits(0).never("hunter");
+    assert!(!sandbox.read("base.json").contains("conn"));
 }
 
 /// As `written_beside_the_module`, once `conn` has gone from the workspace.
@@ -184,8 +280,7 @@ fn a_guess_holds_only_for_the_value_that_looked_secret() {
         for command in [EXPORT, SNAPSHOT] {
             sandbox.run(command).exits(0);
         }
-        let folder: String = files_of(&sandbox, "acme").into_values().collect();
-        for text in [folder, sandbox.read("base.json")] {
+        for text in both_texts(&sandbox) {
             for var in sandbox
                 .server
                 .world()
@@ -218,12 +313,14 @@ fn a_value_that_someone_has_left_out_by_hand_stays_out() {
 
 #[test]
 fn a_value_that_someone_has_marked_sensitive_in_the_folder_stays_out() {
-    let sandbox = written_beside_the_module("hunter2");
-    for path in ["acme/workspaces/shop.hcl", "acme/sets/My-Set.hcl"] {
-        edit(&sandbox, path, "left-out", "sensitive");
+    for mark in ["sensitive", "<<<<<<< HEAD\nsensitive"] {
+        let sandbox = written_beside_the_module("hunter2");
+        for path in ["acme/workspaces/shop.hcl", "acme/sets/My-Set.hcl"] {
+            edit(&sandbox, path, "left-out", mark);
+        }
+        sandbox.run(&format!("{EXPORT} --force")).exits(0);
+        assert_only_the_secret_is_out(&sandbox);
     }
-    sandbox.run(&format!("{EXPORT} --force")).exits(0);
-    assert_only_the_secret_is_out(&sandbox);
 }
 
 #[test]

@@ -17,7 +17,7 @@ use std::collections::{BTreeMap, BTreeSet};
 pub(crate) use checksums::Checksums;
 pub(crate) use read::{Places, places, read};
 pub(crate) use update::Update;
-pub(crate) use variables::left_out_in_faulty;
+pub(crate) use variables::secrets_in_faulty;
 pub(crate) use write::Rendering;
 
 use super::Source;

@@ -111,23 +111,29 @@ fn block(variable: &Variable, mut attributes: Vec<Entry>) -> Entry {
 
 pub(super) const BLOCKS: [&str; 3] = ["variable", "env", "other"];
 
-/// The variables that a file marks as left out, going by its lines alone, since it cannot be parsed.
-pub(crate) fn left_out_in_faulty(file: &Source) -> Vec<Subject> {
-    let (mut left_out, mut block) = (Vec::new(), None);
+/// The variables that a file marks as secrets, going by its lines alone, since it cannot be parsed.
+pub(crate) fn secrets_in_faulty(file: &Source) -> Vec<Subject> {
+    // In a conflict, one block can have the first lines of both sides.
+    let (mut secrets, mut block) = (Vec::new(), Vec::new());
     for line in file.text.lines() {
-        let mut words = line
-            .split([' ', '\t', '"', '{'])
-            .filter(|word| !word.is_empty());
-        match (words.next(), words.next()) {
-            (Some("variable"), Some(key)) => block = Some(Category::Terraform.subject(key)),
-            (Some("env"), Some(key)) => block = Some(Category::Env.subject(key)),
+        let words: Vec<_> = line
+            .split([' ', '\t', '"', '{', '}', '='])
+            .filter(|word| !word.is_empty())
+            .collect();
+        match words[..] {
+            ["variable", key, ..] => block.push(Category::Terraform.subject(key)),
+            ["env", key, ..] => block.push(Category::Env.subject(key)),
             _ => {}
         }
-        if line.contains("left-out") {
-            left_out.extend(block.clone());
+        let is_mark = |pair: &[&str]| matches!(pair, ["left-out" | "sensitive", "true"]);
+        if words.windows(2).any(is_mark) {
+            secrets.extend_from_slice(&block);
+        }
+        if line.trim_end().ends_with('}') {
+            block.clear();
         }
     }
-    left_out
+    secrets
 }
 
 /// The variables that have been read so far, each with its file and line.
@@ -236,7 +242,7 @@ impl Gathered {
                 Ok(())
             }
             None if !stands_alone && is_whole => Err(format!(
-                "{subject} has no value in any file, and is not marked sensitive or left-out."
+                "{subject} has no value in any file, and is not marked sensitive, left-out or looks-secret."
             )),
             None => {
                 if text.is_some() {

@@ -77,23 +77,27 @@ fn workspaces(
 /// The variables that were left out as sensitive, in a snapshot that cannot be read and may not even be JSON.
 pub(crate) fn declared_in_faulty(source: &Source) -> SecretNames {
     let mut declared = SecretNames::default();
+    // In a conflict, one object can have the keys of both sides.
     for object in source.text.split('{') {
-        if object.contains("\"declared_sensitive\":")
-            && let Some(key) = string_member(object, "key")
-            && let Some(category) = string_member(object, "category")
-        {
-            declared.0.insert(Category::from(category).subject(&key));
+        if !object.contains("\"declared_sensitive\":") {
+            continue;
+        }
+        for category in strings_named("category", object).map(Category::from) {
+            let subjects = strings_named("key", object).map(|key| category.subject(&key));
+            declared.0.extend(subjects);
         }
     }
     declared
 }
 
-fn string_member(object: &str, name: &str) -> Option<String> {
-    let (_, rest) = object.split_once(&format!("\"{name}\":"))?;
-    serde_json::Deserializer::from_str(rest)
-        .into_iter()
-        .next()?
-        .ok()
+fn strings_named(name: &str, object: &str) -> impl Iterator<Item = String> {
+    let rests: Vec<_> = object.split(&format!("\"{name}\":")).skip(1).collect();
+    rests.into_iter().filter_map(|rest| {
+        serde_json::Deserializer::from_str(rest)
+            .into_iter()
+            .next()?
+            .ok()
+    })
 }
 
 fn refusal(source: &Source, problem: &str) -> Diagnostic {

@@ -50,13 +50,18 @@ pub(in crate::jobs) async fn accept(
         return Ok(found);
     }
 
+    let drift = found
+        .findings
+        .iter()
+        .filter(|finding| finding.level == Level::Drift);
+    let drifted = drift.map(|finding| &finding.target).collect();
     let mut without_secrets = current.clone();
     leave_out_secrets(&mut without_secrets, &session.partial_masking());
     stored.rewrite(session, path, |written| {
         let mut written = written.clone();
         written.adopt_place_of(&current);
         let accepted = audit::accept(&written, &without_secrets, &chosen)?;
-        require_none_forgotten(&written, &accepted, &current)?;
+        require_none_forgotten(&written, &accepted, &current, &drifted)?;
         Ok(accepted)
     })?;
     // What is left is judged by what was written, as the next audit will judge it.

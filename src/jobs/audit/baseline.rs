@@ -4,7 +4,7 @@ use std::path::Path;
 
 use crate::format::snapshot::{self, PackedVariables};
 use crate::jobs::Session;
-use crate::jobs::left_out::{kept_out_of, mark_as_before};
+use crate::jobs::left_out::mark_as_before;
 use crate::jobs::survey::{self, Survey};
 use crate::limits::SNAPSHOT_BYTES;
 use crate::local::files;
@@ -27,7 +27,7 @@ impl Baseline {
             return Err(Diagnostic::error(Code::Usage, summary).into());
         }
         Ok(Self {
-            secrets: kept_out_of(&organization),
+            secrets: SecretNames::kept_out_of(&organization),
             organization: organization.with_sets(with_sets)?,
             packed: None,
         })

@@ -91,7 +91,7 @@ pub(super) async fn export(
         Files::new()
     };
     let present = read_present(&contents, &organization, root, request)?;
-    let names = faulty.values().flat_map(folder::left_out_in_faulty);
+    let names = faulty.values().flat_map(folder::secrets_in_faulty);
     let names = SecretNames(names.collect());
     let nothing = organization.without_contents();
     let earlier = present

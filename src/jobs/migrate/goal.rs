@@ -88,6 +88,7 @@ impl MigrationGoal {
         let client = session.servers.client(&target.host).await?;
 
         let (mut organization, state_files) = source::survey(session, &survey, &choices).await?;
+        let masking = session.partial_masking().with_secrets_of(&organization);
         if is_folder && state_files.is_empty() && choices.state == Some(true) {
             return usage("The folder holds no state: there is no workspaces/NAME.tfstate");
         }
@@ -167,7 +168,7 @@ impl MigrationGoal {
             map,
             secrets,
             choices,
-            masking: session.partial_masking(),
+            masking,
         };
         let reading = goal
             .read_against(Source {
