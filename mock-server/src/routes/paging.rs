@@ -3,7 +3,7 @@
 use serde_json::{Value as Json, json};
 
 use super::api::Api;
-use super::reply::{Included, Reply, with_included};
+use super::reply::{Included, Reply, with_data};
 use crate::Product;
 
 impl Api<'_> {
@@ -21,12 +21,12 @@ impl Api<'_> {
         items: Vec<T>,
         render: impl Fn(T, &mut Included) -> Json,
     ) -> Reply {
-        let mut included = Included::new();
+        let mut included = Included::default();
         let data = items
             .into_iter()
             .map(|item| render(item, &mut included))
             .collect();
-        Reply::document(200, &with_included(data, included))
+        included.beside(200, with_data(data))
     }
 
     pub(super) fn paged<T>(
@@ -34,16 +34,20 @@ impl Api<'_> {
         items: Vec<T>,
         render: impl Fn(T, &mut Included) -> Json,
     ) -> Reply {
-        let mut document = self.page(items, render);
+        let (mut document, included) = self.page(items, render);
         if self.profile.is(Product::Otf) {
             document
                 .as_object_mut()
                 .map(|document| document.remove("links"));
         }
-        Reply::document(200, &document)
+        included.beside(200, document)
     }
 
-    pub(super) fn page<T>(&self, items: Vec<T>, render: impl Fn(T, &mut Included) -> Json) -> Json {
+    pub(super) fn page<T>(
+        &self,
+        items: Vec<T>,
+        render: impl Fn(T, &mut Included) -> Json,
+    ) -> (Json, Included) {
         let parameter = |name, default: usize| {
             self.call
                 .parameter(name)
@@ -70,19 +74,19 @@ impl Api<'_> {
                 .finish();
             format!("{}{}?{query}", self.call.origin, self.call.path)
         };
-        let mut included = Included::new();
+        let mut included = Included::default();
         let data = items
             .into_iter()
             .skip((number - 1).saturating_mul(size))
             .take(size)
             .map(|item| render(item, &mut included))
             .collect();
-        let mut document = with_included(data, included);
+        let mut document = with_data(data);
         document["links"] = json!({ "self": link(number), "first": link(1), "next": next.map(link), "last": link(pages) });
         document["meta"] = json!({ "pagination": {
             "current-page": number, "page-size": size, "prev-page": (number > 1).then_some(number - 1),
             "next-page": next, "total-pages": pages, "total-count": count,
         } });
-        document
+        (document, included)
     }
 }

@@ -3,13 +3,37 @@
 use std::collections::BTreeMap;
 
 use axum::body::Bytes;
+use serde::Serialize;
+use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Value as Json, json};
 
 /// An `Err` is a refusal, so that handlers can leave with `?`.
 pub(super) type Outcome = Result<Reply, Reply>;
 
-/// The resources to send along, by ID.
-pub(super) type Included = BTreeMap<String, Json>;
+/// The resources to send along, by ID. A page has thousands, and as trees they would keep the server from answering
+/// thirty pages a second.
+#[derive(Default)]
+pub(super) struct Included(BTreeMap<String, Box<RawValue>>);
+
+impl Included {
+    pub fn add(&mut self, id: &str, resource: impl Serialize) {
+        let text = to_raw_value(&resource).expect("a resource is JSON");
+        self.0.insert(id.to_owned(), text);
+    }
+
+    /// The answer that has these beside the members of `document`.
+    pub fn beside(self, status: u16, document: Json) -> Reply {
+        #[derive(Serialize)]
+        struct Compound {
+            #[serde(flatten)]
+            document: Json,
+            #[serde(skip_serializing_if = "Vec::is_empty")]
+            included: Vec<Box<RawValue>>,
+        }
+        let included = self.0.into_values().collect();
+        Reply::document(status, &Compound { document, included })
+    }
+}
 
 pub(crate) struct Reply {
     pub status: u16,
@@ -35,7 +59,7 @@ impl Reply {
         }
     }
 
-    pub fn document(status: u16, document: &Json) -> Self {
+    pub fn document(status: u16, document: &impl Serialize) -> Self {
         Self {
             body: serde_json::to_vec(document).unwrap_or_default().into(),
             ..Self::empty(status)
@@ -43,7 +67,7 @@ impl Reply {
     }
 
     pub fn data(status: u16, data: Json) -> Self {
-        Self::document(status, &Json::from_iter([("data", data)]))
+        Self::document(status, &with_data(data))
     }
 
     pub fn redirect(location: String) -> Self {
@@ -93,17 +117,10 @@ pub(super) fn identifier(kind: &str, id: &str) -> Json {
 }
 
 pub(super) fn to_many<'a>(kind: &str, ids: impl IntoIterator<Item = &'a String>) -> Json {
-    Json::from_iter([(
-        "data",
-        ids.into_iter()
-            .map(|id| identifier(kind, id))
-            .collect::<Json>(),
-    )])
+    with_data(ids.into_iter().map(|id| identifier(kind, id)).collect())
 }
 
-pub(super) fn with_included(data: Json, included: Included) -> Json {
-    let included = Some(included)
-        .filter(|included| !included.is_empty())
-        .map(|included| ("included", included.into_values().collect()));
-    [("data", data)].into_iter().chain(included).collect()
+/// Unlike `json!`, this does not copy `data`.
+pub(super) fn with_data(data: Json) -> Json {
+    Json::from_iter([("data", data)])
 }

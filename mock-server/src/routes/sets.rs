@@ -4,7 +4,7 @@ use serde_json::{Value as Json, json};
 
 use super::api::{Api, relate};
 use super::projects::render_project;
-use super::reply::{Included, Outcome, Reply, identifier, to_many, with_included};
+use super::reply::{Included, Outcome, Reply, identifier, to_many, with_data};
 use super::variables;
 use crate::world::fresh_id;
 use crate::{Product, Var, VarSet};
@@ -81,9 +81,9 @@ impl Api<'_> {
     fn include_with_set(&self, set: &VarSet, included: &mut Included) {
         if self.call.includes("vars") {
             for var in &set.vars {
-                included.insert(
-                    var.id.clone(),
-                    variables::render(var, ("varsets", &set.id), self.profile),
+                included.add(
+                    &var.id,
+                    variables::resource(var, ("varsets", &set.id), self.profile),
                 );
             }
         }
@@ -94,9 +94,9 @@ impl Api<'_> {
                 .iter()
                 .filter(|workspace| set.workspaces.contains(&workspace.id))
             {
-                included.insert(
-                    workspace.id.clone(),
-                    self.render_workspace(workspace, &mut Included::new()),
+                included.add(
+                    &workspace.id,
+                    self.render_workspace(workspace, &mut Included::default()),
                 );
             }
         }
@@ -107,7 +107,7 @@ impl Api<'_> {
                 .iter()
                 .filter(|project| set.projects.contains(&project.id))
             {
-                included.insert(project.id.clone(), render_project(project));
+                included.add(&project.id, render_project(project));
             }
         }
     }
@@ -174,9 +174,9 @@ impl Api<'_> {
         let data = self.call.data();
         let reply = match (self.call.method, path) {
             ("GET", []) => {
-                let mut included = Included::new();
+                let mut included = Included::default();
                 let data = self.render_set(&set, &mut included);
-                return Ok(Reply::document(200, &with_included(data, included)));
+                return Ok(included.beside(200, with_data(data)));
             }
             ("PATCH", []) => {
                 for (kind, related) in [
@@ -205,7 +205,7 @@ impl Api<'_> {
                 if !self.profile.pages_set_variables {
                     return Ok(self.unpaged(set.vars.iter().collect(), render));
                 }
-                let mut document = self.page(set.vars.iter().collect(), render);
+                let (mut document, _) = self.page(set.vars.iter().collect(), render);
                 document
                     .as_object_mut()
                     .map(|document| document.remove("meta"));
@@ -285,7 +285,7 @@ impl Api<'_> {
             ));
         }
 
-        let reply = Reply::data(status, self.render_set(&set, &mut Included::new()));
+        let reply = Reply::data(status, self.render_set(&set, &mut Included::default()));
         match self
             .world
             .sets

@@ -1,17 +1,60 @@
 //! Variables, in workspaces and in sets.
 
+use serde::Serialize;
 use serde_json::{Value as Json, json};
 use sha2::{Digest, Sha256};
 
 use super::api::{Api, Call};
-use super::reply::{Outcome, Reply, identifier};
+use super::reply::{Outcome, Reply};
 use crate::world::fresh_id;
 use crate::{Product, Profile, Var};
 
 /// The JSON:API type and the ID of what holds a variable.
 pub(super) type Holder<'a> = (&'a str, &'a str);
 
-pub(super) fn render(var: &Var, (kind, id): Holder, profile: &Profile) -> Json {
+#[derive(Serialize)]
+struct Resource<'a> {
+    id: &'a str,
+    r#type: &'a str,
+    attributes: Attributes<'a>,
+    relationships: Relationships<'a>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "kebab-case")]
+struct Attributes<'a> {
+    key: &'a str,
+    value: Option<&'a str>,
+    description: Option<&'a str>,
+    category: &'a str,
+    hcl: bool,
+    sensitive: bool,
+    created_at: &'a str,
+    version_id: Option<String>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "kebab-case")]
+enum Relationships<'a> {
+    Varset { data: Identifier<'a> },
+    Configurable { data: Identifier<'a> },
+}
+
+#[derive(Serialize)]
+struct Identifier<'a> {
+    id: &'a str,
+    r#type: &'a str,
+}
+
+pub(super) fn render(var: &Var, holder: Holder, profile: &Profile) -> Json {
+    json!(resource(var, holder, profile))
+}
+
+pub(super) fn resource<'a>(
+    var: &'a Var,
+    (kind, id): Holder<'a>,
+    profile: &Profile,
+) -> impl Serialize + 'a {
     let withheld = if profile.secrets_read_as_null {
         None
     } else {
@@ -30,16 +73,29 @@ pub(super) fn render(var: &Var, (kind, id): Holder, profile: &Profile) -> Json {
         Product::Terrence => None,
         _ => Some(var.version.clone()),
     };
-    json!({
-        "id": var.id,
-        "type": "vars",
-        "attributes": {
-            "key": var.key, "value": if var.sensitive { withheld } else { Some(&*var.value) }, "description": var.description,
-            "category": var.category, "hcl": var.hcl, "sensitive": var.sensitive,
-            "created-at": "2026-02-03T10:15:00.120Z", "version-id": version,
+    let data = Identifier { id, r#type: kind };
+    Resource {
+        id: &var.id,
+        r#type: "vars",
+        attributes: Attributes {
+            key: &var.key,
+            value: if var.sensitive {
+                withheld
+            } else {
+                Some(&var.value)
+            },
+            description: var.description.as_deref(),
+            category: &var.category,
+            hcl: var.hcl,
+            sensitive: var.sensitive,
+            created_at: "2026-02-03T10:15:00.120Z",
+            version_id: version,
         },
-        "relationships": { if kind == "varsets" { "varset" } else { "configurable" }: { "data": identifier(kind, id) } },
-    })
+        relationships: match kind {
+            "varsets" => Relationships::Varset { data },
+            _ => Relationships::Configurable { data },
+        },
+    }
 }
 
 /// Shows, creates, updates or deletes one of `vars`.

@@ -1,10 +1,12 @@
 //! Workspaces: listing, showing, creating and deleting them.
 
+use std::collections::BTreeMap;
+
 use serde_json::{Value as Json, json};
 
 use super::api::Api;
 use super::projects::render_project;
-use super::reply::{Included, Outcome, Reply, identifier, to_many, with_included};
+use super::reply::{Included, Outcome, Reply, identifier, to_many, with_data};
 use super::settings::{defaults, merge};
 use super::variables;
 use crate::{Include, Product, Workspace};
@@ -133,9 +135,9 @@ impl Api<'_> {
     }
 
     pub(super) fn show_workspace(&self, index: usize, status: u16) -> Reply {
-        let mut included = Included::new();
+        let mut included = Included::default();
         let data = self.render_workspace(&self.world.workspaces[index], &mut included);
-        Reply::document(status, &with_included(data, included))
+        included.beside(status, with_data(data))
     }
 
     pub(super) fn render_workspace(&self, workspace: &Workspace, included: &mut Included) -> Json {
@@ -260,9 +262,9 @@ impl Api<'_> {
         relationships["vars"] = to_many("vars", vars.iter().map(|var| &var.id));
         if self.call.includes("vars") && self.profile.include_vars == Include::Honoured {
             for var in vars {
-                included.insert(
-                    var.id.clone(),
-                    variables::render(var, ("workspaces", &workspace.id), self.profile),
+                included.add(
+                    &var.id,
+                    variables::resource(var, ("workspaces", &workspace.id), self.profile),
                 );
             }
         }
@@ -273,18 +275,20 @@ impl Api<'_> {
                 .iter()
                 .find(|project| project.id == workspace.project)
         {
-            included.insert(project.id.clone(), render_project(project));
+            included.add(&project.id, render_project(project));
         }
         if self.call.includes("effective_tag_bindings") && self.profile.is(Product::Hcp) {
             let with_id = |tag: Json| (tag["id"].as_str().unwrap_or_default().to_owned(), tag);
-            let by_id: Included = self
+            let by_id: BTreeMap<_, _> = self
                 .effective_bindings(workspace)
                 .into_iter()
                 .map(with_id)
                 .collect();
             relationships["effective-tag-bindings"] =
                 to_many("effective-tag-bindings", by_id.keys());
-            included.extend(by_id);
+            for (id, tag) in by_id {
+                included.add(&id, tag);
+            }
         }
         relationships
     }
