@@ -17,13 +17,13 @@ pub(super) fn trace(
     comparison: &Comparison,
     findings: &mut [Finding],
 ) {
-    let is_in_a_set = |finding: &Finding| matches!(finding.target, Target::Set(_));
-    if !findings.iter().any(is_in_a_set) {
-        return;
-    }
     let mut names_today = HashMap::new();
     for (old, new) in &pairing.sets.both {
         names_today.insert(&old.name, &new.name);
+    }
+    let keys = keys_concerned(baseline, current, &names_today, findings);
+    if keys.is_empty() {
+        return;
     }
 
     // Many workspaces get the same two variables of a set, which may be large.
@@ -31,7 +31,10 @@ pub(super) fn trace(
     let mut reach: BTreeMap<(&SetName, Option<Identity>), BTreeSet<&str>> = BTreeMap::new();
     for (old, new) in &pairing.workspaces.both {
         comparison.renew();
-        let sides = [baseline.effective(old), current.effective(new)];
+        let sides = [(baseline, old), (current, new)].map(|(side, workspace)| {
+            let precedence = &side.server.precedence;
+            precedence.resolve_keys(workspace, &side.sets, |key| keys.contains(key))
+        });
         let winners = sides.iter().flatten().map(|rivals| rivals.winner);
         let from_sets = winners.filter(|winner| winner.set.is_some());
         let identities: BTreeSet<_> = from_sets.map(|winner| winner.variable.identity()).collect();
@@ -76,4 +79,31 @@ pub(super) fn trace(
         let affects = workspaces.map(|&name| name.to_owned()).collect();
         finding.affects = affects;
     }
+}
+
+/// The keys whose values the findings in sets can have changed.
+fn keys_concerned<'a>(
+    baseline: &'a Organization,
+    current: &'a Organization,
+    names_today: &HashMap<&SetName, &SetName>,
+    findings: &[Finding],
+) -> BTreeSet<&'a str> {
+    let (mut keys, mut whole_sets) = (BTreeSet::new(), BTreeSet::new());
+    for finding in findings {
+        match (&finding.target, &finding.topic) {
+            (Target::Set(_), Topic::Variable(subject)) => keys.insert(subject.key.as_str()),
+            (Target::Set(name), _) => whole_sets.insert(name),
+            _ => continue,
+        };
+    }
+    let mut concerned = BTreeSet::new();
+    for set in baseline.sets.iter().chain(&current.sets) {
+        let is_whole = whole_sets.contains(&set.name)
+            || names_today
+                .get(&set.name)
+                .is_some_and(|name| whole_sets.contains(name));
+        let held = set.variables.iter().map(|variable| variable.key.as_str());
+        concerned.extend(held.filter(|key| is_whole || keys.contains(key)));
+    }
+    concerned
 }

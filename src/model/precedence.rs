@@ -287,9 +287,20 @@ impl Precedence {
         workspace: &'a Workspace,
         sets: &'a [VariableSet],
     ) -> Vec<Effective<'a>> {
+        self.resolve_keys(workspace, sets, |_| true)
+    }
+
+    /// The same for only some keys.
+    pub fn resolve_keys<'a>(
+        &self,
+        workspace: &'a Workspace,
+        sets: &'a [VariableSet],
+        is_wanted: impl Fn(&str) -> bool,
+    ) -> Vec<Effective<'a>> {
         let mut candidates = Vec::new();
         let mut add = |variables: &'a [Variable], set, rank| {
-            candidates.extend(variables.iter().map(|variable| Candidate {
+            let wanted = variables.iter().filter(|variable| is_wanted(&variable.key));
+            candidates.extend(wanted.map(|variable| Candidate {
                 variable,
                 set,
                 rank,
