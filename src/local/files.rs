@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io::{self, BufWriter, Read, Seek, Write};
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 use crate::format::map::NameMap;
 use crate::format::rules::Rules;
@@ -175,11 +176,25 @@ fn replace(
         if flush == Flush::Yes {
             file.as_file().sync_all()?;
         }
-        file.persist(&target)
-            .map(drop)
-            .map_err(|failed| failed.error)
+        put_in_place(file, &target)
     };
     write().map_err(|error| failure("write", path, error))
+}
+
+/// Windows does not replace a file while another program has it open, such as a virus scanner or a second pull.
+fn put_in_place(mut file: tempfile::NamedTempFile, target: &Path) -> io::Result<()> {
+    let deadline = Instant::now() + Duration::from_secs(2);
+    loop {
+        let Err(failed) = file.persist(target) else {
+            return Ok(());
+        };
+        let may_be_open = cfg!(windows) && failed.error.kind() == io::ErrorKind::PermissionDenied;
+        if !may_be_open || Instant::now() > deadline {
+            return Err(failed.error);
+        }
+        file = failed.file;
+        std::thread::sleep(Duration::from_millis(20));
+    }
 }
 
 /// Replaces a file that was read as `earlier`, with the line ends that it had. Fails if it has changed since.
@@ -240,5 +255,24 @@ impl VariableFile {
     /// pipes and encrypted files too.
     pub fn open(path: &Path) -> Result<Self> {
         Self::from_source(read(path)?, Format::of(path))
+    }
+}
+
+#[cfg(all(test, windows))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_that_is_open_for_a_moment_is_replaced() {
+        let directory = tempfile::tempdir().unwrap();
+        let path = directory.path().join("shop.tfvars");
+        std::fs::write(&path, "old").unwrap();
+        let open = File::open(&path).unwrap();
+        std::thread::spawn(move || {
+            std::thread::sleep(Duration::from_millis(200));
+            drop(open);
+        });
+        write_private(&path, "new").unwrap();
+        assert_eq!(std::fs::read_to_string(&path).unwrap(), "new");
     }
 }
