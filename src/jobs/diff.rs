@@ -130,8 +130,9 @@ pub(super) fn diff(
             };
             left.parts.contains(&part) && right.parts.contains(&part)
         };
+        let sides = [(&left, &right), (&right, &left)].into_iter();
         focus.require_matches(
-            [comparable(&left, &right), comparable(&right, &left)].concat(),
+            sides.flat_map(|(side, other)| comparable(side, other)),
             What::setting_names().filter(is_held),
         )?;
         return Ok(diff_whole(session, &left, &right, &masking, focus));
